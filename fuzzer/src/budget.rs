@@ -1,0 +1,85 @@
+//! Counts work, so that planning ends on any schema, and remembers whether a search was thorough.
+
+use std::cell::Cell;
+
+use crate::limits;
+
+/// Why a search found no value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Miss {
+    /// Every possibility was ruled out: there is no such value.
+    Impossible,
+    NotFound,
+    /// Validators disagree on the values that were tried.
+    Disputed,
+    OffFormat,
+    TooLarge,
+    TooMuchWork,
+}
+
+impl Miss {
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Impossible => "the other rules leave no such value",
+            Self::NotFound => "no value was found that fits the other rules too",
+            Self::Disputed => {
+                "validators disagree on the values that would do, or cannot check them"
+            }
+            Self::OffFormat => "no such value honours the `format`, which many servers enforce",
+            Self::TooLarge => "the value would be past the size limit",
+            Self::TooMuchWork => "the schema is past the limit on planning work",
+        }
+    }
+}
+
+pub(crate) struct Budget {
+    for_tool: Cell<u64>,
+    for_value: Cell<u64>,
+    miss: Cell<Miss>,
+}
+
+impl Budget {
+    pub(crate) fn new() -> Self {
+        Self {
+            for_tool: Cell::new(limits::TOOL_STEPS),
+            for_value: Cell::new(limits::VALUE_STEPS),
+            miss: Cell::new(Miss::Impossible),
+        }
+    }
+
+    /// Runs a search with a fresh allowance, and says why if it finds nothing.
+    pub(crate) fn attempt<T>(&self, search: impl FnOnce() -> Option<T>) -> Result<T, Miss> {
+        self.for_value.set(limits::VALUE_STEPS);
+        self.miss.set(Miss::Impossible);
+        search().ok_or_else(|| self.miss.get())
+    }
+
+    /// Whether the steps could be paid for.
+    pub(crate) fn spend(&self, steps: u64) -> bool {
+        let (for_tool, for_value) = (self.for_tool.get(), self.for_value.get());
+        self.for_tool.set(for_tool.saturating_sub(steps.min(for_value)));
+        self.for_value.set(for_value.saturating_sub(steps));
+        let paid = steps <= for_tool && steps <= for_value;
+        if !paid {
+            self.note(Miss::TooMuchWork);
+        }
+        paid
+    }
+
+    pub(crate) fn earn(&self, bytes: usize) {
+        self.for_tool.set(self.for_tool.get() + bytes as u64 * limits::STEPS_PER_BYTE);
+    }
+
+    /// Records that a possibility was passed over without being ruled out.
+    pub(crate) fn note(&self, miss: Miss) {
+        self.miss.set(self.miss.get().max(miss));
+    }
+
+    /// Notes a `None` as a possibility that was passed over.
+    pub(crate) fn or_give_up<T>(&self, found: Option<T>) -> Option<T> {
+        if found.is_none() {
+            self.note(Miss::NotFound);
+        }
+        found
+    }
+}

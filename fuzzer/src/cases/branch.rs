@@ -1,0 +1,189 @@
+//! The cases for unions and conditions, whose rules apply to some values only.
+
+use super::cursor::Demand;
+use super::{Draft, Walker, name};
+use crate::budget::Miss;
+use crate::schema::{NodeId, RuleId, Types};
+use crate::solve::{Fact, Hint};
+use crate::{Kind, Verdict};
+
+/// How many pairs of `oneOf` branches are searched for a value that passes both.
+const OVERLAPS_TRIED: usize = 256;
+
+impl<'a> Walker<'a> {
+    pub(super) fn union_cases(&mut self, id: RuleId, branches: &[NodeId], exclusive: bool) {
+        let labels = name::branch_labels(self.schema, branches);
+        // "A thing or null" is how generators spell an optional value, so its paths need no branch.
+        let is_optional = branches
+            .iter()
+            .filter(|branch| self.schema.nodes[**branch].types() != Types::NULL)
+            .count()
+            == 1;
+        for (&branch, label) in branches.iter().zip(&labels) {
+            let rivals = branches
+                .iter()
+                .filter(|rival| **rival != branch)
+                .map(|rival| Fact::Fails(*rival))
+                .collect();
+            self.walk_branch(branch, (label, !is_optional), vec![Fact::Passes(branch)], rivals);
+        }
+        if exclusive {
+            self.overlap_case(id, branches);
+        }
+    }
+
+    /// Walks a subschema that applies when `condition` holds.
+    pub(super) fn walk_condition(&mut self, node: NodeId, label: &str, condition: Fact<'a>) {
+        self.walk_branch(node, (label, true), vec![condition, Fact::Passes(node)], Vec::new());
+    }
+
+    /// Moves to a call in which `choices` hold, and in which the `rivals` fail if they can,
+    /// since only then does the call depend on this branch.
+    fn walk_branch(
+        &mut self,
+        node: NodeId,
+        (label, is_in_path): (&str, bool),
+        choices: Vec<Fact<'a>>,
+        rivals: Vec<Fact<'a>>,
+    ) {
+        let level = self.cursor.level();
+        let outer = (level.choices.len(), level.overlaps.len(), self.place.path.len());
+        level.choices.extend(choices.iter().chain(&rivals).cloned());
+        let mut edit = self.enter_branch();
+        if edit.is_err() && !rivals.is_empty() {
+            let level = self.cursor.level();
+            level.choices.truncate(outer.0 + choices.len());
+            level.overlaps.extend(rivals);
+            edit = self.enter_branch();
+        }
+        let current = Some(self.current_call());
+        let before = std::mem::replace(&mut self.place.before, current);
+        let other = self.place.other.take();
+        let draft = self.draft(
+            Kind::ValidMember,
+            Verdict::Accept,
+            self.pointer(node),
+            &format!("takes the branch `{label}`"),
+        );
+        let draft = draft.map(|draft| Draft { path: format!("{}@{label}", draft.path), ..draft });
+        if is_in_path {
+            self.place.path += &format!("@{label}");
+        }
+        match edit {
+            Ok(edit) => self.with_edit(Some(edit), |walker| {
+                draft.into_iter().for_each(|draft| walker.record_current(draft));
+                walker.walk(node);
+            }),
+            Err(miss) => {
+                self.cursor.level().choices.truncate(outer.0);
+                self.closed_branch_case(node, &choices[..choices.len() - 1], miss);
+            }
+        }
+        (self.place.before, self.place.other) = (before, other);
+        self.place.path.truncate(outer.2);
+        let level = self.cursor.level();
+        level.choices.truncate(outer.0);
+        level.overlaps.truncate(outer.1);
+    }
+
+    fn enter_branch(&mut self) -> Result<super::Edit, Miss> {
+        let mut unchanged = self.cursor.set(self.cursor.value().cloned());
+        if self.is_in_known_value() && self.cursor.meets(&mut unchanged, Demand::Valid).is_ok() {
+            return Ok(unchanged);
+        }
+        if self.is_in_known_value() {
+            return self.cursor.find_like(&[], Demand::Valid, |current| Hint::reuse(current));
+        }
+        self.cursor.find_like(&[], Demand::Valid, |_| Hint::default())
+    }
+
+    /// No valid call takes the branch. Under a `condition`, that forbids the condition itself.
+    fn closed_branch_case(&mut self, node: NodeId, condition: &[Fact<'a>], miss: Miss) {
+        let schema = self.schema;
+        let Some(draft) = self.draft(
+            Kind::RuleViolation,
+            Verdict::Reject,
+            self.pointer(node),
+            "meets a condition that no valid call meets",
+        ) else {
+            return;
+        };
+        let mut rules = schema.rules_of(node).map(|(id, _)| id).filter(|_| !condition.is_empty());
+        let edit = rules.find_map(|id| {
+            self.cursor
+                .find(
+                    &[condition, &[Fact::Passes(node), Fact::Breaks(id)]].concat(),
+                    Demand::BreaksOnly(id),
+                )
+                .ok()
+        });
+        match edit {
+            Some(edit) => self.record(draft, Ok(edit)),
+            None => self.give_up_on(node, miss.reason()),
+        }
+    }
+
+    fn overlap_case(&mut self, id: RuleId, branches: &[NodeId]) {
+        let schema = self.schema;
+        let Some(draft) = self.draft(
+            Kind::RuleViolation,
+            Verdict::Reject,
+            schema.pointer(id),
+            "passes two branches of `oneOf`",
+        ) else {
+            return;
+        };
+        let tag_name = name::common_tag(schema, branches);
+        let marks: Vec<_> = branches
+            .iter()
+            .map(|branch| {
+                let types = schema
+                    .conjuncts(*branch)
+                    .fold(Types::ALL, |types, node| types.and(node.types()));
+                let tag = tag_name.filter(|name| {
+                    types == Types::OBJECT
+                        && schema
+                            .conjuncts(*branch)
+                            .any(|node| node.required().any(|required| required == *name))
+                });
+                (
+                    types,
+                    name::constant(schema, *branch),
+                    tag.and_then(|name| name::tag(schema, *branch, name)),
+                )
+            })
+            .collect();
+        let differ = |one: Option<_>, other: Option<_>| {
+            one.zip(other).is_some_and(|(one, other)| one != other)
+        };
+        let pairs = (0..branches.len())
+            .flat_map(|second| (0..second).map(move |first| (first, second)))
+            .filter(|&(first, second)| {
+                let (one, other) = (marks[first], marks[second]);
+                one.0.meets(other.0) && !differ(one.1, other.1) && !differ(one.2, other.2)
+            });
+        let mut worst = Miss::Impossible;
+        for (tried, (first, second)) in pairs.enumerate() {
+            if tried == OVERLAPS_TRIED {
+                worst = worst.max(Miss::TooMuchWork);
+                break;
+            }
+            match self.cursor.find(
+                &[Fact::Breaks(id), Fact::Passes(branches[first]), Fact::Passes(branches[second])],
+                Demand::BreaksOnly(id),
+            ) {
+                Ok(edit) => {
+                    return self.record(
+                        Draft { path: format!("{}+oneOf", draft.path), ..draft },
+                        Ok(edit),
+                    );
+                }
+                Err(miss) => worst = worst.max(miss),
+            }
+        }
+        // Branches that cannot overlap leave nothing to test.
+        if worst != Miss::Impossible {
+            self.record(draft, Err(worst));
+        }
+    }
+}

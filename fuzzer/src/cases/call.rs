@@ -1,0 +1,84 @@
+//! The cases that are about a call as a whole.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::cursor::Demand;
+use super::{Draft, Walker};
+use crate::budget::Miss;
+use crate::schema::NodeId;
+use crate::solve::{Fact, Hint};
+use crate::{Kind, Verdict};
+
+/// How many levels of optional properties `valid-full` fills, with the fallbacks for huge schemas.
+const FULL_DEPTHS: [u8; 3] = [8, 3, 1];
+
+impl Walker<'_> {
+    pub(super) fn whole_calls(&mut self, root: NodeId) {
+        let minimal = self.current_call();
+        let (full, other_full) = (self.full_call(0), self.full_call(1));
+        let mut text = |edit: &Result<_, Miss>| {
+            let mut edit = edit.clone().ok()?;
+            self.cursor.peek(&mut edit, |cursor| {
+                self.referee.is_valid(cursor.call()).then(|| Arc::<str>::from(cursor.text()))
+            })
+        };
+        let full_text = text(&full).unwrap_or_else(|| Arc::clone(&minimal));
+        let other_text = text(&other_full);
+
+        if let Some(draft) = self.draft(
+            Kind::ValidMinimal,
+            Verdict::Accept,
+            String::new(),
+            "has only what is required",
+        ) {
+            self.record_current(Draft { controls: Some(vec![Arc::clone(&full_text)]), ..draft });
+        }
+        if let Some(draft) = self.draft(
+            Kind::ValidFull,
+            Verdict::Accept,
+            String::new(),
+            "has every property that fits",
+        ) {
+            let controls = [Arc::clone(&minimal)].into_iter().chain(other_text).collect();
+            self.record(Draft { controls: Some(controls), ..draft }, full);
+        }
+        self.no_arguments_cases(root, [full_text, minimal]);
+    }
+
+    fn full_call(&mut self, variant: usize) -> Result<super::Edit, Miss> {
+        let mut attempts = FULL_DEPTHS.into_iter().map(|depth| {
+            self.cursor.find_like(&[Fact::Full(depth)], Demand::Valid, |_| Hint::variant(variant))
+        });
+        attempts.find(Result::is_ok).unwrap_or(Err(Miss::TooMuchWork))
+    }
+
+    fn no_arguments_cases(&mut self, root: NodeId, controls_if_valid: [Arc<str>; 2]) {
+        let empty = Value::Object(Map::new());
+        let is_valid = self.referee.is_valid(&empty);
+        let (expected, demand) = if is_valid {
+            (Verdict::Accept, Demand::Valid)
+        } else {
+            (Verdict::Reject, Demand::Invalid)
+        };
+        let checked = self.cursor.first_of([empty], demand);
+        let schema_path =
+            if self.schema.nodes[root].required().next().is_some() { "/required" } else { "" };
+        for ((path, what), control) in
+            [("empty", "is empty"), ("omitted", "is left out")].into_iter().zip(controls_if_valid)
+        {
+            let Some(draft) = self.draft(Kind::NoArguments, expected, schema_path.to_owned(), what)
+            else {
+                return;
+            };
+            let draft =
+                Draft { path: path.to_owned(), controls: is_valid.then(|| vec![control]), ..draft };
+            if path == "omitted" && checked.is_ok() {
+                self.add(draft, None);
+            } else {
+                self.record(draft, checked.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Collects one tool's cases, within the limits, under unique names.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use crate::{Case, ToolPlan, Untested, limits};
+
+/// An amount of plan.
+#[derive(Clone, Copy, Default)]
+struct Amount {
+    cases: usize,
+    bytes: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    cases: Vec<Case>,
+    /// The cases that were offered under each name.
+    namesakes: HashMap<String, Vec<usize>>,
+    controls: Vec<Arc<str>>,
+    control_numbers: HashMap<Arc<str>, usize>,
+    untested: BTreeSet<Untested>,
+    total: Amount,
+    repeated: Amount,
+    /// Whether the cases now coming in are for a definition that was tested in another place before.
+    pub(super) is_repeating: bool,
+}
+
+impl Ledger {
+    pub(super) fn is_full(&self) -> bool {
+        self.total.cases >= limits::TOOL_CASES || self.total.bytes >= limits::TOOL_BYTES
+    }
+
+    pub(super) fn has_room_to_repeat(&self) -> bool {
+        self.repeated.cases < limits::REPEAT_CASES && self.repeated.bytes < limits::REPEAT_BYTES
+    }
+
+    /// Adds a case unless the same call is there under the same name, as happens when the branches of
+    /// a union agree. Returns the bytes that it took.
+    pub(super) fn add(
+        &mut self,
+        mut case: Case,
+        controls: impl Iterator<Item = Arc<str>>,
+    ) -> usize {
+        let namesakes = self.namesakes.entry(case.name.clone()).or_default();
+        if namesakes.iter().any(|other| self.cases[*other].arguments == case.arguments) {
+            return 0;
+        }
+        namesakes.push(self.cases.len());
+        if namesakes.len() > 1 {
+            case.name += &format!("~{}", namesakes.len());
+        }
+        let mut bytes = case.name.len() + case.arguments.as_ref().map_or(0, String::len);
+        for control in controls {
+            let number = *self.control_numbers.entry(control).or_insert_with_key(|control| {
+                bytes += control.len();
+                self.controls.push(Arc::clone(control));
+                self.controls.len() - 1
+            });
+            if !case.controls.contains(&number) {
+                case.controls.push(number);
+            }
+        }
+        for amount in [Some(&mut self.total), self.is_repeating.then_some(&mut self.repeated)]
+            .into_iter()
+            .flatten()
+        {
+            amount.cases += 1;
+            amount.bytes += bytes;
+        }
+        self.cases.push(case);
+        bytes
+    }
+
+    pub(super) fn leave_untested(&mut self, schema_path: String, reason: String) {
+        self.untested.insert(Untested { schema_path, reason });
+    }
+
+    pub(super) fn finish(mut self, tool: &str) -> ToolPlan {
+        self.cases
+            .sort_unstable_by(|one, other| (one.kind, &one.name).cmp(&(other.kind, &other.name)));
+        ToolPlan {
+            cases: self.cases,
+            controls: self.controls,
+            untested: self.untested.into_iter().collect(),
+            ..ToolPlan::empty(tool)
+        }
+    }
+}

@@ -1,0 +1,411 @@
+//! Walks a tool's schema with a valid call in hand, and makes the cases for each rule on the way.
+
+mod array;
+mod branch;
+mod call;
+mod cursor;
+mod ledger;
+pub(crate) mod name;
+mod object;
+mod opt_in;
+mod scalar;
+
+use std::slice;
+use std::sync::Arc;
+
+use jsonschema::Validator;
+use serde_json::{Map, Value};
+
+use self::cursor::{Cursor, Demand, Edit};
+use self::ledger::Ledger;
+use crate::budget::Miss;
+use crate::referee::Loaded;
+use crate::schema::{NodeId, Rule, RuleId, Schema, Types};
+use crate::solve::{Fact, Hint, Solver, Step};
+use crate::{Case, Kind, Settings, ToolPlan, Verdict, limits};
+
+/// What the arguments of a valid call must meet.
+pub(crate) fn valid_call(root: NodeId, known: &Map<String, Value>) -> Vec<Fact<'_>> {
+    vec![Fact::Passes(root), Fact::Is(Types::OBJECT), Fact::Known(known)]
+}
+
+/// The cases for one tool. Fails if not even one valid call is found.
+pub(crate) fn plan(
+    tool: &str,
+    loaded: &Loaded<'_>,
+    settings: &Settings,
+    known: &Map<String, Value>,
+) -> Result<ToolPlan, Miss> {
+    let solver = Solver::new(&loaded.schema);
+    let goal = valid_call(loaded.root, known);
+    let minimal = solver.solve(&goal, Hint::default())?;
+    let mut walker = Walker {
+        schema: &loaded.schema,
+        solver: &solver,
+        referee: &loaded.referee,
+        settings,
+        known,
+        prefix: name::tool_prefix(tool),
+        cursor: Cursor::new(&solver, loaded.root, goal, minimal),
+        place: Place::default(),
+        open_refs: vec![loaded.root],
+        has_recursed: false,
+        walked: vec![false; loaded.schema.nodes.len()],
+        has_unicode_case: false,
+        ledger: Ledger::default(),
+    };
+    walker.whole_calls(loaded.root);
+    walker.walk(loaded.root);
+    Ok(walker.ledger.finish(tool))
+}
+
+struct Walker<'a> {
+    schema: &'a Schema<'a>,
+    solver: &'a Solver<'a>,
+    referee: &'a Validator,
+    settings: &'a Settings,
+    known: &'a Map<String, Value>,
+    prefix: String,
+    cursor: Cursor<'a>,
+    place: Place,
+    /// The definitions that the cursor is inside of.
+    open_refs: Vec<NodeId>,
+    has_recursed: bool,
+    walked: Vec<bool>,
+    has_unicode_case: bool,
+    ledger: Ledger,
+}
+
+/// How the cursor's place is named, and the valid calls that its cases are judged against.
+#[derive(Default)]
+struct Place {
+    path: String,
+    /// The length of `path` without the branches taken at this value.
+    unbranched: usize,
+    /// The call as it was before this place was added to it, or this branch was taken.
+    before: Option<Arc<str>>,
+    current: Option<Arc<str>>,
+    /// With another value here. Worked out when the first case needs it.
+    other: Option<Option<Arc<str>>>,
+    /// The call that is due as this place's `valid-optional`. Making it twice would prove no more,
+    /// so an enum member's case stands in for it, and it stands in for a branch's.
+    optional: Option<Arc<str>>,
+}
+
+/// A case that is still without its arguments.
+struct Draft {
+    kind: Kind,
+    expected: Verdict,
+    /// The last part of the test's name.
+    path: String,
+    schema_path: String,
+    description: String,
+    /// `None` for those of the cursor's place.
+    controls: Option<Vec<Arc<str>>>,
+}
+
+impl<'a> Walker<'a> {
+    fn walk(&mut self, node: NodeId) {
+        if self.ledger.is_full() {
+            return self.give_up_on(node, "the tool is past the limit on cases");
+        }
+        self.walked[node] = true;
+        let schema = self.schema;
+        for (id, keyword) in schema.rules_of(node) {
+            if keyword.disputed {
+                let reason =
+                    "the schema's dialect ignores this keyword here, and validators differ on it";
+                self.ledger.leave_untested(schema.pointer(id), reason.to_owned());
+                continue;
+            }
+            match &keyword.rule {
+                Rule::Never => {}
+                Rule::Unexplored => self
+                    .ledger
+                    .leave_untested(schema.pointer(id), Miss::TooMuchWork.reason().to_owned()),
+                Rule::Type(types) => self.type_cases(id, *types),
+                Rule::Among(members) => self.enum_cases(id, members),
+                Rule::Bound(bound) => self.bound_cases(id, bound),
+                Rule::Pattern(_) => {
+                    self.violation(Kind::PatternViolation, id, "", "does not match the pattern")
+                }
+                Rule::MultipleOf(step) => self.violation(
+                    Kind::RuleViolation,
+                    id,
+                    "",
+                    &format!("is no multiple of {step}"),
+                ),
+
+                Rule::Members(members) => self.member_cases(node, members),
+                Rule::Required(name) => self.undeclared_required_case(id, name),
+                Rule::Names(names) => self.name_cases(id, *names),
+                Rule::Needs { trigger, name } => self.dependency_case(id, trigger, name),
+                Rule::When { trigger, then } => {
+                    self.walk_condition(*then, &name::word(trigger), Fact::has(trigger))
+                }
+                Rule::UnevaluatedMembers(rest) => self.extra_field_cases(node, Some(*rest)),
+
+                Rule::Items(items) => self.item_cases(items),
+                Rule::Contains { node, count } => self.contains_cases(id, *node, count),
+                Rule::Unique => self.violation(Kind::RuleViolation, id, "", "repeats an item"),
+                Rule::UnevaluatedItems(rest) => self.unevaluated_item_cases(node, *rest),
+
+                Rule::Ref(target) => self.walk_reference(id, *target),
+                Rule::All(part) => self.walk(*part),
+                Rule::Union { branches, exclusive } => self.union_cases(id, branches, *exclusive),
+                Rule::Not(_) => {
+                    self.violation(Kind::RuleViolation, id, "", "is what `not` forbids")
+                }
+                Rule::If { test, then, otherwise } => {
+                    then.inspect(|then| self.walk_condition(*then, "then", Fact::Passes(*test)));
+                    otherwise.inspect(|otherwise| {
+                        self.walk_condition(*otherwise, "else", Fact::Fails(*test))
+                    });
+                }
+            }
+        }
+        self.open_object_case(node);
+        self.free_string_case(node);
+        self.opt_in_cases(node);
+    }
+
+    /// Follows a `$ref`, going round a recursion once.
+    fn walk_reference(&mut self, id: RuleId, target: NodeId) {
+        let is_recursion = self.open_refs.contains(&target);
+        if is_recursion && self.has_recursed {
+            return;
+        }
+        if self.walked[target] && !self.ledger.has_room_to_repeat() {
+            let reason = "the definition is tested where it is first used; this use is past the limit on repeats";
+            return self.ledger.leave_untested(self.schema.pointer(id), reason.to_owned());
+        }
+        let outer = (self.has_recursed, self.ledger.is_repeating);
+        (self.has_recursed, self.ledger.is_repeating) =
+            (outer.0 || is_recursion, self.walked[target]);
+        self.open_refs.push(target);
+        self.walk(target);
+        self.open_refs.pop();
+        (self.has_recursed, self.ledger.is_repeating) = outer;
+    }
+
+    /// Moves the cursor to a part of the value, which the call may not have yet.
+    fn at_part(
+        &mut self,
+        step: Step,
+        node: Option<NodeId>,
+        label: &str,
+        visit: impl FnOnce(&mut Self),
+    ) {
+        let dot = if self.place.path.is_empty() || label.starts_with('[') { "" } else { "." };
+        let path = [&self.place.path, dot, label].concat();
+        let current = Some(self.current_call());
+        let inner = Place {
+            unbranched: path.len(),
+            path,
+            before: current.clone(),
+            current,
+            ..Place::default()
+        };
+        let outer = std::mem::replace(&mut self.place, inner);
+        self.cursor.descend(step, node);
+        visit(self);
+        self.cursor.ascend();
+        self.place = outer;
+    }
+
+    /// An edit that gives the part at the cursor a valid value, or `None` if it has one.
+    fn fill(&mut self) -> Result<Option<Edit>, Miss> {
+        if self.cursor.depth() > limits::VALUE_DEPTH {
+            return Err(Miss::TooLarge);
+        }
+        let (checker, goal) = (self.solver.checker(), self.cursor.goal());
+        let fits = |value: &&Value| {
+            self.solver
+                .budget
+                .attempt(|| goal.iter().all(|fact| fact.holds(checker, value)).then_some(()))
+                .is_ok()
+        };
+        // Null may be there only to keep the call small, and has no parts to test.
+        if self.cursor.value().filter(|value| !value.is_null()).filter(fits).is_some() {
+            return Ok(None);
+        }
+        let known = self
+            .cursor
+            .argument()
+            .filter(|_| self.cursor.depth() == 1)
+            .and_then(|name| self.known.get(name));
+        match known {
+            Some(known) => self
+                .cursor
+                .find(&[Fact::Among(slice::from_ref(known))], Demand::Valid)
+                .or_else(|_| self.cursor.find(&[], Demand::Valid)),
+            None => self.cursor.find_like(&[], Demand::Valid, |_| Hint::default()),
+        }
+        .map(Some)
+    }
+
+    /// Runs `visit` with the edit made, as the valid call that further cases start from.
+    fn with_edit(&mut self, edit: Option<Edit>, visit: impl FnOnce(&mut Self)) {
+        let Some(mut edit) = edit else { return visit(self) };
+        let outer = (self.place.current.take(), self.place.other.take());
+        self.cursor.swap(&mut edit);
+        visit(self);
+        self.cursor.swap(&mut edit);
+        (self.place.current, self.place.other) = outer;
+    }
+
+    fn is_in_known_value(&self) -> bool {
+        self.cursor.argument().is_some_and(|name| self.known.contains_key(name))
+    }
+
+    fn current_call(&mut self) -> Arc<str> {
+        Arc::clone(self.place.current.get_or_insert_with(|| self.cursor.text().into()))
+    }
+
+    fn other_call(&mut self) -> Option<Arc<str>> {
+        if self.place.other.is_none() {
+            let other = self.cursor.value().cloned().and_then(|value| {
+                // A null would say nothing about how the server treats another value.
+                let wanted =
+                    [Fact::Outside(slice::from_ref(&value)), Fact::Is(Types::NULL.complement())];
+                let mut edit =
+                    self.cursor.find_like(&wanted, Demand::Valid, |_| Hint::variant(1)).ok()?;
+                self.cursor.peek(&mut edit, |cursor| {
+                    self.referee.is_valid(cursor.call()).then(|| cursor.text().into())
+                })
+            });
+            self.place.other = Some(other);
+        }
+        self.place.other.clone().flatten()
+    }
+
+    /// Starts a case about the value at the cursor, if its kind is planned. `what` completes "`path` …".
+    fn draft(
+        &self,
+        kind: Kind,
+        expected: Verdict,
+        schema_path: String,
+        what: &str,
+    ) -> Option<Draft> {
+        let path = self.settings.plans(kind).then(|| self.place.path.clone())?;
+        let description = if path.is_empty() {
+            ["the arguments object ", what].concat()
+        } else {
+            ["`", &path, "` ", what].concat()
+        };
+        Some(Draft { kind, expected, path, schema_path, description, controls: None })
+    }
+
+    /// A reject case that breaks one rule, and as little else as possible.
+    fn violation(&mut self, kind: Kind, id: RuleId, detail: &str, what: &str) {
+        let Some(mut draft) = self.draft(kind, Verdict::Reject, self.schema.pointer(id), what)
+        else {
+            return;
+        };
+        if kind == Kind::RuleViolation {
+            draft.path = format!("{}+{}{detail}", draft.path, self.schema.keyword(id).name);
+        }
+        let edit = self.break_rule(id, &[]);
+        self.record(draft, edit);
+    }
+
+    /// Breaks the rule alone where that is possible, and else together with the rules that imply it.
+    fn break_rule(&mut self, id: RuleId, also: &[Fact<'_>]) -> Result<Edit, Miss> {
+        let wanted = [&[Fact::Breaks(id)], also].concat();
+        self.cursor.find(&wanted, Demand::BreaksOnly(id)).or_else(|miss| {
+            let same_type = Fact::Is(self.schema.nodes[id.node].types());
+            let value = self
+                .solver
+                .solve(&[wanted.as_slice(), &[same_type]].concat(), Hint::keep(self.cursor.value()))
+                .map_err(|_| miss)?;
+            if self.cursor.depth() == 0 && !value.is_object() {
+                return Err(miss);
+            }
+            self.cursor.first_of([value], Demand::Invalid).map_err(|other| other.max(miss))
+        })
+    }
+
+    /// Adds the case, or says why there is none.
+    fn record(&mut self, draft: Draft, edit: Result<Edit, Miss>) {
+        let (referee, is_valid) = (
+            self.referee,
+            draft.expected == Verdict::Accept || draft.kind == Kind::FormatViolation,
+        );
+        let arguments = edit.and_then(|mut edit| {
+            let agreed = |cursor: &Cursor<'_>| {
+                (referee.is_valid(cursor.call()) == is_valid).then(|| cursor.text())
+            };
+            self.cursor.peek(&mut edit, agreed).ok_or(Miss::Disputed)
+        });
+        match arguments {
+            Ok(arguments) => self.add(draft, Some(arguments)),
+            Err(miss) => {
+                let is_shadowed =
+                    !is_valid && miss <= Miss::NotFound && self.cursor.is_in_overlap();
+                let cause = if is_shadowed {
+                    "another branch of a union takes the values that break it"
+                } else {
+                    miss.reason()
+                };
+                self.ledger
+                    .leave_untested(draft.schema_path, format!("no {} case: {cause}", draft.kind));
+            }
+        }
+    }
+
+    /// Adds the call as it stands, as an accept case.
+    fn record_current(&mut self, mut draft: Draft) {
+        draft.controls = draft.controls.or_else(|| {
+            Some([self.place.before.clone(), self.other_call()].into_iter().flatten().collect())
+        });
+        let unchanged = self.cursor.set(self.cursor.value().cloned());
+        self.record(draft, Ok(unchanged));
+    }
+
+    fn add(&mut self, draft: Draft, arguments: Option<String>) {
+        let Draft { kind, expected, path, schema_path, description, controls } = draft;
+        if kind == Kind::ValidMember && self.place.optional.as_deref() == arguments.as_deref() {
+            return;
+        }
+        let controls = controls.unwrap_or_else(|| {
+            let current = self.current_call();
+            let differs = |call: &Arc<str>| Some(&**call) != arguments.as_deref();
+            let made_from = [Some(Arc::clone(&current)), self.place.before.clone()]
+                .into_iter()
+                .flatten()
+                .find(differs);
+            let controls: Vec<_> =
+                made_from.into_iter().chain(self.other_call().filter(differs)).collect();
+            if controls.is_empty() { vec![current] } else { controls }
+        });
+        let name = [
+            self.prefix.as_str(),
+            "::",
+            kind.in_snake_case(),
+            if path.is_empty() { "" } else { "::" },
+            &path,
+        ]
+        .concat();
+        let case = Case {
+            name,
+            kind,
+            arguments,
+            expected,
+            description,
+            schema_path,
+            controls: Vec::new(),
+        };
+        self.solver.budget.earn(self.ledger.add(case, controls.into_iter()));
+    }
+
+    fn give_up_on(&mut self, node: NodeId, reason: &str) {
+        self.ledger.leave_untested(
+            self.schema.nodes[node].pointer.clone(),
+            format!("nothing in this subschema is tested: {reason}"),
+        );
+    }
+
+    fn pointer(&self, node: NodeId) -> String {
+        self.schema.nodes[node].pointer.clone()
+    }
+}

@@ -1,0 +1,266 @@
+//! The cases for types, enums, bounds and text.
+
+use std::slice;
+
+use serde_json::{Value, json};
+
+use super::cursor::Demand;
+use super::{Draft, Walker, name};
+use crate::budget::Miss;
+use crate::number::Number;
+use crate::schema::{Bound, Measure, NodeId, Rule, RuleId, Side, Types};
+use crate::solve::{Fact, Hint};
+use crate::{Kind, Verdict, format, json, limits, text};
+
+/// Values of each type that no SDK converts to another, as some do with `"5"`, `1` and `true`.
+fn misfits() -> impl Iterator<Item = Value> {
+    let makers: [fn() -> Value; 5] =
+        [|| json!("five"), || json!(42), || json!({"five": 5}), || json!(["five"]), || json!(true)];
+    makers.into_iter().map(|make| make())
+}
+
+impl Walker<'_> {
+    /// A draft whose name leaves out the branch, since such a case is about the union as a whole.
+    pub(super) fn unbranched_draft(
+        &self,
+        kind: Kind,
+        schema_path: String,
+        what: &str,
+    ) -> Option<Draft> {
+        let mut draft = self.draft(kind, Verdict::Reject, schema_path, what)?;
+        draft.path.truncate(self.place.unbranched);
+        Some(draft)
+    }
+
+    pub(super) fn type_cases(&mut self, id: RuleId, types: Types) {
+        // The protocol, not the tool, makes the arguments an object.
+        if self.cursor.depth() == 0 {
+            return;
+        }
+        if types.or(Types::NULL) != Types::ALL
+            && let Some(draft) = self.unbranched_draft(
+                Kind::WrongType,
+                self.schema.pointer(id),
+                "has the wrong type",
+            )
+        {
+            let misfits = || misfits().filter(|value| !types.meets(Types::of(value)));
+            let not_null =
+                [Fact::Breaks(id), Fact::Is(Types::NULL.or(Types::FRACTION).complement())];
+            let edit =
+                self.cursor.first_of(misfits().take(1), Demand::BreaksOnly(id)).or_else(|_| {
+                    // Beside an `enum`, no value can break the type alone.
+                    if self.schema.nodes[id.node].rules().any(|rule| matches!(rule, Rule::Among(_)))
+                    {
+                        return Err(Miss::Impossible);
+                    }
+                    self.cursor
+                        .first_of(misfits().skip(1), Demand::BreaksOnly(id))
+                        .or_else(|_| self.cursor.find(&not_null, Demand::BreaksOnly(id)))
+                });
+            let edit = edit.or_else(|_| self.cursor.first_of(misfits(), Demand::Invalid));
+            self.record(draft, edit);
+        }
+        if types.and(Types::NUMBER) == Types::INTEGER
+            && let Some(draft) =
+                self.unbranched_draft(Kind::Fraction, self.schema.pointer(id), "is a fraction")
+        {
+            let edit = self
+                .cursor
+                .find(&[Fact::Breaks(id), Fact::Is(Types::FRACTION)], Demand::BreaksOnly(id));
+            // Where another branch takes any number, there is no rule against fractions.
+            match edit.or_else(|_| self.cursor.first_of([json!(1.5)], Demand::Invalid)) {
+                Err(Miss::Impossible) => {}
+                edit => self.record(draft, edit),
+            }
+        }
+        let listed =
+            self.schema.nodes[id.node].source["type"].as_array().map_or(&[][..], Vec::as_slice);
+        for name in listed.iter().filter_map(Value::as_str).filter(|_| listed.len() > 1) {
+            let Some(draft) = self.draft(
+                Kind::ValidMember,
+                Verdict::Accept,
+                self.schema.pointer(id),
+                &format!("is of type {name}"),
+            ) else {
+                break;
+            };
+            let mut of_type = |types| self.cursor.find(&[Fact::Is(types)], Demand::Valid);
+            let beside_integer = name == "number" && listed.iter().any(|other| other == "integer");
+            let edit = of_type(if beside_integer { Types::FRACTION } else { Types::named(name) });
+            self.record(Draft { path: format!("{}@{name}", draft.path), ..draft }, edit);
+        }
+    }
+
+    pub(super) fn null_case(&mut self, node: NodeId) {
+        let Some(draft) =
+            self.draft(Kind::NullValue, Verdict::Reject, self.pointer(node), "is null")
+        else {
+            return;
+        };
+        let is_refused =
+            || Fact::Fails(node).holds(self.solver.checker(), &Value::Null).then_some(());
+        if self.solver.budget.attempt(is_refused).is_ok()
+            && let Ok(edit) = self.cursor.first_of([Value::Null], Demand::Invalid)
+        {
+            self.record(draft, Ok(edit));
+        }
+    }
+
+    pub(super) fn enum_cases(&mut self, id: RuleId, members: &[Value]) {
+        if let Some(draft) = self.unbranched_draft(
+            Kind::EnumViolation,
+            self.schema.pointer(id),
+            "is not one of the listed values",
+        ) {
+            let mut types = Types::of_all(members).and(Types::NULL.complement());
+            if types.meets(Types::FRACTION) {
+                types = types.or(Types::INTEGER);
+            }
+            let edit = self
+                .break_rule(id, &[Fact::Is(types)])
+                .or_else(|_| self.cursor.find(&[Fact::Breaks(id)], Demand::BreaksOnly(id)));
+            self.record(draft, edit);
+        }
+        if self.schema.keyword(id).name != "enum" {
+            return;
+        }
+        for member in members.iter().take(limits::ENUM_MEMBERS) {
+            let what = format!("is {}", text::excerpt(&json::compact(member), 80));
+            let Some(draft) =
+                self.draft(Kind::ValidMember, Verdict::Accept, self.schema.pointer(id), &what)
+            else {
+                return;
+            };
+            if self.cursor.value() == Some(member) && self.place.optional == self.place.current {
+                self.place.optional = None;
+            }
+            let edit = self.cursor.first_of([member.clone()], Demand::Valid);
+            let edit = edit.or_else(|_| {
+                self.cursor.find(&[Fact::Among(slice::from_ref(member))], Demand::Valid)
+            });
+            self.record(
+                Draft { path: format!("{}={}", draft.path, name::member(member)), ..draft },
+                edit,
+            );
+        }
+        if members.len() > limits::ENUM_MEMBERS {
+            let reason = format!(
+                "no valid-member case for the members past the limit of {}",
+                limits::ENUM_MEMBERS
+            );
+            self.ledger.leave_untested(self.schema.pointer(id), reason);
+        }
+    }
+
+    pub(super) fn bound_cases(&mut self, id: RuleId, bound: &Bound) {
+        let (inside, outside) = match bound.side {
+            Side::Min => (Kind::BoundaryMin, Kind::BoundaryBelowMin),
+            Side::Max => (Kind::BoundaryMax, Kind::BoundaryAboveMax),
+        };
+        let named = format!("its {} of {}", self.schema.keyword(id).name, bound.limit);
+        let exactly = |size| {
+            [Side::Min, Side::Max]
+                .map(|side| Fact::Within(Bound { limit: size, side, exclusive: false, ..*bound }))
+        };
+        let is_size = bound.measure != Measure::Value;
+
+        if let Some(draft) = self.draft(
+            inside,
+            Verdict::Accept,
+            self.schema.pointer(id),
+            &format!("is just within {named}"),
+        ) {
+            let near = Fact::Near(bound.limit);
+            let edit = if is_size {
+                self.cursor.find(
+                    &[&exactly(bound.limit)[..], &[near, Fact::Formatted]].concat(),
+                    Demand::Valid,
+                )
+            } else {
+                // Half a step inside an exclusive bound tells "above 0" from "at least 1".
+                let mut closest =
+                    |types| self.cursor.find(&[near.clone(), Fact::Is(types)], Demand::Valid);
+                bound
+                    .exclusive
+                    .then(|| closest(Types::FRACTION).ok())
+                    .flatten()
+                    .map_or_else(|| closest(Types::NUMBER), Ok)
+            };
+            self.record(draft, edit);
+        }
+
+        let can_be_broken = !is_size || bound.opposite().edge() >= 0;
+        if can_be_broken
+            && let Some(draft) = self.draft(
+                outside,
+                Verdict::Reject,
+                self.schema.pointer(id),
+                &format!("is just past {named}"),
+            )
+        {
+            let near =
+                if is_size { Number::Whole(bound.opposite().edge().into()) } else { bound.limit };
+            // One past the bound matters more than the format, or a bound that is off by one would pass.
+            let exact = is_size.then(|| {
+                self.cursor
+                    .find(
+                        &[&exactly(near)[..], &[Fact::Breaks(id), Fact::Near(near)]].concat(),
+                        Demand::BreaksOnly(id),
+                    )
+                    .ok()
+            });
+            let edit = exact.flatten().map_or_else(|| self.break_rule(id, &[Fact::Near(near)]), Ok);
+            self.record(draft, edit);
+        }
+
+        if (bound.measure, bound.side) == (Measure::Length, Side::Max) {
+            self.unicode_case(id.node, Some(id), &exactly(bound.limit));
+        }
+    }
+
+    /// The tool's one `valid-unicode` case, at the first string that may be any text.
+    pub(super) fn free_string_case(&mut self, id: NodeId) {
+        let node = &self.schema.nodes[id];
+        if !self.has_unicode_case
+            && node.types().and(Types::NULL.complement()) == Types::STRING
+            && !self.is_in_known_value()
+        {
+            self.has_unicode_case = self.unicode_case(id, None, &[]);
+        }
+    }
+
+    /// Whether the string could be given text outside ASCII.
+    fn unicode_case(
+        &mut self,
+        node: NodeId,
+        max_length: Option<RuleId>,
+        length: &[Fact<'_>],
+    ) -> bool {
+        let schema_path =
+            max_length.map_or_else(|| self.pointer(node), |id| self.schema.pointer(id));
+        let Some(mut draft) =
+            self.draft(Kind::ValidUnicode, Verdict::Accept, schema_path, "is multi-byte text")
+        else {
+            return true;
+        };
+        if max_length.is_none() {
+            draft.path.clear();
+        }
+        if self.schema.nodes[node].format.is_some_and(format::is_known) {
+            return false;
+        }
+        let wanted = [length, &[Fact::Wide, Fact::Formatted, Fact::Is(Types::STRING)]].concat();
+        let Ok(mut edit) = self.cursor.find_like(&wanted, Demand::Valid, |_| Hint::default())
+        else {
+            return false;
+        };
+        let is_wide =
+            self.cursor.peek(&mut edit, |cursor| cursor.value()?.as_str().map(str::is_ascii))
+                == Some(false);
+        if is_wide {
+            self.record(draft, Ok(edit));
+        }
+        is_wide
+    }
+}

@@ -1,0 +1,26 @@
+//! The sizes past which input is refused or a rule is left untested. `docs/limits.md` states them.
+
+pub(crate) const FILE_BYTES: usize = 32 << 20;
+/// Subschemas inside one another, with each `$ref` followed once.
+pub(crate) const SCHEMA_DEPTH: usize = 2_000;
+/// Subschemas that one `$ref` may apply to a single value, unless the schema itself is larger.
+pub(crate) const REF_EXPANSION: usize = 4_096;
+
+pub(crate) const STRING_CHARS: usize = 100_000;
+/// Items of an array, and properties of an object.
+pub(crate) const CONTAINER_SIZE: usize = 1_000;
+pub(crate) const VALUE_DEPTH: usize = 64;
+pub(crate) const ENUM_MEMBERS: usize = 64;
+
+pub(crate) const TOOL_CASES: usize = 50_000;
+pub(crate) const TOOL_BYTES: usize = 128 << 20;
+/// What a tool may spend on definitions that it has already tested in another place.
+pub(crate) const REPEAT_CASES: usize = 10_000;
+pub(crate) const REPEAT_BYTES: usize = 8 << 20;
+
+// Work is counted in steps rather than time, so that the plan is the same on every machine.
+pub(crate) const VALUE_STEPS: u64 = 1_500_000;
+pub(crate) const TOOL_STEPS: u64 = 10_000_000;
+/// Steps earned per byte of cases, so that only fruitless work uses up a tool's allowance.
+pub(crate) const STEPS_PER_BYTE: u64 = 4;
+pub(crate) const PATTERN_BACKTRACKS: usize = 100_000;

@@ -1,0 +1,55 @@
+//! The name, severity and fix of each lint. Users write the names into `verdict.toml`, so they stay.
+
+use crate::{Error, text};
+
+macro_rules! lints {
+    ($($variant:ident $name:literal $fix:literal,)*) => {
+        /// The errors, then the warnings.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) enum Lint {
+            $($variant,)*
+        }
+
+        const CATALOG: &[(Lint, &str, &str)] = &[$((Lint::$variant, $name, $fix)),*];
+    };
+}
+
+lints! {
+    InvalidSchema "invalid-schema" "correct the keyword, or name the dialect that it belongs to in `$schema`",
+    DanglingRef "dangling-ref" "add the definition to this tool's own schema, or correct the pointer",
+    RemoteRef "remote-ref" "copy the definition into `$defs` and refer to it with `#/$defs/…`",
+    RootNotObject "root-not-object" "give the schema `\"type\": \"object\"`, with the inputs as its properties",
+    Unsatisfiable "unsatisfiable" "loosen or remove one of the rules that contradict each other",
+    InvalidDefault "invalid-default" "remove the default, or make it a value that the schema allows",
+    InvalidExample "invalid-example" "remove the example, or make it a value that the schema allows",
+    InvalidEnumMember "invalid-enum-member" "remove the member, or widen the rule that refuses it",
+    InvalidHeader "invalid-x-mcp-header"
+        "use a unique HTTP token, on a string, integer or boolean that is reached through `properties` alone",
+    UndeclaredRequired "undeclared-required" "declare it under `properties`, or correct its spelling",
+    ToolName "tool-name" "use 1 to 128 letters, digits, `_`, `-` and `.`",
+    UnboundedInteger "unbounded-integer" "add a `maximum`; with schemars, `#[schemars(range(max = …))]`",
+    Nullable "nullable" "add \"null\" to `type` instead, as in `\"type\": [\"string\", \"null\"]`",
+    ArrayWithoutItems "array-without-items" "add `items`, even if only `{}`",
+    RootCombinator "root-combinator" "move it into a property, or merge its branches into one object",
+}
+
+impl Lint {
+    pub(crate) fn named(name: &str) -> Result<Self, Error> {
+        let found = CATALOG.iter().find(|(_, known, _)| *known == name.replace('_', "-"));
+        let unknown =
+            || Error::new(text::unknown("lint", name, CATALOG.iter().map(|(_, known, _)| *known)));
+        found.map(|(lint, ..)| *lint).ok_or_else(unknown)
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        CATALOG[self as usize].1
+    }
+
+    pub(super) fn fix(self) -> &'static str {
+        CATALOG[self as usize].2
+    }
+
+    pub(super) fn is_error(self) -> bool {
+        self < Self::UndeclaredRequired
+    }
+}

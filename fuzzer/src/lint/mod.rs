@@ -1,0 +1,94 @@
+//! Mistakes in a tool list that can be seen without a server.
+
+mod catalog;
+mod rules;
+
+use std::fmt;
+
+use serde_json::Value;
+
+pub(crate) use self::catalog::Lint;
+use crate::pattern::Patterns;
+use crate::referee::{Loaded, OutputSchema};
+use crate::schema::FlawKind;
+use crate::{Settings, Tools, text};
+
+const LONGEST_TOOL_NAME: usize = 128;
+
+/// One mistake. It displays with its name, its place and its fix.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    tool: String,
+    lint: Lint,
+    place: String,
+    message: String,
+}
+
+impl Finding {
+    /// Whether it is an error rather than a warning.
+    pub fn is_error(&self) -> bool {
+        self.lint.is_error()
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let severity = if self.is_error() { "error" } else { "warning" };
+        let [tool, place, message] =
+            [&self.tool, &self.place, &self.message].map(|part| text::printable(part));
+        writeln!(formatter, "{severity}[{}]: {message}", self.lint.name())?;
+        writeln!(formatter, "   at: {tool} {place}")?;
+        writeln!(formatter, "  fix: {}", self.lint.fix())
+    }
+}
+
+/// The findings that the settings do not allow, by tool.
+pub fn lint(tools: &Tools, settings: &Settings) -> Vec<Finding> {
+    crate::with_deep_stack(|| {
+        let mut patterns = Patterns::default();
+        let mut findings = Vec::new();
+        for (name, definition) in &tools.definitions {
+            let mut report = |lint, place, message| {
+                findings.push(Finding { tool: name.clone(), lint, place, message })
+            };
+            lint_tool(name, definition, &mut patterns, &mut report);
+        }
+        findings.retain(|finding| !settings.allowed_lints.contains(&finding.lint));
+        findings.sort();
+        findings.dedup();
+        findings
+    })
+}
+
+fn lint_tool(
+    name: &str,
+    definition: &Value,
+    patterns: &mut Patterns,
+    report: &mut impl FnMut(Lint, String, String),
+) {
+    let is_advised = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
+    if !(1..=LONGEST_TOOL_NAME).contains(&name.len()) || !name.bytes().all(is_advised) {
+        report(Lint::ToolName, "/name".into(), "some clients refuse this tool name".into());
+    }
+    if let Some(Err(flaw)) =
+        definition.get("outputSchema").filter(|schema| !schema.is_null()).map(OutputSchema::new)
+    {
+        report(
+            Lint::InvalidSchema,
+            "/outputSchema".into(),
+            format!("the output schema is invalid {flaw}"),
+        );
+    }
+    let mut report = |lint, pointer: &str, message| report(lint, format!("#{pointer}"), message);
+    match Loaded::new(&definition["inputSchema"], patterns) {
+        Ok(loaded) => rules::check(&loaded, &mut report),
+        Err(flaw) => {
+            let lint = match flaw.kind {
+                FlawKind::DanglingRef => Lint::DanglingRef,
+                FlawKind::RemoteRef => Lint::RemoteRef,
+                FlawKind::Invalid | FlawKind::PastLimit => Lint::InvalidSchema,
+            };
+            report(lint, &flaw.pointer, flaw.message);
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The lints that look inside a valid schema.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::Lint;
+use crate::budget::Miss;
+use crate::referee::Loaded;
+use crate::schema::{Measure, Node, NodeId, Rule, Schema, Side, Types};
+use crate::solve::{Fact, Hint, Solver};
+use crate::{format, json, known, text};
+
+struct Linter<'a, R> {
+    schema: &'a Schema<'a>,
+    solver: Solver<'a>,
+    report: &'a mut R,
+}
+
+pub(super) fn check(loaded: &Loaded<'_>, report: &mut impl FnMut(Lint, &str, String)) {
+    let schema = &loaded.schema;
+    let mut linter = Linter { schema, solver: Solver::new(schema), report };
+    // The subschemas that stand for a value of their own, as against those that add to another's.
+    let mut values = vec![loaded.root];
+    for rule in schema.nodes.iter().flat_map(Node::rules) {
+        match rule {
+            Rule::Members(members) => {
+                let patterned = members.patterned.iter().map(|(_, node)| node);
+                values.extend(members.named.values().chain(patterned).chain(&members.additional));
+            }
+            Rule::Items(items) => values.extend(items.prefix.iter().chain(&items.rest)),
+            _ => {}
+        }
+    }
+    linter.root(loaded.root);
+    linter.unsatisfiable(&values);
+    linter.headers();
+    values.iter().for_each(|value| linter.value(*value));
+    (0..schema.nodes.len()).for_each(|node| linter.own_values(node));
+}
+
+impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
+    fn root(&mut self, root: NodeId) {
+        let source = self.schema.nodes[root].source;
+        if source["type"] != "object" {
+            let pointer = if source.get("type").is_some() { "/type" } else { "" };
+            (self.report)(
+                Lint::RootNotObject,
+                pointer,
+                "MCP demands that the root is an object schema".into(),
+            );
+        }
+        for name in
+            ["allOf", "anyOf", "oneOf"].into_iter().filter(|name| source.get(name).is_some())
+        {
+            let message = format!("several model APIs refuse a tool with `{name}` at its root");
+            (self.report)(Lint::RootCombinator, &json::pointer("", name), message);
+        }
+    }
+
+    /// Reports the innermost ones, since they are the cause of those around them.
+    fn unsatisfiable(&mut self, values: &[NodeId]) {
+        let is_empty = |node: &&NodeId| {
+            self.solver.solve(&[Fact::Passes(**node)], Hint::default()) == Err(Miss::Impossible)
+        };
+        let unmeant =
+            |node: &&Node<'_>| node.source != false && node.source["not"] != serde_json::json!({});
+        let empty: Vec<_> = values
+            .iter()
+            .filter(is_empty)
+            .map(|node| &self.schema.nodes[*node])
+            .filter(unmeant)
+            .collect();
+        for node in &empty {
+            if !empty.iter().any(|inner| inner.pointer.starts_with(&format!("{}/", node.pointer))) {
+                (self.report)(
+                    Lint::Unsatisfiable,
+                    &node.pointer,
+                    "no value passes this schema".into(),
+                );
+            }
+        }
+    }
+
+    fn headers(&mut self) {
+        let mut seen = HashSet::new();
+        for (id, node) in self.schema.nodes.iter().enumerate() {
+            let Some(header) = node.source.get("x-mcp-header") else { continue };
+            let is_token = |name: &&str| {
+                !name.is_empty()
+                    && name.bytes().all(|byte| {
+                        byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte)
+                    })
+            };
+            let steps: Vec<_> = node.pointer.split('/').skip(1).collect();
+            let is_direct = !steps.is_empty()
+                && steps.chunks(2).all(|pair| pair.len() == 2 && pair[0] == "properties");
+            let unfit = Types::FRACTION.or(Types::ARRAY).or(Types::OBJECT);
+            let cause = match header.as_str().filter(is_token) {
+                None => "is not a valid header name",
+                Some(name) if !seen.insert(name.to_ascii_lowercase()) => {
+                    "is used twice, letter case aside"
+                }
+                _ if !is_direct => {
+                    "is not on a property that is reached through `properties` alone"
+                }
+                _ if self
+                    .solver
+                    .solve(&[Fact::Passes(id), Fact::Is(unfit)], Hint::default())
+                    .is_ok() =>
+                {
+                    "is on a property that is not a string, an integer or a boolean"
+                }
+                _ => continue,
+            };
+            let message = format!("{} {cause}, so HTTP clients drop the tool", shown(header));
+            (self.report)(
+                Lint::InvalidHeader,
+                &json::pointer(&node.pointer, "x-mcp-header"),
+                message,
+            );
+        }
+    }
+
+    /// The lints for which any subschema that applies to the value can supply what is missing.
+    fn value(&mut self, value: NodeId) {
+        let scope = self.schema.in_place(value, |rule| !matches!(rule, Rule::Not(_)));
+        let nodes = || scope.iter().map(|node| &self.schema.nodes[*node]);
+        let rules = || nodes().flat_map(Node::rules);
+        let is_listed = rules().any(|rule| matches!(rule, Rule::Among(_)));
+        for node in nodes() {
+            for name in node.required() {
+                let declares = |members: &crate::schema::Members<'_>| {
+                    members.named.contains_key(name)
+                        || members
+                            .patterned
+                            .iter()
+                            .any(|(pattern, _)| pattern.matches(name) != Some(false))
+                };
+                if !nodes().filter_map(Node::members).any(declares) {
+                    let message = format!(
+                        "`{name}` is required but not declared, so callers cannot know its type"
+                    );
+                    (self.report)(
+                        Lint::UndeclaredRequired,
+                        &json::pointer(&node.pointer, "required"),
+                        message,
+                    );
+                }
+            }
+            let has_maximum = || {
+                rules().any(|rule| matches!(rule, Rule::Bound(bound) if (bound.measure, bound.side) == (Measure::Value, Side::Max)))
+            };
+            // No caller gets past 64 bits by accident.
+            let largest = node
+                .format
+                .and_then(format::largest_integer)
+                .filter(|largest| *largest <= u32::MAX.into());
+            if let Some(largest) = largest
+                .filter(|_| node.types().meets(Types::NUMBER) && !is_listed && !has_maximum())
+            {
+                let message = format!(
+                    "the schema allows values above {largest}, which a `{}` cannot hold",
+                    node.format.unwrap_or_default()
+                );
+                (self.report)(Lint::UnboundedInteger, &node.pointer, message);
+            }
+            let describes_items = |node: &Node<'_>| {
+                ["items", "prefixItems", "unevaluatedItems"]
+                    .iter()
+                    .any(|key| node.source.get(key).is_some())
+            };
+            if node.types().and(Types::NULL.complement()) == Types::ARRAY
+                && !is_listed
+                && !nodes().any(describes_items)
+            {
+                (self.report)(
+                    Lint::ArrayWithoutItems,
+                    &node.pointer,
+                    "several model APIs refuse an array without `items`".into(),
+                );
+            }
+        }
+    }
+
+    /// The values that a subschema itself puts forward.
+    fn own_values(&mut self, id: NodeId) {
+        let node = &self.schema.nodes[id];
+        let is_refused = |value: &Value| {
+            self.solver
+                .budget
+                .attempt(|| Fact::Fails(id).holds(self.solver.checker(), value).then_some(()))
+                .is_ok()
+        };
+        let single = |name: &str| {
+            node.source.get(name).map(|value| (json::pointer(&node.pointer, name), value))
+        };
+        let listed = |name: &'static str| {
+            let items = node.source[name].as_array().into_iter().flatten().enumerate();
+            items.map(move |(index, value)| (format!("{}/{name}/{index}", node.pointer), value))
+        };
+        let defaults =
+            single("default").into_iter().map(|found| (Lint::InvalidDefault, "the default", found));
+        let examples = single("example")
+            .into_iter()
+            .chain(listed("examples"))
+            .map(|found| (Lint::InvalidExample, "the example", found));
+        let members =
+            listed("enum").map(|found| (Lint::InvalidEnumMember, "the enum member", found));
+        for (lint, what, (pointer, value)) in defaults.chain(examples).chain(members) {
+            if is_refused(value) {
+                let rule = known::broken_rule(&self.solver, id, value).unwrap_or_default();
+                (self.report)(
+                    lint,
+                    &pointer,
+                    format!("{what} {} breaks its own schema{rule}", shown(value)),
+                );
+            }
+        }
+        let allows_null =
+            || Fact::Passes(id).holds(self.solver.checker(), &Value::Null).then_some(());
+        if node.nullable && self.solver.budget.attempt(allows_null).is_err() {
+            let message = "`nullable` is not JSON Schema, so validators disagree on null".into();
+            (self.report)(Lint::Nullable, &json::pointer(&node.pointer, "nullable"), message);
+        }
+    }
+}
+
+fn shown(value: &Value) -> String {
+    text::excerpt(&json::compact(value), 60)
+}

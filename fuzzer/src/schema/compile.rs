@@ -1,0 +1,392 @@
+//! Turns a schema document into nodes and rules, smoothing over the dialects.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use jsonschema::Draft;
+use serde_json::{Map, Value};
+
+use super::refs::Names;
+use super::{Bound, Items, Keyword, Measure, Members, Node, NodeId, Rule, Schema, Side, Types};
+use crate::number::Number;
+use crate::pattern::{Pattern, Patterns};
+use crate::{json, limits, referee, text};
+
+/// Why a schema cannot be used.
+#[derive(Debug)]
+pub(crate) struct Flaw {
+    pub(crate) kind: FlawKind,
+    pub(crate) pointer: String,
+    pub(crate) message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FlawKind {
+    Invalid,
+    DanglingRef,
+    RemoteRef,
+    /// The schema may well be valid.
+    PastLimit,
+}
+
+impl Flaw {
+    pub(crate) fn new(kind: FlawKind, pointer: &str, message: &str) -> Self {
+        Self { kind, pointer: pointer.to_owned(), message: text::excerpt(message, 400) }
+    }
+
+    pub(super) fn too_deep(pointer: &str) -> Self {
+        let message =
+            format!("subschemas and `$ref`s are nested past the limit of {}", limits::SCHEMA_DEPTH);
+        Self::new(FlawKind::PastLimit, pointer, &message)
+    }
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "at #{}: {}", text::printable(&self.pointer), self.message)
+    }
+}
+
+impl<'s> Schema<'s> {
+    /// Adds the subschemas that `document` can reach, and returns its root.
+    pub(crate) fn add(
+        &mut self,
+        document: &'s Value,
+        patterns: &mut Patterns,
+    ) -> Result<NodeId, Flaw> {
+        let draft = referee::draft_of(document);
+        let mut compiler = Compiler {
+            schema: self,
+            patterns,
+            document,
+            draft,
+            names: None,
+            ids: HashMap::new(),
+            depth: 0,
+        };
+        let root = compiler.node(String::new(), document)?;
+        self.bound_references(root)?;
+        Ok(root)
+    }
+}
+
+struct Compiler<'c, 's> {
+    schema: &'c mut Schema<'s>,
+    patterns: &'c mut Patterns,
+    document: &'s Value,
+    draft: Draft,
+    names: Option<Names<'s>>,
+    /// Nodes by the address of their JSON, so that each `$ref` to it finds the same one.
+    ids: HashMap<*const Value, NodeId>,
+    depth: usize,
+}
+
+/// The subschema being compiled.
+struct Source<'s> {
+    pointer: String,
+    map: &'s Map<String, Value>,
+    keywords: Vec<Keyword<'s>>,
+}
+
+impl<'s> Source<'s> {
+    fn add(&mut self, name: &'static str, rule: Rule<'s>) {
+        self.keywords.push(Keyword { name, rule, disputed: false });
+    }
+
+    fn list(&self, name: &str) -> &'s [Value] {
+        self.map.get(name).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    fn entries(&self, name: &str) -> impl Iterator<Item = (&'s String, &'s Value)> + use<'s> {
+        self.map.get(name).and_then(Value::as_object).into_iter().flatten()
+    }
+
+    fn number(&self, name: &str) -> Option<Number> {
+        self.map.get(name).and_then(Number::of)
+    }
+}
+
+const SINCE_2019: [&str; 7] = [
+    "dependentRequired",
+    "dependentSchemas",
+    "unevaluatedProperties",
+    "unevaluatedItems",
+    "minContains",
+    "maxContains",
+    "prefixItems",
+];
+const BOUNDS: [(&str, Measure, Side); 10] = [
+    ("minimum", Measure::Value, Side::Min),
+    ("exclusiveMinimum", Measure::Value, Side::Min),
+    ("maximum", Measure::Value, Side::Max),
+    ("exclusiveMaximum", Measure::Value, Side::Max),
+    ("minLength", Measure::Length, Side::Min),
+    ("maxLength", Measure::Length, Side::Max),
+    ("minItems", Measure::Items, Side::Min),
+    ("maxItems", Measure::Items, Side::Max),
+    ("minProperties", Measure::Properties, Side::Min),
+    ("maxProperties", Measure::Properties, Side::Max),
+];
+
+impl<'s> Compiler<'_, 's> {
+    fn node(&mut self, pointer: String, value: &'s Value) -> Result<NodeId, Flaw> {
+        let id = self.schema.nodes.len();
+        let known = *self.ids.entry(value).or_insert(id);
+        if known != id {
+            return Ok(known);
+        }
+        if self.depth > limits::SCHEMA_DEPTH {
+            return Err(Flaw::too_deep(&pointer));
+        }
+        let examples = value["examples"].as_array().into_iter().flatten();
+        self.schema.nodes.push(Node {
+            pointer: String::new(),
+            source: value,
+            keywords: Vec::new(),
+            format: value["format"].as_str().or(value["contentEncoding"].as_str()),
+            samples: examples.chain(value.get("example")).chain(value.get("default")).collect(),
+            nullable: value["nullable"] == true,
+        });
+        let (pointer, keywords) = match value {
+            Value::Object(map) => {
+                let mut source = Source { pointer, map, keywords: Vec::new() };
+                self.depth += 1;
+                self.scalar_rules(&mut source)?;
+                self.object_rules(&mut source)?;
+                self.array_rules(&mut source)?;
+                self.in_place_rules(&mut source)?;
+                self.depth -= 1;
+                for keyword in &mut source.keywords {
+                    keyword.disputed = self.is_disputed(keyword.name, map);
+                }
+                (source.pointer, source.keywords)
+            }
+            Value::Bool(false) => {
+                (pointer, vec![Keyword { name: "", rule: Rule::Never, disputed: false }])
+            }
+            _ => (pointer, Vec::new()),
+        };
+        self.schema.nodes[id].pointer = pointer;
+        self.schema.nodes[id].keywords = keywords;
+        Ok(id)
+    }
+
+    fn is_disputed(&self, name: &str, map: &Map<String, Value>) -> bool {
+        match self.draft {
+            Draft::Draft202012 => matches!(name, "dependencies" | "$recursiveRef"),
+            Draft::Draft201909 => matches!(name, "dependencies" | "prefixItems" | "$dynamicRef"),
+            _ if name == "$ref" => false,
+            _ if map.contains_key("$ref")
+                || SINCE_2019.contains(&name)
+                || name.starts_with('$') =>
+            {
+                true
+            }
+            Draft::Draft4 => matches!(name, "const" | "contains" | "propertyNames" | "if"),
+            Draft::Draft6 => name == "if",
+            _ => false,
+        }
+    }
+
+    fn child(&mut self, source: &Source<'s>, name: &str) -> Result<Option<NodeId>, Flaw> {
+        source
+            .map
+            .get(name)
+            .map(|value| self.node(json::pointer(&source.pointer, name), value))
+            .transpose()
+    }
+
+    fn entry(
+        &mut self,
+        source: &Source<'s>,
+        name: &str,
+        key: &str,
+        value: &'s Value,
+    ) -> Result<NodeId, Flaw> {
+        self.node(json::pointer(&json::pointer(&source.pointer, name), key), value)
+    }
+
+    fn children(&mut self, source: &Source<'s>, name: &str) -> Result<Vec<NodeId>, Flaw> {
+        let items = source.list(name).iter().enumerate();
+        items.map(|(index, value)| self.entry(source, name, &index.to_string(), value)).collect()
+    }
+
+    fn pattern(
+        &mut self,
+        source: &Source<'s>,
+        name: &str,
+        text: &str,
+    ) -> Result<Arc<Pattern>, Flaw> {
+        self.patterns.get(text).map_err(|cause| {
+            let message =
+                format!("`{}` is not a regular expression: {cause}", text::excerpt(text, 100));
+            Flaw::new(FlawKind::Invalid, &json::pointer(&source.pointer, name), &message)
+        })
+    }
+
+    fn scalar_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
+        let map = source.map;
+        if let Some(declared) = map.get("type") {
+            let names = source.list("type").iter().chain([declared]).filter_map(Value::as_str);
+            source.add("type", Rule::Type(names.map(Types::named).fold(Types::NONE, Types::or)));
+        }
+        if let Some(Value::Array(members)) = map.get("enum") {
+            source.add("enum", Rule::Among(members));
+        }
+        if let Some(only) = map.get("const") {
+            source.add("const", Rule::Among(std::slice::from_ref(only)));
+        }
+        for (name, measure, side) in BOUNDS {
+            if let Some(limit) = source.number(name) {
+                // Draft 4 spells an exclusive bound as a flag beside the inclusive one.
+                let flag = if side == Side::Min { "exclusiveMinimum" } else { "exclusiveMaximum" };
+                let exclusive = name == flag
+                    || measure == Measure::Value && map.get(flag) == Some(&Value::Bool(true));
+                source.add(name, Rule::Bound(Bound { measure, side, limit, exclusive }));
+            }
+        }
+        if let Some(step) = source.number("multipleOf") {
+            source.add("multipleOf", Rule::MultipleOf(step));
+        }
+        if let Some(Value::String(text)) = map.get("pattern") {
+            let pattern = self.pattern(source, "pattern", text)?;
+            source.add("pattern", Rule::Pattern(pattern));
+        }
+        Ok(())
+    }
+
+    fn object_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
+        let mut members = Members {
+            additional: self.child(source, "additionalProperties")?,
+            ..Members::default()
+        };
+        for (name, value) in source.entries("properties") {
+            members.named.insert(name, self.entry(source, "properties", name, value)?);
+        }
+        for (text, value) in source.entries("patternProperties") {
+            let pattern = self.pattern(source, "patternProperties", text)?;
+            members
+                .patterned
+                .push((pattern, self.entry(source, "patternProperties", text, value)?));
+        }
+        let mut names = ["properties", "patternProperties", "additionalProperties"].into_iter();
+        if let Some(name) = names.find(|name| source.map.contains_key(*name)) {
+            source.add(name, Rule::Members(members));
+        }
+        for name in source.list("required").iter().filter_map(Value::as_str) {
+            source.add("required", Rule::Required(name));
+        }
+        if let Some(names) = self.child(source, "propertyNames")? {
+            source.add("propertyNames", Rule::Names(names));
+        }
+        for keyword in ["dependentRequired", "dependentSchemas", "dependencies"] {
+            for (trigger, dependency) in source.entries(keyword) {
+                if let Value::Array(names) = dependency {
+                    names
+                        .iter()
+                        .filter_map(Value::as_str)
+                        .for_each(|name| source.add(keyword, Rule::Needs { trigger, name }));
+                } else {
+                    let then = self.entry(source, keyword, trigger, dependency)?;
+                    source.add(keyword, Rule::When { trigger, then });
+                }
+            }
+        }
+        if let Some(rest) = self.child(source, "unevaluatedProperties")? {
+            source.add("unevaluatedProperties", Rule::UnevaluatedMembers(rest));
+        }
+        Ok(())
+    }
+
+    fn array_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
+        let mut prefix = self.children(source, "prefixItems")?;
+        if !prefix.is_empty() && self.draft != Draft::Draft202012 {
+            source.add(
+                "prefixItems",
+                Rule::Items(Items { prefix: std::mem::take(&mut prefix), rest: None }),
+            );
+        }
+        let items = match source.map.get("items") {
+            Some(Value::Array(_)) => Items {
+                prefix: self.children(source, "items")?,
+                rest: self.child(source, "additionalItems")?,
+            },
+            _ => Items { prefix, rest: self.child(source, "items")? },
+        };
+        if !items.prefix.is_empty() || items.rest.is_some() {
+            source.add(
+                if source.map.contains_key("items") { "items" } else { "prefixItems" },
+                Rule::Items(items),
+            );
+        }
+        if let Some(node) = self.child(source, "contains")? {
+            let counted = |side, limit| Rule::Contains {
+                node,
+                count: Bound { limit, ..Bound::size(Measure::Items, side, 0) },
+            };
+            let least = source.number("minContains");
+            if least.is_none() || self.is_disputed("minContains", source.map) {
+                source.add("contains", counted(Side::Min, Number::Whole(1)));
+            }
+            least
+                .into_iter()
+                .for_each(|limit| source.add("minContains", counted(Side::Min, limit)));
+            source
+                .number("maxContains")
+                .into_iter()
+                .for_each(|limit| source.add("maxContains", counted(Side::Max, limit)));
+        }
+        if source.map.get("uniqueItems") == Some(&Value::Bool(true)) {
+            source.add("uniqueItems", Rule::Unique);
+        }
+        if let Some(rest) = self.child(source, "unevaluatedItems")? {
+            source.add("unevaluatedItems", Rule::UnevaluatedItems(rest));
+        }
+        Ok(())
+    }
+
+    fn in_place_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
+        for name in ["$ref", "$dynamicRef", "$recursiveRef"] {
+            if let Some(Value::String(reference)) = source.map.get(name) {
+                let target = self.follow(&source.pointer, name, reference)?;
+                source.add(name, Rule::Ref(target));
+            }
+        }
+        for node in self.children(source, "allOf")? {
+            source.add("allOf", Rule::All(node));
+        }
+        for (name, exclusive) in [("anyOf", false), ("oneOf", true)] {
+            if source.map.contains_key(name) {
+                let branches = self.children(source, name)?;
+                source.add(name, Rule::Union { branches, exclusive });
+            }
+        }
+        if let Some(node) = self.child(source, "not")? {
+            source.add("not", Rule::Not(node));
+        }
+        if let Some(test) = self.child(source, "if")? {
+            let (then, otherwise) = (self.child(source, "then")?, self.child(source, "else")?);
+            source.add("if", Rule::If { test, then, otherwise });
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, from: &str, name: &str, reference: &str) -> Result<NodeId, Flaw> {
+        let names = self.names.get_or_insert_with(|| Names::of(self.document));
+        let (pointer, target) = names.target(from, reference).map_err(|kind| {
+            let cause = match kind {
+                FlawKind::RemoteRef => {
+                    "is outside this schema, and remote references are never fetched"
+                }
+                _ => "points at no schema",
+            };
+            Flaw::new(
+                kind,
+                &json::pointer(from, name),
+                &format!("the reference `{reference}` {cause}"),
+            )
+        })?;
+        self.node(pointer, target)
+    }
+}

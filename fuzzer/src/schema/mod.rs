@@ -1,0 +1,153 @@
+//! A schema as a graph of small rules, each of which a case can keep or break.
+
+mod check;
+mod compile;
+mod refs;
+mod rule;
+mod types;
+
+use std::cell::OnceCell;
+
+use serde_json::Value;
+
+pub(crate) use self::check::{Checker, Truth};
+pub(crate) use self::compile::{Flaw, FlawKind};
+pub(crate) use self::rule::{Bound, Items, Measure, Members, Rule, Side};
+pub(crate) use self::types::Types;
+use crate::json;
+
+pub(crate) type NodeId = usize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct RuleId {
+    pub(crate) node: NodeId,
+    pub(crate) index: usize,
+}
+
+/// The subschemas of one document, or of several that are to be compared.
+#[derive(Default)]
+pub(crate) struct Schema<'s> {
+    pub(crate) nodes: Vec<Node<'s>>,
+    heights: OnceCell<Vec<u32>>,
+}
+
+pub(crate) struct Node<'s> {
+    pub(crate) pointer: String,
+    pub(crate) source: &'s Value,
+    pub(crate) keywords: Vec<Keyword<'s>>,
+    pub(crate) format: Option<&'s str>,
+    /// `examples`, `example` and `default`, valid or not.
+    pub(crate) samples: Vec<&'s Value>,
+    /// OpenAPI's `nullable: true`, which some validators honour and others do not.
+    pub(crate) nullable: bool,
+}
+
+pub(crate) struct Keyword<'s> {
+    pub(crate) name: &'static str,
+    pub(crate) rule: Rule<'s>,
+    /// The schema's dialect ignores the keyword here, yet some validators enforce it.
+    pub(crate) disputed: bool,
+}
+
+impl<'s> Node<'s> {
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule<'s>> {
+        self.keywords.iter().map(|keyword| &keyword.rule)
+    }
+
+    /// What the node's own `type`, `enum` and `const` allow.
+    pub(crate) fn types(&self) -> Types {
+        self.rules().fold(Types::ALL, |types, rule| match rule {
+            Rule::Type(declared) => types.and(*declared),
+            Rule::Among(members) => types.and(Types::of_all(members)),
+            _ => types,
+        })
+    }
+
+    pub(crate) fn members(&self) -> Option<&Members<'s>> {
+        self.rules()
+            .find_map(|rule| if let Rule::Members(members) = rule { Some(members) } else { None })
+    }
+
+    pub(crate) fn required(&self) -> impl Iterator<Item = &'s str> {
+        self.rules()
+            .filter_map(|rule| if let Rule::Required(name) = rule { Some(*name) } else { None })
+    }
+}
+
+impl<'s> Schema<'s> {
+    pub(crate) fn keyword(&self, id: RuleId) -> &Keyword<'s> {
+        &self.nodes[id.node].keywords[id.index]
+    }
+
+    pub(crate) fn rules_of(&self, node: NodeId) -> impl Iterator<Item = (RuleId, &Keyword<'s>)> {
+        let keywords = self.nodes[node].keywords.iter().enumerate();
+        keywords.map(move |(index, keyword)| (RuleId { node, index }, keyword))
+    }
+
+    pub(crate) fn pointer(&self, id: RuleId) -> String {
+        let (node, keyword) = (&self.nodes[id.node], self.keyword(id));
+        if keyword.name.is_empty() {
+            node.pointer.clone()
+        } else {
+            json::pointer(&node.pointer, keyword.name)
+        }
+    }
+
+    /// `node` and every subschema that applies to the same value, through the rules that `follow` picks.
+    pub(crate) fn in_place(&self, node: NodeId, follow: impl Fn(&Rule<'s>) -> bool) -> Vec<NodeId> {
+        let mut found = vec![node];
+        let mut next = 0;
+        while let Some(&node) = found.get(next) {
+            for target in
+                self.nodes[node].rules().filter(|rule| follow(rule)).flat_map(Rule::in_place)
+            {
+                if !found.contains(&target) {
+                    found.push(target);
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// `node` and the subschemas that always apply with it.
+    pub(crate) fn conjuncts(&self, node: NodeId) -> impl Iterator<Item = &Node<'s>> {
+        self.in_place(node, |rule| matches!(rule, Rule::Ref(_) | Rule::All(_)))
+            .into_iter()
+            .map(|id| &self.nodes[id])
+    }
+
+    /// Roughly how deeply the smallest valid value is nested. Taking a union's lowest branch keeps
+    /// the values of recursive schemas small.
+    pub(crate) fn height(&self, node: NodeId) -> u32 {
+        self.heights.get_or_init(|| {
+            let mut heights = vec![u32::MAX; self.nodes.len()];
+            for _ in 0..crate::limits::VALUE_DEPTH {
+                let before = heights.clone();
+                for (id, node) in self.nodes.iter().enumerate().rev() {
+                    heights[id] = height_of(node, &heights);
+                }
+                if heights == before {
+                    break;
+                }
+            }
+            heights
+        })[node]
+    }
+}
+
+fn height_of(node: &Node<'_>, heights: &[u32]) -> u32 {
+    let members = node.members();
+    let of_rule = |rule: &Rule<'_>| match rule {
+        Rule::Ref(target) | Rule::All(target) => heights[*target],
+        Rule::Union { branches, .. } => {
+            branches.iter().map(|branch| heights[*branch]).min().unwrap_or(0)
+        }
+        Rule::Required(name) => members
+            .and_then(|members| members.named.get(name))
+            .map_or(1, |child| heights[*child].saturating_add(1)),
+        Rule::Items(_) | Rule::Members(_) => 1,
+        _ => 0,
+    };
+    node.rules().map(of_rule).max().unwrap_or(0)
+}

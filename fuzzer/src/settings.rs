@@ -1,0 +1,218 @@
+//! Reading `verdict.toml`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use regex::Regex;
+use serde_json::{Map, Value};
+use toml::Value as Toml;
+
+use crate::lint::Lint;
+use crate::{Error, Kind, json, text};
+
+const KEYS: [&str; 9] = [
+    "skip",
+    "include",
+    "timeout",
+    "strict",
+    "rejections",
+    "business-errors",
+    "tools",
+    "known-failures",
+    "lint",
+];
+const LONGEST_TIMEOUT: f64 = 86_400.0;
+
+/// The contents of a `verdict.toml`.
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    skipped: BTreeSet<Kind>,
+    included: BTreeSet<Kind>,
+    pub(crate) allowed_lints: Vec<Lint>,
+    /// Known-good values by tool. Every tool that the file names has an entry.
+    pub(crate) arguments: BTreeMap<String, Map<String, Value>>,
+    #[doc(hidden)]
+    pub run: RunSettings,
+}
+
+/// The settings that bear on running the cases rather than on planning them.
+#[derive(Debug, Clone)]
+pub struct RunSettings {
+    /// How long one call may take.
+    pub timeout: Duration,
+    /// Whether an inconclusive result fails.
+    pub strict: bool,
+    /// Errors that mean "arguments refused".
+    pub rejections: Vec<Regex>,
+    /// Errors that mean "arguments accepted, then it failed".
+    pub business_errors: Vec<Regex>,
+    /// The tools whose `run` is set.
+    pub tools: BTreeMap<String, bool>,
+    /// Reasons, by test name with `*` wildcards.
+    pub known_failures: BTreeMap<String, String>,
+}
+
+impl Default for RunSettings {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(10),
+            strict: false,
+            rejections: Vec::new(),
+            business_errors: Vec::new(),
+            tools: BTreeMap::new(),
+            known_failures: BTreeMap::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads the TOML. The bytes are UTF-8, or UTF-16 with a byte-order mark.
+    pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
+        let table: toml::Table = text::decode(bytes.as_ref())?
+            .parse()
+            .map_err(|error| Error::new(format!("{error}")))?;
+        let mut settings = Self::default();
+        for (key, value) in &table {
+            settings.set(key, value)?;
+        }
+        Ok(settings)
+    }
+
+    /// Leaves the kind with this name out of the plan.
+    pub fn skip(&mut self, kind: &str) -> Result<(), Error> {
+        self.skipped.insert(kind.parse()?);
+        Ok(())
+    }
+
+    /// Adds the opt-in kind with this name to the plan, or every one for `"all"`.
+    pub fn include(&mut self, kind: &str) -> Result<(), Error> {
+        match kind {
+            "all" => self.included.extend(Kind::ALL),
+            _ => self.included.extend([kind.parse::<Kind>()?]),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn plans(&self, kind: Kind) -> bool {
+        !self.skipped.contains(&kind) && (!kind.is_opt_in() || self.included.contains(&kind))
+    }
+
+    fn set(&mut self, key: &str, value: &Toml) -> Result<(), Error> {
+        match key {
+            "skip" => strings(key, value)?.into_iter().try_for_each(|kind| self.skip(kind))?,
+            "include" => {
+                strings(key, value)?.into_iter().try_for_each(|kind| self.include(kind))?
+            }
+            "timeout" => {
+                let seconds = value.as_float().or(value.as_integer().map(|whole| whole as f64));
+                let seconds =
+                    seconds.filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_TIMEOUT);
+                let wanted = "a number of seconds, above 0 and at most 86400";
+                self.run.timeout = Duration::from_secs_f64(expect(key, wanted, seconds)?);
+            }
+            "strict" => self.run.strict = expect(key, "true or false", value.as_bool())?,
+            "rejections" => self.run.rejections = regexes(key, value)?,
+            "business-errors" => self.run.business_errors = regexes(key, value)?,
+            "tools" => {
+                for (tool, entry) in expect(key, "a table", value.as_table())? {
+                    self.set_tool(tool, entry)?;
+                }
+            }
+            "known-failures" => {
+                for (tests, reason) in expect(key, "a table", value.as_table())? {
+                    let reason =
+                        expect(&format!("{key}.{tests}"), "a reason in quotes", reason.as_str())?;
+                    self.run.known_failures.insert(tests.clone(), reason.to_owned());
+                }
+            }
+            "lint" => {
+                for (name, lints) in expect(key, "a table", value.as_table())? {
+                    if name != "allow" {
+                        return Err(unknown_key("[lint]", name, &["allow"]));
+                    }
+                    let lints = strings("lint.allow", lints)?.into_iter().map(Lint::named);
+                    self.allowed_lints = lints.collect::<Result<_, _>>()?;
+                }
+            }
+            _ => return Err(Error::new(text::unknown("key", key, KEYS))),
+        }
+        Ok(())
+    }
+
+    fn set_tool(&mut self, tool: &str, entry: &Toml) -> Result<(), Error> {
+        let arguments = self.arguments.entry(tool.to_owned()).or_default();
+        for (key, value) in expect(&format!("tools.{tool}"), "a table", entry.as_table())? {
+            let path = format!("tools.{tool}.{key}");
+            match key.as_str() {
+                "run" => drop(
+                    self.run
+                        .tools
+                        .insert(tool.to_owned(), expect(&path, "true or false", value.as_bool())?),
+                ),
+                "arguments" => {
+                    for (name, value) in expect(&path, "a table", value.as_table())? {
+                        let mut value =
+                            expect(&format!("{path}.{name}"), "finite", to_json(value))?;
+                        json::normalize(&mut value).map_err(Error::new)?;
+                        arguments.insert(name.clone(), value);
+                    }
+                }
+                _ if value.get("run").or(value.get("arguments")).is_some() => {
+                    let unknown =
+                        unknown_key(&format!("[tools.{tool}]"), key, &["arguments", "run"]);
+                    let hint =
+                        format!("a tool name with a dot needs quotes: [tools.\"{tool}.{key}\"]");
+                    return Err(Error::new(format!("{unknown}\n{hint}")));
+                }
+                _ => {
+                    return Err(unknown_key(
+                        &format!("[tools.{tool}]"),
+                        key,
+                        &["arguments", "run"],
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unknown_key(table: &str, key: &str, valid: &[&str]) -> Error {
+    if KEYS.contains(&key) {
+        return Error::new(format!(
+            "in {table}: `{key}` belongs at the top of the file, above the first table"
+        ));
+    }
+    Error::new(format!("in {table}: {}", text::unknown("key", key, valid.iter().copied())))
+}
+
+fn expect<T>(key: &str, wanted: &str, found: Option<T>) -> Result<T, Error> {
+    found.ok_or_else(|| Error::new(format!("`{key}` must be {wanted}")))
+}
+
+/// A list of strings, or one string on its own.
+fn strings<'t>(key: &str, value: &'t Toml) -> Result<Vec<&'t str>, Error> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    expect(key, "a list of strings", items.iter().map(Toml::as_str).collect())
+}
+
+fn regexes(key: &str, value: &Toml) -> Result<Vec<Regex>, Error> {
+    let compile =
+        |source| Regex::new(source).map_err(|error| Error::new(format!("in `{key}`: {error}")));
+    strings(key, value)?.into_iter().map(compile).collect()
+}
+
+fn to_json(value: &Toml) -> Option<Value> {
+    Some(match value {
+        Toml::String(text) => text.as_str().into(),
+        Toml::Integer(whole) => (*whole).into(),
+        Toml::Float(float) => serde_json::Number::from_f64(*float)?.into(),
+        Toml::Boolean(flag) => (*flag).into(),
+        Toml::Datetime(moment) => moment.to_string().into(),
+        Toml::Array(items) => items.iter().map(to_json).collect::<Option<Value>>()?,
+        Toml::Table(members) => members
+            .iter()
+            .map(|(key, item)| Some((key, to_json(item)?)))
+            .collect::<Option<Value>>()?,
+    })
+}
