@@ -66,7 +66,7 @@ pub mod internal {
     pub use crate::lint::{Finding, lint};
     pub use crate::referee::OutputSchema;
     pub use crate::settings::RunSettings;
-    pub use crate::text::{count, decode, digest, excerpt, printable, printable_lines};
+    pub use crate::text::{count, decode_any_size, digest, excerpt, printable, printable_lines};
 }
 
 /// Plans the default kinds of case for every tool.

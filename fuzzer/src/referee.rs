@@ -8,7 +8,6 @@ use serde_json::Value;
 use crate::pattern::{Pattern, Patterns};
 use crate::schema::{Flaw, FlawKind, NodeId, Rule, Schema};
 use crate::solve::{Fact, Solver};
-use crate::text;
 
 /// The dialect that `$schema` names, however its scheme and fragment are spelled. MCP's default is 2020-12.
 pub(crate) fn draft_of(document: &Value) -> Draft {
@@ -112,6 +111,6 @@ impl OutputSchema {
     /// The first rule that `value` breaks.
     pub fn violation(&self, value: &Value) -> Option<String> {
         let error = self.0.validate(value).err()?;
-        Some(text::excerpt(&format!("at #{}: {error}", error.instance_path()), 400))
+        Some(format!("at #{}: {error}", error.instance_path()))
     }
 }

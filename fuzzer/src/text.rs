@@ -4,12 +4,17 @@ use std::borrow::Cow;
 
 use crate::{Error, limits};
 
-/// Decodes UTF-8, or the encoding that a byte-order mark names.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+/// Decodes an input file, unless it is past the size limit.
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     if bytes.len() > limits::FILE_BYTES {
         let limit = limits::FILE_BYTES >> 20;
         return Err(Error::new(format!("the file is larger than the limit of {limit} MiB")));
     }
+    decode_any_size(bytes)
+}
+
+/// Decodes UTF-8, or the encoding that a byte-order mark names.
+pub fn decode_any_size(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;

@@ -1,0 +1,126 @@
+//! The command line. The doc comments are its help text.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Tests that an MCP server enforces the JSON Schemas it advertises.
+///
+/// With a tool list and no command, prints the plan of cases as JSON, and calls no server.
+#[derive(Parser)]
+#[command(
+    name = "mcp-verdict",
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+#[command(
+    after_help = "Exit status: 0 fine; 1 failures, a breaking change or a lint error; 2 usage or I/O."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) plan: PlanArgs,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Sets up the tests in the crate of the current folder
+    Init(InitArgs),
+    /// Saves a server's tools/list
+    Capture(CaptureArgs),
+    /// Runs the cases against a server. They really call its tools
+    Run(RunArgs),
+    /// Says what changed between two tool lists, and whether it breaks callers
+    Diff {
+        /// The earlier tool list
+        old: PathBuf,
+        /// The later tool list
+        new: PathBuf,
+    },
+    /// Finds mistakes in a tool list, with no server
+    Lint {
+        /// The tool list, or - for standard input
+        tools: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct PlanArgs {
+    /// The tool list, or - for standard input. A verdict.toml beside it is read too
+    #[arg(required = true)]
+    pub(crate) tools: Option<PathBuf>,
+    /// Write the plan to this file instead of printing it
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+    /// Print only the counts per tool, kind and verdict
+    #[arg(long)]
+    pub(crate) summary: bool,
+    /// Kinds of case to leave out
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
+    pub(crate) skip: Vec<String>,
+    /// Opt-in kinds to add, or "all"
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
+    pub(crate) include: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct CaptureArgs {
+    /// Write the list to this file instead of printing it
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) server: ServerArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// The tool list. Without one, the server's own is used, with the verdict.toml of the current folder
+    pub(crate) tools: Option<PathBuf>,
+    /// Run only the tests whose names contain this text
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) filter: Option<String>,
+    /// Write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    pub(crate) json: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub(crate) junit: Option<PathBuf>,
+    /// Write the enforcement report, one self-contained page
+    #[arg(long, value_name = "FILE")]
+    pub(crate) html: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) server: ServerArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ServerArgs {
+    /// The Streamable HTTP endpoint of a running server
+    #[arg(long, required_unless_present = "command", conflicts_with = "command")]
+    pub(crate) url: Option<String>,
+    /// A header for every request, as "Name: value". The value is never printed
+    #[arg(long, short = 'H', value_name = "HEADER", conflicts_with = "command")]
+    pub(crate) header: Vec<String>,
+    /// Allow a URL that is not loopback
+    #[arg(long, conflicts_with = "command")]
+    pub(crate) allow_remote: bool,
+    /// The command that starts a stdio server
+    #[arg(last = true)]
+    pub(crate) command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub(crate) struct InitArgs {
+    /// The binary that is the server, if the crate has several
+    #[arg(long, value_name = "NAME")]
+    pub(crate) bin: Option<String>,
+    /// Depend on the checkout of mcp-verdict in this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "git")]
+    pub(crate) path: Option<PathBuf>,
+    /// Depend on mcp-verdict from this git repository
+    #[arg(long, value_name = "URL")]
+    pub(crate) git: Option<String>,
+}

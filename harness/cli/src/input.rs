@@ -1,0 +1,32 @@
+//! The tool list and the settings that a command is given.
+
+use std::error::Error;
+use std::io;
+use std::path::Path;
+
+use mcp_verdict_fuzzer::{Settings, Tools, internal};
+
+const STANDARD_INPUT: &str = "-";
+
+pub(crate) fn tools(path: &Path) -> Result<Tools, Box<dyn Error>> {
+    let tools = if path == STANDARD_INPUT {
+        let bytes = internal::read_limited(io::stdin())
+            .map_err(|error| format!("cannot read standard input: {error}"))?;
+        Tools::parse(bytes).map_err(|error| format!("standard input: {error}"))?
+    } else {
+        internal::read_tools(path)?
+    };
+    for warning in tools.warnings() {
+        eprintln!("warning: {}: {warning}", path.display());
+    }
+    Ok(tools)
+}
+
+/// Standard input has no folder, and so no settings beside it.
+pub(crate) fn settings(tools_path: &Path) -> Result<Settings, mcp_verdict_fuzzer::Error> {
+    if tools_path == STANDARD_INPUT {
+        Ok(Settings::default())
+    } else {
+        internal::read_settings(tools_path)
+    }
+}

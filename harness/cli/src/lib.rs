@@ -1,0 +1,53 @@
+//! The `mcp-verdict` command. It is a library only so that the end-to-end tests can link it.
+
+mod args;
+mod init;
+mod input;
+mod plan;
+mod progress;
+mod review;
+mod run;
+
+use std::error::Error;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use mcp_verdict_fuzzer::internal;
+
+use self::args::{Cli, Command};
+
+/// Success, or 1 for findings. An error is a usage or I/O problem, and exits with 2.
+type Exit = Result<ExitCode, Box<dyn Error>>;
+
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let exit = match cli.command {
+        None => plan::plan(&cli.plan),
+        Some(Command::Capture(args)) => run::capture(args),
+        Some(Command::Run(args)) => run::run(args),
+        Some(Command::Diff { old, new }) => review::diff(&old, &new),
+        Some(Command::Lint { tools }) => review::lint(&tools),
+        Some(Command::Init(args)) => init::init(&args),
+    };
+    exit.unwrap_or_else(|error| {
+        eprintln!("error: {}", internal::printable_lines(&error.to_string()));
+        ExitCode::from(2)
+    })
+}
+
+fn exit_with(has_findings: bool) -> Exit {
+    Ok(ExitCode::from(u8::from(has_findings)))
+}
+
+/// Writes to standard output. A reader that has left, such as `head`, is no error.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), String> {
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write to standard output: {error}"))
+        }
+        _ => Ok(()),
+    }
+}

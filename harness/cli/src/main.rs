@@ -1,0 +1,5 @@
+//! The `mcp-verdict` command.
+
+fn main() -> std::process::ExitCode {
+    mcp_verdict_cli::main()
+}

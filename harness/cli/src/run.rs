@@ -1,0 +1,99 @@
+//! The commands that talk to a server: `capture` and `run`.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use mcp_verdict::__private::{Format, Pool, Runner, Status, Test, leak, write_atomically};
+use mcp_verdict::Server;
+use mcp_verdict_fuzzer::internal::{self, Diff};
+
+use crate::args::{CaptureArgs, RunArgs, ServerArgs};
+use crate::progress::Progress;
+use crate::{Exit, exit_with, input, print};
+
+/// Settings are read from beside this when no tool list is named.
+const DEFAULT_TOOLS: &str = "tools.json";
+
+pub(crate) fn capture(args: CaptureArgs) -> Exit {
+    let settings =
+        internal::read_settings(args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS)))?;
+    let text = Pool::new(server(args.server)?, settings.run.timeout).capture()?.to_json();
+    match args.out {
+        Some(path) => write_atomically(&path, text)?,
+        None => print(|out| out.write_all(text.as_bytes()))?,
+    }
+    exit_with(false)
+}
+
+pub(crate) fn run(args: RunArgs) -> Exit {
+    let path = args.tools.clone().unwrap_or(PathBuf::from(DEFAULT_TOOLS));
+    let settings = input::settings(&path)?;
+    let pool = Pool::new(server(args.server)?, settings.run.timeout);
+    let tools = if args.tools.is_some() { input::tools(&path)? } else { pool.capture()? };
+    let table = leak(&tools, internal::plan(&tools, &settings, &path)?);
+    let runner = Runner::new(table, Test::of_table(table, &settings.run), settings.run, pool);
+
+    let is_clean = run_tests(&runner, args.filter.as_deref().unwrap_or_default())?;
+    if !is_clean
+        && args.tools.is_some()
+        && runner.pool().capture().is_ok_and(|live| !Diff::new(&tools, &live).is_empty())
+    {
+        eprintln!(
+            "warning: the server's tools differ from {}; `capture` and `diff` show how",
+            path.display()
+        );
+    }
+    let is_unreachable = runner.pool().is_unreachable();
+    let report = runner.finish("`--json` and `--html` say why");
+    print(|out| write!(out, "{report}"))?;
+    for (format, path) in
+        [(Format::Json, args.json), (Format::Junit, args.junit), (Format::Html, args.html)]
+    {
+        path.map_or(Ok(()), |path| report.write(format, &path))?;
+    }
+    if is_unreachable { Ok(ExitCode::from(2)) } else { exit_with(report.has_failed()) }
+}
+
+/// Prints each failure as it happens. True if nothing failed or was inconclusive.
+fn run_tests(runner: &Runner, filter: &str) -> Result<bool, Box<dyn Error>> {
+    let tests = runner.tests().iter().enumerate();
+    let selected: Vec<_> =
+        tests.filter(|(_, test)| test.name.contains(filter)).map(|(index, _)| index).collect();
+    if selected.is_empty() {
+        return Err(if filter.is_empty() {
+            "the plan has no cases".into()
+        } else {
+            format!("no test's name contains `{filter}`").into()
+        });
+    }
+    let mut progress = Progress::new(selected.len());
+    let (mut failed, mut is_clean) = (0, true);
+    for (done, index) in selected.into_iter().enumerate() {
+        progress.show(done, failed);
+        let outcome = runner.run(index);
+        is_clean &= matches!(outcome.status, Status::Passed | Status::Ignored);
+        if outcome.status == Status::Failed {
+            failed += 1;
+            progress.clear();
+            print(|out| writeln!(out, "---- {} ----\n{outcome}", outcome.name))?;
+        }
+    }
+    progress.clear();
+    Ok(is_clean)
+}
+
+fn server(args: ServerArgs) -> Result<Server, String> {
+    let Some(url) = args.url else {
+        let mut command = Command::new(&args.command[0]);
+        command.args(&args.command[1..]);
+        return Ok(Server::stdio(command));
+    };
+    let mut server = Server::http(url);
+    for header in &args.header {
+        let (name, value) =
+            header.split_once(':').ok_or("a `--header` must be written as \"Name: value\"")?;
+        server = server.header(name.trim(), value.trim());
+    }
+    Ok(if args.allow_remote { server.allow_remote() } else { server })
+}

@@ -1,0 +1,110 @@
+//! Whether two errors are the same but for the argument values that they echo.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::ToolError;
+
+/// How languages print a value that is absent, or that is not text.
+const STAND_INS: [&str; 8] = ["null", "none", "nil", "undefined", "nan", "true", "false", "object"];
+/// Errors are told apart by their start, however long they are.
+const MOST_WORDS: usize = 200;
+/// A word this long that begins or ends an argument is taken for a shortened echo of it.
+const SHORTEST_FRAGMENT: usize = 8;
+
+/// Each error comes with the arguments of its call, as JSON text.
+pub(super) fn is_same(
+    (case, case_arguments): (&ToolError, &str),
+    (control, control_arguments): (&ToolError, &str),
+) -> bool {
+    if case.code != control.code {
+        return false;
+    }
+    let mut echoes = Echoes::default();
+    for arguments in [case_arguments, control_arguments] {
+        echoes.collect(&serde_json::from_str(arguments).unwrap_or_default());
+    }
+    let case_words: Vec<_> = echoes.blank_out(&case.text).into_iter().flatten().collect();
+    // Where the control echoes a value, the case may show a default that stood in for a missing one.
+    let mut positions = HashSet::from([0]);
+    for expected in echoes.blank_out(&control.text) {
+        positions = match expected {
+            Some(word) => positions
+                .into_iter()
+                .filter(|at| case_words.get(*at) == Some(&word))
+                .map(|at| at + 1)
+                .collect(),
+            None => positions.into_iter().flat_map(|at| [at, at + 1]).collect(),
+        };
+    }
+    positions.contains(&case_words.len())
+}
+
+#[derive(Default)]
+struct Echoes {
+    values: HashSet<String>,
+    keys: HashSet<String>,
+}
+
+impl Echoes {
+    fn collect(&mut self, value: &Value) {
+        match value {
+            Value::String(text) => self.values.extend(words(text).map(|(word, _)| word)),
+            Value::Array(items) => items.iter().for_each(|item| self.collect(item)),
+            Value::Object(members) => {
+                for (key, member) in members {
+                    self.keys.extend(words(key).map(|(word, _)| word));
+                    self.collect(member);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The words of an error, with `None` for each echo.
+    fn blank_out(&self, text: &str) -> Vec<Option<String>> {
+        let is_fragment = |word: &str| {
+            word.len() >= SHORTEST_FRAGMENT
+                && self.values.iter().any(|value| value.len() > word.len() && value.contains(word))
+        };
+        let mut kept = 0;
+        let blanked = words(text).map(|(word, rest)| {
+            // A name is an echo only as the key of an echoed object. Elsewhere it says what was wrong.
+            let is_key = || {
+                let before = &text[..text.len() - rest.len()];
+                self.keys.contains(&word)
+                    && before.contains('{')
+                    && rest.trim_start_matches(['"', '\'', '\\']).starts_with([':', '='])
+            };
+            // Numbers are echoes, or else request ids and times, which differ from call to call too.
+            let is_echo = word.bytes().any(|byte| byte.is_ascii_digit())
+                || STAND_INS.contains(&&*word)
+                || self.values.contains(&word);
+            (!(is_echo || is_fragment(&word) || is_key())).then_some(word)
+        });
+        let mut blanked: Vec<_> = blanked
+            .take_while(|word| {
+                kept += usize::from(word.is_some());
+                kept <= MOST_WORDS
+            })
+            .collect();
+        blanked.dedup_by(|one, other| one.is_none() && other.is_none());
+        blanked
+    }
+}
+
+/// Runs of ASCII letters, digits and `_` in lower case, and each other letter by itself, since not
+/// every script puts spaces around an echo. Each comes with the text after it.
+fn words(mut text: &str) -> impl Iterator<Item = (String, &str)> {
+    std::iter::from_fn(move || {
+        text = text.trim_start_matches(|character: char| !character.is_alphanumeric());
+        let first = text.chars().next()?;
+        let run = text
+            .find(|character: char| !character.is_ascii_alphanumeric() && character != '_')
+            .unwrap_or(text.len());
+        let word;
+        (word, text) = text.split_at(run.max(first.len_utf8()));
+        Some((word.to_ascii_lowercase(), text))
+    })
+}

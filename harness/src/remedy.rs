@@ -1,0 +1,172 @@
+//! What to do about a result. The same advice is given in a failure and, once, in the summary.
+
+use mcp_verdict_fuzzer::Kind;
+
+use crate::table::Case;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Remedy {
+    Enforce,
+    EnforceShape,
+    DenyUnknownFields,
+    AllowUnknownFields,
+    NullIsTaken,
+    NullIsRefused,
+    CountCharacters,
+    WidenInteger,
+    WholeFloat,
+    OmittedArguments,
+    DeclareLimit,
+    ClassifyError,
+    ReportAsRefusal,
+    OutputSchema,
+    Schema,
+    Crash,
+    Silence,
+    Noise,
+    Framing,
+    Start,
+    KnownGood,
+    FixValidCall,
+    Protocol,
+    Capture,
+    Overwrite,
+    RemoveKnownFailure,
+    AllowTool,
+}
+
+impl Remedy {
+    /// For an invalid call that the server took.
+    pub(crate) fn for_accepted(case: &Case) -> Self {
+        match case.kind {
+            Kind::ExtraField => Self::DenyUnknownFields,
+            Kind::NullValue => Self::NullIsTaken,
+            Kind::MissingRequired
+            | Kind::NoArguments
+            | Kind::WrongType
+            | Kind::Fraction
+            | Kind::EnumViolation
+            | Kind::NumericString => Self::EnforceShape,
+            _ => Self::Enforce,
+        }
+    }
+
+    /// For a valid call that the server did not take. `None` if the case suggests no cause.
+    pub(crate) fn for_refused(case: &Case, error: &str) -> Option<Self> {
+        let is_narrow = ["expected u", "expected i"].iter().any(|lead| {
+            error.split(lead).skip(1).any(|width| {
+                width.starts_with(|digit: char| digit.is_ascii_digit()) || width.starts_with("size")
+            })
+        });
+        Some(match case.kind {
+            Kind::ExtraField => Self::AllowUnknownFields,
+            Kind::ValidUnicode if case.schema_path.ends_with("/maxLength") => Self::CountCharacters,
+            Kind::WholeFloat => Self::WholeFloat,
+            Kind::IntegerWidth => Self::WidenInteger,
+            Kind::NoArguments if case.arguments.is_none() => Self::OmittedArguments,
+            Kind::ValidMember if case.name.ends_with("@null") || case.name.ends_with("=null") => {
+                Self::NullIsRefused
+            }
+            _ if is_narrow => Self::WidenInteger,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn text(self) -> &'static str {
+        match self {
+            Self::Enforce => {
+                "Check this rule before the tool runs, or take it out of the schema. rmcp advertises schemars bounds, \
+                 lengths and patterns but enforces none: check the value in the handler, or check every call at once \
+                 with `jsonschema::validate` in `call_tool` (docs/rmcp.md has the code)."
+            }
+            Self::EnforceShape => {
+                "Refuse such arguments before the tool runs, or make the schema say what the tool really takes. With serde, \
+                 look for `#[serde(default)]`, `Option`, `Value`, or a `String` that should be an enum."
+            }
+            Self::DenyUnknownFields => {
+                "The schema closes this object, but unknown properties get through. With serde, add \
+                 `#[serde(deny_unknown_fields)]`; or take `additionalProperties: false` out of the schema."
+            }
+            Self::AllowUnknownFields => {
+                "The schema leaves this object open. Advertise `additionalProperties: false` (schemars does for a struct \
+                 with `#[serde(deny_unknown_fields)]`), or ignore unknown properties."
+            }
+            Self::NullIsTaken => {
+                "The schema allows no null here, but the server takes one, as serde does for an `Option`. Add \"null\" to \
+                 the property's type, or refuse null."
+            }
+            Self::NullIsRefused => {
+                "The schema allows null here. With serde, make the field an `Option`; or take \"null\" out of its type."
+            }
+            Self::CountCharacters => {
+                "`maxLength` counts characters, not bytes or UTF-16 units. Use `text.chars().count()` in Rust, and \
+                 `[...text].length` in JavaScript."
+            }
+            Self::WidenInteger => {
+                "The field's integer type is narrower than its schema. Widen the type, or advertise its range with \
+                 `#[schemars(range(min = …, max = …))]`."
+            }
+            Self::WholeFloat => {
+                "JSON Schema counts 5.0 as an integer, and serde does not. Take whole floats, or take `whole-float` out of `include`."
+            }
+            Self::OmittedArguments => {
+                "`arguments` is optional in MCP. Treat a call without it as one with `{}`."
+            }
+            Self::DeclareLimit => {
+                "The schema allows this call. Take it, or put the rule that the server applies into the schema."
+            }
+            Self::ClassifyError => {
+                "If the error is about the data and not the arguments, add it to `business-errors` in verdict.toml. \
+                 Otherwise take the call, or put the rule that the server applies into the schema."
+            }
+            Self::ReportAsRefusal => {
+                "Code -32603 says that the server failed. Check the arguments first and answer with `isError` or -32602. \
+                 If this is your way of refusing, add its wording to `rejections` in verdict.toml."
+            }
+            Self::OutputSchema => {
+                "Return `structuredContent` that fits the tool's `outputSchema`, or correct that schema."
+            }
+            Self::Schema => {
+                "Correct the tool's schema. `mcp-verdict lint tools.json` gives the place and the fix."
+            }
+            Self::Crash => {
+                "Answer such a call with an error. A panic or an exit is never a rejection."
+            }
+            Self::Silence => {
+                "Make the tool answer every call, or raise `timeout` in verdict.toml if it is only slow."
+            }
+            Self::Noise => {
+                "Stdout belongs to the protocol. Log to stderr; with tracing, `.with_writer(std::io::stderr)`."
+            }
+            Self::Framing => {
+                "Answer each request once, with its id, in one message of UTF-8 JSON within the size limit."
+            }
+            Self::Start => {
+                "Check the command or the URL, and that the server comes up by itself and speaks MCP there."
+            }
+            Self::KnownGood => {
+                "Valid calls fail too, so the error proves nothing. In verdict.toml, give the tool known-good `arguments`, \
+                 or class its errors with `business-errors` and `rejections`."
+            }
+            Self::FixValidCall => {
+                "The valid call is refused too. Fix the tool's failing accept case, or give it known-good `arguments` in verdict.toml."
+            }
+            Self::Protocol => {
+                "The call did not reach the tool's argument check. If the tool needs a client capability or a task, \
+                 set `run = false` for it in verdict.toml."
+            }
+            Self::Capture => {
+                "Run `MCP_VERDICT=overwrite cargo test` to save the server's tools, and commit the files that it writes."
+            }
+            Self::Overwrite => {
+                "If the change is meant, run `MCP_VERDICT=overwrite cargo test` and commit tools.json and verdict.plan."
+            }
+            Self::RemoveKnownFailure => {
+                "Remove the stale entry from [known-failures] in verdict.toml."
+            }
+            Self::AllowTool => {
+                "To test a tool that is held back, set `run = true` under its [tools.NAME] in verdict.toml."
+            }
+        }
+    }
+}

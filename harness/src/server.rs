@@ -1,0 +1,142 @@
+use std::fmt;
+use std::process::Command;
+use std::sync::Arc;
+
+use tokio::io::DuplexStream;
+
+use crate::secrets::Secrets;
+use crate::transport::{self, Fault, Transport, in_process::Factory};
+
+/// How to reach the server under test.
+///
+/// The server is started when the first test needs it, and again after it crashes or hangs.
+pub struct Server(Way);
+
+enum Way {
+    Stdio(Box<tokio::process::Command>),
+    InProcess(Factory),
+    #[cfg(feature = "http")]
+    Http(transport::http::Endpoint),
+}
+
+impl Server {
+    /// Runs `command`, and talks to it over its standard input and output.
+    ///
+    /// Its standard error is watched for panics and shown with failures. The process, and those that
+    /// it starts, end with the test run.
+    ///
+    /// ```
+    /// let mut command = std::process::Command::new("my-server");
+    /// command.env("DATABASE_URL", "sqlite::memory:");
+    /// let server = mcp_verdict::Server::stdio(command);
+    /// ```
+    pub fn stdio(command: Command) -> Self {
+        Self(Way::Stdio(Box::new(command.into())))
+    }
+
+    /// Runs the server inside the test process, on a multi-threaded tokio runtime of its own.
+    ///
+    /// `factory` is called once per connection, and serves newline-delimited JSON-RPC on the stream
+    /// until it closes. Any MCP library and any version of rmcp will do.
+    ///
+    /// ```
+    /// # async fn serve<T>(_: T) {}
+    /// let server = mcp_verdict::Server::in_process(|stream| async move {
+    ///     // With rmcp: MyServer::new().serve(tokio::io::split(stream)).await.unwrap().waiting().await
+    ///     serve(tokio::io::split(stream)).await
+    /// });
+    /// ```
+    pub fn in_process<F, Serving>(factory: F) -> Self
+    where
+        F: Fn(DuplexStream) -> Serving + Send + Sync + 'static,
+        Serving: Future + 'static,
+    {
+        Self(Way::InProcess(Arc::new(move |stream| {
+            let serving = factory(stream);
+            Box::pin(async move { drop(serving.await) })
+        })))
+    }
+
+    /// Talks to a running server over Streamable HTTP. Needs the `http` feature.
+    ///
+    /// A URL that is not loopback is refused unless you call [`allow_remote`](Self::allow_remote).
+    ///
+    /// ```
+    /// let server = mcp_verdict::Server::http("http://127.0.0.1:8000/mcp")
+    ///     .header("Authorization", "Bearer test-token");
+    /// ```
+    #[cfg(feature = "http")]
+    pub fn http(url: impl Into<String>) -> Self {
+        Self(Way::Http(transport::http::Endpoint { url: url.into(), ..Default::default() }))
+    }
+
+    /// Sends a header with every request. Its value is never printed.
+    ///
+    /// # Panics
+    ///
+    /// If the server was not made by [`http`](Self::http).
+    #[cfg(feature = "http")]
+    #[must_use]
+    #[track_caller]
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.endpoint().headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Allows a URL that is not loopback. The cases really call the tools on that host.
+    ///
+    /// # Panics
+    ///
+    /// If the server was not made by [`http`](Self::http).
+    #[cfg(feature = "http")]
+    #[must_use]
+    #[track_caller]
+    pub fn allow_remote(mut self) -> Self {
+        self.endpoint().allows_remote = true;
+        self
+    }
+
+    #[cfg(feature = "http")]
+    #[track_caller]
+    fn endpoint(&mut self) -> &mut transport::http::Endpoint {
+        match &mut self.0 {
+            Way::Http(endpoint) => endpoint,
+            _ => panic!("`header` and `allow_remote` apply only to `Server::http`"),
+        }
+    }
+
+    pub(crate) fn open(&mut self) -> Result<Box<dyn Transport>, Fault> {
+        match &mut self.0 {
+            Way::Stdio(command) => transport::stdio::open(command),
+            Way::InProcess(factory) => transport::in_process::open(Arc::clone(factory)),
+            #[cfg(feature = "http")]
+            Way::Http(endpoint) => transport::http::open(endpoint),
+        }
+    }
+
+    /// Whether a second request can be sent while the answer to the first may still come.
+    pub(crate) fn is_stream(&self) -> bool {
+        matches!(self.0, Way::Stdio(_) | Way::InProcess(_))
+    }
+
+    pub(crate) fn secrets(&self) -> Secrets {
+        let headers: &[(String, String)] = match &self.0 {
+            #[cfg(feature = "http")]
+            Way::Http(endpoint) => &endpoint.headers,
+            _ => &[],
+        };
+        Secrets::new(headers.iter().map(|(_, value)| value.as_str()))
+    }
+}
+
+/// Shows the way in only, since a command's environment and a URL can hold credentials.
+impl fmt::Debug for Server {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self.0 {
+            Way::Stdio(_) => "Server::stdio(..)",
+            Way::InProcess(_) => "Server::in_process(..)",
+            #[cfg(feature = "http")]
+            Way::Http(_) => "Server::http(..)",
+        })
+    }
+}

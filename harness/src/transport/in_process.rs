@@ -1,0 +1,111 @@
+//! A server inside the test process. It has threads of its own, so a handler that blocks cannot
+//! hold up the timeout, and a panic can be traced to its connection.
+
+use std::cell::RefCell;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::{Arc, Once};
+use std::task::{Context, Poll};
+use std::{io, panic, thread};
+
+use tokio::io::DuplexStream;
+use tokio::runtime::Builder;
+use tokio::sync::{mpsc, oneshot};
+
+use super::lines::{Lines, Watch};
+use super::{Fault, Transport};
+
+pub(crate) type Factory =
+    Arc<dyn Fn(DuplexStream) -> Pin<Box<dyn Future<Output = ()>>> + Send + Sync>;
+
+thread_local! {
+    /// Where a panic on this thread is reported, if the thread belongs to a server.
+    static PANICS: RefCell<Option<mpsc::UnboundedSender<String>>> = const { RefCell::new(None) };
+}
+
+pub(crate) fn open(factory: Factory) -> Result<Box<dyn Transport>, Fault> {
+    report_panics();
+    let lines = Lines::open(|| {
+        let (ours, theirs) = tokio::io::duplex(64 << 10);
+        let (reader, writer) = tokio::io::split(ours);
+        Ok((reader, writer, Threads::start(factory, theirs)?))
+    });
+    Ok(Box::new(
+        lines
+            .map_err(|error| Fault::Other(format!("cannot start the server's threads: {error}")))?,
+    ))
+}
+
+fn report_panics() {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            let message = || panic.to_string().replace('\n', " ");
+            let sent = PANICS.try_with(|sender| {
+                sender.borrow().as_ref().is_some_and(|sender| sender.send(message()).is_ok())
+            });
+            if sent != Ok(true) {
+                previous(panic);
+            }
+        }));
+    });
+}
+
+struct Threads {
+    panics: mpsc::UnboundedReceiver<String>,
+    panic: Option<String>,
+    /// Dropping it stops the server.
+    _stop: oneshot::Sender<()>,
+}
+
+impl Threads {
+    fn start(factory: Factory, stream: DuplexStream) -> io::Result<Self> {
+        let (panic_sender, panics) = mpsc::unbounded_channel();
+        let (stop, mut stopped) = oneshot::channel();
+        let adopt_thread = move || PANICS.set(Some(panic_sender.clone()));
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(2)
+            .on_thread_start(adopt_thread.clone())
+            .enable_all()
+            .build()?;
+        thread::Builder::new().spawn(move || {
+            adopt_thread();
+            runtime.block_on(async {
+                // The factory may spawn its server and return, so only `stop` ends the runtime.
+                let mut serving = Some(factory(stream));
+                poll_fn(|context| {
+                    serving.take_if(|serving| serving.as_mut().poll(context).is_ready());
+                    Pin::new(&mut stopped).poll(context).map(drop)
+                })
+                .await;
+            });
+            runtime.shutdown_background();
+        })?;
+        Ok(Self { panics, panic: None, _stop: stop })
+    }
+}
+
+impl Watch for Threads {
+    const ENDS_BY_ITSELF: bool = false;
+
+    fn poll(&mut self, context: &mut Context<'_>) {
+        if self.panic.is_none()
+            && let Poll::Ready(panic) = self.panics.poll_recv(context)
+        {
+            self.panic = panic;
+        }
+    }
+
+    fn panic(&self) -> Option<String> {
+        self.panic.clone()
+    }
+
+    fn end(&self) -> Option<String> {
+        None
+    }
+
+    fn log(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,161 @@
+//! Newline-delimited JSON over a pair of byte streams, with an eye on the server behind them.
+
+use std::future::poll_fn;
+use std::io;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::runtime::{Builder, Runtime};
+use tokio::time::{Sleep, sleep};
+
+use super::{Fault, LARGEST_MESSAGE, Outgoing, Transport};
+
+/// How long a failing server gets to finish saying why.
+const LAST_WORDS: Duration = Duration::from_millis(100);
+/// How long a healthy server gets to exit by itself once its input is closed.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// What can be seen of a server apart from its replies.
+pub(super) trait Watch: Send {
+    /// Whether it is worth waiting for the server to end after its input is closed.
+    const ENDS_BY_ITSELF: bool = true;
+
+    /// Takes in what has happened since the last time.
+    fn poll(&mut self, context: &mut Context<'_>);
+
+    fn panic(&self) -> Option<String>;
+
+    /// How the server ended, if it has.
+    fn end(&self) -> Option<String>;
+
+    fn log(&self) -> String;
+}
+
+pub(super) struct Lines<R, W, V: Watch> {
+    reader: BufReader<R>,
+    writer: Option<W>,
+    line: Vec<u8>,
+    is_broken: bool,
+    driver: Driver<V>,
+}
+
+struct Driver<V> {
+    watch: V,
+    /// One timer, moved on for each message, since registering a new one costs a system call.
+    timer: Pin<Box<Sleep>>,
+    /// Runs on the test's own thread, so that a call needs no hand-over. Dropped last.
+    runtime: Runtime,
+}
+
+impl<R, W, V: Watch> Lines<R, W, V> {
+    /// `start` runs inside the connection's runtime.
+    pub(super) fn open(start: impl FnOnce() -> io::Result<(R, W, V)>) -> io::Result<Self>
+    where
+        R: AsyncRead,
+    {
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let ((reader, writer, watch), timer) = {
+            let _inside = runtime.enter();
+            (start()?, Box::pin(sleep(Duration::ZERO)))
+        };
+        let reader = BufReader::with_capacity(64 << 10, reader);
+        Ok(Self {
+            reader,
+            writer: Some(writer),
+            line: Vec::new(),
+            is_broken: false,
+            driver: Driver { watch, timer, runtime },
+        })
+    }
+
+    /// Says what went wrong, once the server has had a moment to explain itself.
+    fn fault(&mut self, if_running: Fault) -> Fault {
+        self.is_broken = true;
+        let watch = &self.driver.watch;
+        if watch.panic().is_some()
+            || watch.end().is_some()
+            || matches!(if_running, Fault::Closed(..))
+        {
+            self.driver.wait(LAST_WORDS, |_| false);
+        }
+        match (self.driver.watch.panic(), self.driver.watch.end()) {
+            (Some(message), _) => Fault::Panic(message),
+            (None, Some(end)) => Fault::Closed(Some(end), self.line.clone()),
+            (None, None) => if_running,
+        }
+    }
+}
+
+impl<V: Watch> Driver<V> {
+    /// `None` if the deadline passes, or the server panics or ends, before `work` is done.
+    fn run<T>(&mut self, deadline: Instant, work: impl Future<Output = T>) -> Option<T> {
+        let mut work = pin!(work);
+        self.timer.as_mut().reset(deadline.into());
+        self.runtime.block_on(poll_fn(|context| {
+            self.watch.poll(context);
+            if self.watch.panic().is_some() {
+                return Poll::Ready(None);
+            }
+            if let Poll::Ready(done) = work.as_mut().poll(context) {
+                return Poll::Ready(Some(done));
+            }
+            let is_over =
+                self.watch.end().is_some() || self.timer.as_mut().poll(context).is_ready();
+            if is_over { Poll::Ready(None) } else { Poll::Pending }
+        }))
+    }
+
+    fn wait(&mut self, longest: Duration, until: impl Fn(&V) -> bool) {
+        self.timer.as_mut().reset((Instant::now() + longest).into());
+        self.runtime.block_on(poll_fn(|context| {
+            self.watch.poll(context);
+            if until(&self.watch) { Poll::Ready(()) } else { self.timer.as_mut().poll(context) }
+        }));
+    }
+}
+
+impl<R, W, V> Transport for Lines<R, W, V>
+where
+    R: AsyncRead + Unpin + Send,
+    W: AsyncWrite + Unpin + Send,
+    V: Watch,
+{
+    fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), Fault> {
+        let writing = self.writer.as_mut().map(|writer| writer.write_all(message.text.as_bytes()));
+        match writing.and_then(|writing| self.driver.run(deadline, writing)) {
+            Some(Ok(())) => Ok(()),
+            Some(Err(_)) => Err(self.fault(Fault::Closed(None, Vec::new()))),
+            None => Err(self.fault(Fault::NotReading)),
+        }
+    }
+
+    fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, Fault> {
+        let mut limited = (&mut self.reader).take((LARGEST_MESSAGE + 1 - self.line.len()) as u64);
+        match self.driver.run(deadline, limited.read_until(b'\n', &mut self.line)) {
+            Some(Ok(_)) if self.line.ends_with(b"\n") => Ok(std::mem::take(&mut self.line)),
+            _ if self.line.len() > LARGEST_MESSAGE => Err(self.fault(Fault::TooLarge)),
+            Some(_) => Err(self.fault(Fault::Closed(None, self.line.clone()))),
+            None => Err(self.fault(Fault::Silence(self.line.clone()))),
+        }
+        .inspect(|_| self.is_broken = false)
+    }
+
+    fn has_more(&self) -> bool {
+        self.reader.buffer().contains(&b'\n')
+    }
+
+    fn log(&self) -> String {
+        self.driver.watch.log()
+    }
+}
+
+impl<R, W, V: Watch> Drop for Lines<R, W, V> {
+    fn drop(&mut self) {
+        self.writer = None;
+        if V::ENDS_BY_ITSELF && !self.is_broken {
+            self.driver.wait(GRACE, |watch| watch.end().is_some());
+        }
+    }
+}
