@@ -70,6 +70,15 @@ impl Budget {
         self.for_tool.set(self.for_tool.get() + bytes as u64 * limits::STEPS_PER_BYTE);
     }
 
+    /// Whether there are steps to spare for work that could be done without.
+    pub(crate) fn is_ample(&self) -> bool {
+        self.for_tool.get() > limits::TOOL_STEPS / 2
+    }
+
+    pub(crate) fn top_up(&self) {
+        self.for_tool.set(self.for_tool.get().max(limits::ARGUMENT_STEPS));
+    }
+
     /// Records that a possibility was passed over without being ruled out.
     pub(crate) fn note(&self, miss: Miss) {
         self.miss.set(self.miss.get().max(miss));

@@ -23,4 +23,6 @@ pub(crate) const VALUE_STEPS: u64 = 1_500_000;
 pub(crate) const TOOL_STEPS: u64 = 10_000_000;
 /// Steps earned per byte of cases, so that only fruitless work uses up a tool's allowance.
 pub(crate) const STEPS_PER_BYTE: u64 = 4;
+/// What each argument gets even after another has used up the allowance.
+pub(crate) const ARGUMENT_STEPS: u64 = 20_000;
 pub(crate) const PATTERN_BACKTRACKS: usize = 100_000;

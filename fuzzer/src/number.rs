@@ -54,6 +54,9 @@ impl Number {
     }
 
     pub(crate) fn compare(self, other: Self) -> Ordering {
+        if let (Self::Whole(one), Self::Whole(other)) = (self, other) {
+            return one.cmp(&other);
+        }
         let exact = |number| match number {
             Self::Whole(whole) => whole,
             Self::Float(float) => float as i128,
@@ -130,12 +133,15 @@ impl Decimal {
     }
 
     pub(crate) fn times(self, factor: i128) -> Option<Number> {
-        let digits = self.digits.checked_mul(factor)?;
-        if self.scale == 0 {
+        let (mut digits, mut scale) = (self.digits.checked_mul(factor)?, self.scale);
+        while scale > 0 && digits % 10 == 0 {
+            (digits, scale) = (digits / 10, scale - 1);
+        }
+        if scale == 0 {
             return (LOWEST..=HIGHEST).contains(&digits).then_some(Number::Whole(digits));
         }
         // Past 15 digits a float no longer says what the text says.
-        let text = (digits.abs() < 10_i128.pow(15)).then(|| format!("{digits}e-{}", self.scale))?;
+        let text = (digits.abs() < 10_i128.pow(15)).then(|| format!("{digits}e-{scale}"))?;
         text.parse().ok().map(Number::from_float)
     }
 }

@@ -1,5 +1,7 @@
 //! The `jsonschema` crate, which shares no logic with the generator, as the last word on each verdict.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use jsonschema::{Draft, Keyword, ValidationError, Validator};
@@ -47,30 +49,36 @@ impl<'s> Loaded<'s> {
 }
 
 fn build(document: &Value, schema: &Schema<'_>) -> Result<Validator, Flaw> {
-    let mut trimmed = None;
-    let mut compiled = Vec::new();
+    let mut edited = Cow::Borrowed(document);
+    let mut compiled = HashMap::new();
     for node in &schema.nodes {
         for keyword in &node.keywords {
             match &keyword.rule {
-                Rule::Pattern(pattern) => compiled.push(Arc::clone(pattern)),
+                // The crate refuses some spellings that servers use, and beside look-around it keeps
+                // Rust's meaning of `\w`. So it gets a stand-in, which leads to our own matcher.
+                Rule::Pattern(pattern) => {
+                    let stand_in = format!("compiled-{}", compiled.len());
+                    if let Some(place) = edited.to_mut().pointer_mut(&node.pointer) {
+                        place["pattern"] = stand_in.as_str().into();
+                    }
+                    compiled.insert(stand_in, Arc::clone(pattern));
+                }
                 // No verdict rests on these, and following them would take the referee forever.
                 Rule::Unexplored => {
-                    let copy = trimmed.get_or_insert_with(|| document.clone());
-                    copy.pointer_mut(&node.pointer)
-                        .and_then(Value::as_object_mut)
-                        .map(|map| map.remove(keyword.name));
+                    if let Some(Value::Object(place)) = edited.to_mut().pointer_mut(&node.pointer) {
+                        place.remove(keyword.name);
+                    }
                 }
                 _ => {}
             }
         }
     }
-    // The crate's own `pattern` lets Rust's meaning of `\w` and `.` through beside look-around.
-    let options = jsonschema::options().with_keyword("pattern", move |_, source, _| {
-        let pattern = compiled.iter().find(|pattern| *source == *pattern.source).cloned();
+    let options = jsonschema::options().with_keyword("pattern", move |_, stand_in, _| {
+        let pattern = stand_in.as_str().and_then(|stand_in| compiled.get(stand_in)).cloned();
         Ok(Box::new(EcmaPattern(pattern)) as Box<dyn for<'i> Keyword<'i>>)
     });
     let options = options.with_draft(draft_of(document)).should_validate_formats(false).offline();
-    options.build(trimmed.as_ref().unwrap_or(document)).map_err(|error| {
+    options.build(&edited).map_err(|error| {
         Flaw::new(FlawKind::Invalid, error.instance_path().as_str(), &error.to_string())
     })
 }

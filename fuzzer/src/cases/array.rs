@@ -49,10 +49,7 @@ impl Walker<'_> {
         } else {
             (Kind::BoundaryMax, "many")
         };
-        let suffixed = |draft: Draft| Draft {
-            path: format!("{}+{}", draft.path, self.schema.keyword(id).name),
-            ..draft
-        };
+        let suffixed = |draft: Draft| draft.suffixed(&format!("+{}", self.schema.keyword(id).name));
         let pointer = self.schema.pointer(id);
         let inside = self
             .draft(

@@ -1,7 +1,7 @@
 //! The cases for unions and conditions, whose rules apply to some values only.
 
 use super::cursor::Demand;
-use super::{Draft, Walker, name};
+use super::{Walker, name};
 use crate::budget::Miss;
 use crate::schema::{NodeId, RuleId, Types};
 use crate::solve::{Fact, Hint};
@@ -65,7 +65,7 @@ impl<'a> Walker<'a> {
             self.pointer(node),
             &format!("takes the branch `{label}`"),
         );
-        let draft = draft.map(|draft| Draft { path: format!("{}@{label}", draft.path), ..draft });
+        let draft = draft.map(|draft| draft.suffixed(&format!("@{label}")));
         if is_in_path {
             self.place.path += &format!("@{label}");
         }
@@ -173,10 +173,7 @@ impl<'a> Walker<'a> {
                 Demand::BreaksOnly(id),
             ) {
                 Ok(edit) => {
-                    return self.record(
-                        Draft { path: format!("{}+oneOf", draft.path), ..draft },
-                        Ok(edit),
-                    );
+                    return self.record(draft.suffixed("+oneOf"), Ok(edit));
                 }
                 Err(miss) => worst = worst.max(miss),
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::cursor::Demand;
+use super::cursor::{Demand, Edit};
 use super::{Draft, Walker};
 use crate::budget::Miss;
 use crate::schema::NodeId;
@@ -17,8 +17,15 @@ const FULL_DEPTHS: [u8; 3] = [8, 3, 1];
 impl Walker<'_> {
     pub(super) fn whole_calls(&mut self, root: NodeId) {
         let minimal = self.current_call();
-        let (full, other_full) = (self.full_call(0), self.full_call(1));
-        let mut text = |edit: &Result<_, Miss>| {
+        let mut filled = |depth, variant| {
+            self.cursor.find_like(&[Fact::Full(depth)], Demand::Valid, |_| Hint::variant(variant))
+        };
+        let deepest = FULL_DEPTHS
+            .into_iter()
+            .find_map(|depth| Some((Ok(filled(depth, 0).ok()?), filled(depth, 1))));
+        let (full, other_full) =
+            deepest.unwrap_or((Err(Miss::TooMuchWork), Err(Miss::TooMuchWork)));
+        let mut text = |edit: &Result<Edit, Miss>| {
             let mut edit = edit.clone().ok()?;
             self.cursor.peek(&mut edit, |cursor| {
                 self.referee.is_valid(cursor.call()).then(|| Arc::<str>::from(cursor.text()))
@@ -26,6 +33,7 @@ impl Walker<'_> {
         };
         let full_text = text(&full).unwrap_or_else(|| Arc::clone(&minimal));
         let other_text = text(&other_full);
+        self.solver.budget.top_up();
 
         if let Some(draft) = self.draft(
             Kind::ValidMinimal,
@@ -45,13 +53,6 @@ impl Walker<'_> {
             self.record(Draft { controls: Some(controls), ..draft }, full);
         }
         self.no_arguments_cases(root, [full_text, minimal]);
-    }
-
-    fn full_call(&mut self, variant: usize) -> Result<super::Edit, Miss> {
-        let mut attempts = FULL_DEPTHS.into_iter().map(|depth| {
-            self.cursor.find_like(&[Fact::Full(depth)], Demand::Valid, |_| Hint::variant(variant))
-        });
-        attempts.find(Result::is_ok).unwrap_or(Err(Miss::TooMuchWork))
     }
 
     fn no_arguments_cases(&mut self, root: NodeId, controls_if_valid: [Arc<str>; 2]) {

@@ -1,7 +1,9 @@
 //! Collects one tool's cases, within the limits, under unique names.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::{Case, ToolPlan, Untested, limits};
 

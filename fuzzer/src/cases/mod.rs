@@ -104,6 +104,12 @@ struct Draft {
     controls: Option<Vec<Arc<str>>>,
 }
 
+impl Draft {
+    fn suffixed(self, suffix: &str) -> Self {
+        Self { path: self.path + suffix, ..self }
+    }
+}
+
 impl<'a> Walker<'a> {
     fn walk(&mut self, node: NodeId) {
         if self.ledger.is_full() {
@@ -126,15 +132,10 @@ impl<'a> Walker<'a> {
                 Rule::Type(types) => self.type_cases(id, *types),
                 Rule::Among(members) => self.enum_cases(id, members),
                 Rule::Bound(bound) => self.bound_cases(id, bound),
-                Rule::Pattern(_) => {
-                    self.violation(Kind::PatternViolation, id, "", "does not match the pattern")
+                Rule::Pattern(pattern) => self.pattern_case(id, pattern),
+                Rule::MultipleOf(step) => {
+                    self.violation(id, "", &format!("is no multiple of {step}"))
                 }
-                Rule::MultipleOf(step) => self.violation(
-                    Kind::RuleViolation,
-                    id,
-                    "",
-                    &format!("is no multiple of {step}"),
-                ),
 
                 Rule::Members(members) => self.member_cases(node, members),
                 Rule::Required(name) => self.undeclared_required_case(id, name),
@@ -147,15 +148,13 @@ impl<'a> Walker<'a> {
 
                 Rule::Items(items) => self.item_cases(items),
                 Rule::Contains { node, count } => self.contains_cases(id, *node, count),
-                Rule::Unique => self.violation(Kind::RuleViolation, id, "", "repeats an item"),
+                Rule::Unique => self.violation(id, "", "repeats an item"),
                 Rule::UnevaluatedItems(rest) => self.unevaluated_item_cases(node, *rest),
 
                 Rule::Ref(target) => self.walk_reference(id, *target),
                 Rule::All(part) => self.walk(*part),
                 Rule::Union { branches, exclusive } => self.union_cases(id, branches, *exclusive),
-                Rule::Not(_) => {
-                    self.violation(Kind::RuleViolation, id, "", "is what `not` forbids")
-                }
+                Rule::Not(_) => self.violation(id, "", "is what `not` forbids"),
                 Rule::If { test, then, otherwise } => {
                     then.inspect(|then| self.walk_condition(*then, "then", Fact::Passes(*test)));
                     otherwise.inspect(|otherwise| {
@@ -175,7 +174,9 @@ impl<'a> Walker<'a> {
         if is_recursion && self.has_recursed {
             return;
         }
-        if self.walked[target] && !self.ledger.has_room_to_repeat() {
+        if self.walked[target]
+            && !(self.ledger.has_room_to_repeat() && self.solver.budget.is_ample())
+        {
             let reason = "the definition is tested where it is first used; this use is past the limit on repeats";
             return self.ledger.leave_untested(self.schema.pointer(id), reason.to_owned());
         }
@@ -210,6 +211,9 @@ impl<'a> Walker<'a> {
         self.cursor.descend(step, node);
         visit(self);
         self.cursor.ascend();
+        if self.cursor.depth() == 0 {
+            self.solver.budget.top_up();
+        }
         self.place = outer;
     }
 
@@ -296,17 +300,17 @@ impl<'a> Walker<'a> {
         Some(Draft { kind, expected, path, schema_path, description, controls: None })
     }
 
-    /// A reject case that breaks one rule, and as little else as possible.
-    fn violation(&mut self, kind: Kind, id: RuleId, detail: &str, what: &str) {
-        let Some(mut draft) = self.draft(kind, Verdict::Reject, self.schema.pointer(id), what)
-        else {
-            return;
-        };
-        if kind == Kind::RuleViolation {
-            draft.path = format!("{}+{}{detail}", draft.path, self.schema.keyword(id).name);
+    /// The `rule-violation` for a rule. `detail` tells apart the rules of one keyword.
+    fn violation(&mut self, id: RuleId, detail: &str, what: &str) {
+        if let Some(draft) =
+            self.draft(Kind::RuleViolation, Verdict::Reject, self.schema.pointer(id), what)
+        {
+            let edit = self.break_rule(id, &[]);
+            self.record(
+                draft.suffixed(&format!("+{}{detail}", self.schema.keyword(id).name)),
+                edit,
+            );
         }
-        let edit = self.break_rule(id, &[]);
-        self.record(draft, edit);
     }
 
     /// Breaks the rule alone where that is possible, and else together with the rules that imply it.

@@ -1,5 +1,6 @@
 //! The cases for the properties of an object.
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::cursor::Demand;
@@ -11,7 +12,7 @@ use crate::{Kind, Verdict};
 
 impl<'a> Walker<'a> {
     pub(super) fn member_cases(&mut self, node: NodeId, members: &'a Members<'a>) {
-        let required: std::collections::HashMap<_, _> = self
+        let required: HashMap<_, _> = self
             .schema
             .rules_of(node)
             .filter_map(|(id, keyword)| match keyword.rule {
@@ -38,11 +39,16 @@ impl<'a> Walker<'a> {
             return self.give_up_on(child, "the tool is past the limit on cases");
         }
         self.at_part(Step::key(key), Some(child), label, |walker| match walker.fill() {
-            Ok(edit) => walker.with_edit(edit, |walker| {
-                required.inspect(|id| walker.missing_case(*id, key));
-                walker.null_case(child);
-                walker.walk_part(child, required.is_none());
-            }),
+            Ok(edit) => {
+                if edit.is_none() && required.is_none() {
+                    walker.absent_case(child, key);
+                }
+                walker.with_edit(edit, |walker| {
+                    required.inspect(|id| walker.missing_case(*id, key));
+                    walker.null_case(child);
+                    walker.walk_part(child, required.is_none());
+                });
+            }
             Err(miss) => walker.forbidden_part_case(child, miss),
         });
     }
@@ -61,6 +67,20 @@ impl<'a> Walker<'a> {
             )
         {
             self.record_current(draft);
+        }
+    }
+
+    /// For an optional property that even the smallest call has, to meet `minProperties` say.
+    fn absent_case(&mut self, node: NodeId, key: &str) {
+        if let Some(draft) = self.draft(
+            Kind::ValidOptional,
+            Verdict::Accept,
+            self.pointer(node),
+            "is optional, and is left out",
+        ) && !self.is_in_known_value()
+            && let Ok(edit) = self.cursor.find_above(&[Fact::Lacks(key)], Demand::Valid)
+        {
+            self.record(draft.suffixed("+absent"), Ok(edit));
         }
     }
 
@@ -232,7 +252,6 @@ impl<'a> Walker<'a> {
     pub(super) fn dependency_case(&mut self, id: RuleId, trigger: &str, needed: &str) {
         let (trigger, needed) = (name::word(trigger), name::word(needed));
         self.violation(
-            Kind::RuleViolation,
             id,
             &format!(".{trigger}.{needed}"),
             &format!("has `{trigger}` without `{needed}`"),

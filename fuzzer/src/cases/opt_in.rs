@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::Walker;
 use super::cursor::Demand;
-use super::{Draft, Walker};
 use crate::number::{HIGHEST, Number};
 use crate::schema::{NodeId, Types};
 use crate::solve::{Fact, Hint};
@@ -44,7 +44,7 @@ impl Walker<'_> {
         if let Some(draft) = self.draft(kind, expected, self.pointer(id), what)
             && let Ok(edit) = self.cursor.first_of([value], demand)
         {
-            self.record(Draft { path: format!("{}{label}", draft.path), ..draft }, Ok(edit));
+            self.record(draft.suffixed(label), Ok(edit));
         }
     }
 

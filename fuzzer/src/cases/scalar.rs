@@ -8,9 +8,13 @@ use super::cursor::Demand;
 use super::{Draft, Walker, name};
 use crate::budget::Miss;
 use crate::number::Number;
+use crate::pattern::Pattern;
 use crate::schema::{Bound, Measure, NodeId, Rule, RuleId, Side, Types};
 use crate::solve::{Fact, Hint};
 use crate::{Kind, Verdict, format, json, limits, text};
+
+/// From here on, a 32-bit float has no room for a half.
+const SINGLE_PRECISION: f64 = 8_388_608.0;
 
 /// Values of each type that no SDK converts to another, as some do with `"5"`, `1` and `true`.
 fn misfits() -> impl Iterator<Item = Value> {
@@ -88,7 +92,7 @@ impl Walker<'_> {
             let mut of_type = |types| self.cursor.find(&[Fact::Is(types)], Demand::Valid);
             let beside_integer = name == "number" && listed.iter().any(|other| other == "integer");
             let edit = of_type(if beside_integer { Types::FRACTION } else { Types::named(name) });
-            self.record(Draft { path: format!("{}@{name}", draft.path), ..draft }, edit);
+            self.record(draft.suffixed(&format!("@{name}")), edit);
         }
     }
 
@@ -139,10 +143,7 @@ impl Walker<'_> {
             let edit = edit.or_else(|_| {
                 self.cursor.find(&[Fact::Among(slice::from_ref(member))], Demand::Valid)
             });
-            self.record(
-                Draft { path: format!("{}={}", draft.path, name::member(member)), ..draft },
-                edit,
-            );
+            self.record(draft.suffixed(&format!("={}", name::member(member))), edit);
         }
         if members.len() > limits::ENUM_MEMBERS {
             let reason = format!(
@@ -181,8 +182,7 @@ impl Walker<'_> {
                 // Half a step inside an exclusive bound tells "above 0" from "at least 1".
                 let mut closest =
                     |types| self.cursor.find(&[near.clone(), Fact::Is(types)], Demand::Valid);
-                bound
-                    .exclusive
+                (bound.exclusive && bound.limit.to_float().abs() < SINGLE_PRECISION)
                     .then(|| closest(Types::FRACTION).ok())
                     .flatten()
                     .map_or_else(|| closest(Types::NUMBER), Ok)
@@ -216,6 +216,18 @@ impl Walker<'_> {
 
         if (bound.measure, bound.side) == (Measure::Length, Side::Max) {
             self.unicode_case(id.node, Some(id), &exactly(bound.limit));
+        }
+    }
+
+    pub(super) fn pattern_case(&mut self, id: RuleId, pattern: &Pattern) {
+        if let Some(draft) = self.draft(
+            Kind::PatternViolation,
+            Verdict::Reject,
+            self.schema.pointer(id),
+            "does not match the pattern",
+        ) {
+            let edit = self.break_rule(id, &[Fact::Matches(pattern, false)]);
+            self.record(draft, edit);
         }
     }
 

@@ -15,6 +15,8 @@ use crate::{json, limits};
 
 const OLD: usize = 0;
 const NEW: usize = 1;
+/// The step of a path to the undeclared properties, as in test names.
+const UNDECLARED: &str = "{}";
 
 /// The way from the arguments to the value being compared.
 enum Turn {
@@ -87,7 +89,17 @@ impl<'a> Comparison<'a> {
                 rules.map(|rules| rules.iter().map(|(id, _)| vec![Fact::Breaks(*id)]).collect());
             let operands =
                 rules.map(|rules| rules.iter().map(|(_, operand)| operand).collect::<Vec<_>>());
-            if operands[OLD] != operands[NEW] {
+            if key == view::NEVER && operands[OLD].is_empty() != operands[NEW].is_empty() {
+                let what = if operands[OLD].is_empty() { "now refused" } else { "now allowed" };
+                let subject = at.strip_suffix(&format!("{UNDECLARED}`: ")).map_or_else(
+                    || format!("{at}every value is"),
+                    |object| match object.trim_matches(['`', '.']) {
+                        "" => "undeclared properties are".to_owned(),
+                        object => format!("`{object}`: undeclared properties are"),
+                    },
+                );
+                self.judge(format!("{subject} {what}"), breaking);
+            } else if operands[OLD] != operands[NEW] {
                 self.judge(format!("{at}{}", describe(key, &operands)), breaking);
             } else if rules[NEW].iter().any(|(id, _)| self.has_subschema(*id)) {
                 // The same text can refer to a definition that has changed.
@@ -171,7 +183,7 @@ impl<'a> Comparison<'a> {
         let (Ok(step), label) = (match part {
             Part::Property(name) => (Ok(Step::key(name)), format!(".{}", name::word(name))),
             Part::Patterned(source) => (new_key(Some(source)), format!(".{{{source}}}")),
-            Part::OtherProperties => (new_key(None), ".{other properties}".to_owned()),
+            Part::OtherProperties => (new_key(None), format!(".{UNDECLARED}")),
             Part::Item(index) => (Ok(Step::Index(*index)), format!("[{index}]")),
             Part::OtherItems => (Ok(views[owner].other_item()), "[]".to_owned()),
         }) else {

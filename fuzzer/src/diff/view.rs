@@ -11,6 +11,8 @@ use crate::solve::Step;
 use crate::{json, text};
 
 pub(super) const WORDING: [&str; 3] = ["description", "title", "$comment"];
+/// The key of the rule of the schema `false`.
+pub(super) const NEVER: &str = "false";
 const ANNOTATIONS: [&str; 7] =
     ["default", "examples", "example", "format", "nullable", "deprecated", "x-mcp-header"];
 
@@ -85,7 +87,7 @@ impl<'s> View<'s> {
                     items.rest.into_iter().for_each(|node| part(Part::OtherItems, node));
                     continue;
                 }
-                Rule::Never => ("being forbidden".to_owned(), Value::Null),
+                Rule::Never => (NEVER.to_owned(), Value::Null),
                 Rule::Required(name) => (format!("required `{name}`"), Value::Null),
                 Rule::Needs { trigger, name } => {
                     (format!("`{trigger}` needing `{name}`"), Value::Null)

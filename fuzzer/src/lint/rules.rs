@@ -160,7 +160,7 @@ impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
                 .filter(|_| node.types().meets(Types::NUMBER) && !is_listed && !has_maximum())
             {
                 let message = format!(
-                    "the schema allows values above {largest}, which a `{}` cannot hold",
+                    "the schema allows values above {largest}, which `{}` cannot hold",
                     node.format.unwrap_or_default()
                 );
                 (self.report)(Lint::UnboundedInteger, &node.pointer, message);

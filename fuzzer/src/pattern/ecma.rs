@@ -123,8 +123,13 @@ impl<'p> Parser<'p> {
                 continue;
             }
             let at_start = depth == 0 && whole.regular.replace("(?:)", "") == "^";
-            whole.push(&self.atom(depth, at_start)?);
-            whole.push(&Piece::plain(self.quantifier()?));
+            let (mut atom, quantifier) = (self.atom(depth, at_start)?, self.quantifier()?);
+            if quantifier.starts_with('{') && atom.exact.to_ascii_lowercase().contains(r"\p{") {
+                // A look-ahead makes the engine count, rather than compile 255 copies of `\p{L}`.
+                atom.exact = format!("(?:(?!{NOTHING}){})", atom.exact);
+            }
+            whole.push(&atom);
+            whole.push(&Piece::plain(quantifier));
         }
         if depth == 0 && has_alternatives {
             self.lookaheads.clear();

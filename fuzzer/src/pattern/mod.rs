@@ -93,6 +93,7 @@ mod tests {
             (r"^\cJ\x41\u0042\u{43}\/$", "\nABC/", true),
             (r"^\ud83d\ude00$", "😀", true),
             (r"^\p{Lu}\P{Lu}$", "Éa", true),
+            (r"^[\p{L} ]{1,255}$", "é a", true),
             (r"\bé", "é", false),
             (r"^(?<word>\w+)-\k<word>$", "ab-ab", true),
             (r"^(a)?\1b$", "b", true),

@@ -1,7 +1,8 @@
 //! Finds strings of a given length that are inside some regular languages and outside others.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
@@ -61,6 +62,8 @@ fn collect_edges(hir: &Hir, edges: &mut BTreeSet<char>) {
 struct Move {
     to: usize,
     characters: Vec<char>,
+    /// How many of the first characters give variety. Where letters or digits will do, it is those.
+    plain: usize,
 }
 
 /// A state of all the automata at once.
@@ -90,7 +93,8 @@ impl Position {
 
 pub(crate) struct Search<'a> {
     automata: Vec<(&'a DFA, Cache, bool)>,
-    alphabet: Vec<char>,
+    /// Each character with its group. No automaton tells two of a group apart.
+    alphabet: Vec<(char, usize)>,
     states: Vec<State>,
     numbers: HashMap<Vec<LazyStateID>, usize>,
     /// States from which no string of that many more characters is wanted.
@@ -113,16 +117,26 @@ impl<'a> Search<'a> {
             .chain(['é'])
             .chain(edges)
             .chain('\0'..='\x7f');
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
+        let mut groups = HashMap::default();
+        let grouped = |character: char| {
+            let classes = |byte| {
+                wanted.iter().map(move |(automaton, _)| automaton.dfa.byte_classes().get(byte))
+            };
+            let signature: Vec<u8> =
+                character.encode_utf8(&mut [0; 4]).bytes().flat_map(classes).collect();
+            let next = groups.len();
+            (character, *groups.entry(signature).or_insert(next))
+        };
         let mut search = Self {
             automata: wanted
                 .iter()
                 .map(|(automaton, inside)| (&automaton.dfa, automaton.dfa.create_cache(), *inside))
                 .collect(),
-            alphabet: ordered.filter(|character| seen.insert(*character)).collect(),
+            alphabet: ordered.filter(|character| seen.insert(*character)).map(grouped).collect(),
             states: Vec::new(),
-            numbers: HashMap::new(),
-            dead_ends: HashSet::new(),
+            numbers: HashMap::default(),
+            dead_ends: HashSet::default(),
             budget,
         };
         let config = start::Config::new().anchored(Anchored::Yes);
@@ -198,13 +212,8 @@ impl<'a> Search<'a> {
 
     fn choices(&self, position: &Position) -> &[char] {
         let moves = self.states[position.state].moves.as_deref().unwrap_or_default();
-        let all = &moves[position.current_move()].characters;
-        // Where letters or digits will do, variety does not reach for punctuation.
-        &all[..all
-            .iter()
-            .take_while(|character| character.is_alphanumeric() || !character.is_ascii())
-            .count()
-            .max(1)]
+        let taken = &moves[position.current_move()];
+        &taken.characters[..taken.plain]
     }
 
     fn spellings(&self, path: &[Position]) -> usize {
@@ -259,24 +268,37 @@ impl<'a> Search<'a> {
         if self.states[state].moves.is_none() {
             self.budget.spend(self.alphabet.len() as u64);
             let mut moves: Vec<Move> = Vec::new();
-            let mut parts = Vec::new();
+            let mut move_of_group = Vec::new();
             for index in 0..self.alphabet.len() {
-                let character = self.alphabet[index];
-                parts.clone_from(&self.states[state].parts);
-                for ((dfa, cache, _), part) in self.automata.iter_mut().zip(&mut parts) {
-                    for byte in character.encode_utf8(&mut [0; 4]).bytes() {
-                        *part = self.budget.or_give_up(dfa.next_state(cache, *part, byte).ok())?;
-                    }
+                let (character, group) = self.alphabet[index];
+                if group == move_of_group.len() {
+                    let to = self.step(state, character)?;
+                    move_of_group.push(
+                        moves.iter().position(|known| known.to == to).unwrap_or_else(|| {
+                            moves.push(Move { to, characters: Vec::with_capacity(32), plain: 1 });
+                            moves.len() - 1
+                        }),
+                    );
                 }
-                match moves.iter_mut().find(|known| self.states[known.to].parts == parts) {
-                    Some(known) => known.characters.push(character),
-                    None => {
-                        moves.push(Move { to: self.number(&parts), characters: vec![character] })
-                    }
-                }
+                moves[move_of_group[group]].characters.push(character);
+            }
+            for next in &mut moves {
+                let is_plain =
+                    |character: &&char| character.is_ascii_alphanumeric() || !character.is_ascii();
+                next.plain = next.characters.iter().take_while(is_plain).count().max(1);
             }
             self.states[state].moves = Some(moves);
         }
         self.states[state].moves.as_deref()
+    }
+
+    fn step(&mut self, state: usize, character: char) -> Option<usize> {
+        let mut parts = self.states[state].parts.clone();
+        for ((dfa, cache, _), part) in self.automata.iter_mut().zip(&mut parts) {
+            for byte in character.encode_utf8(&mut [0; 4]).bytes() {
+                *part = self.budget.or_give_up(dfa.next_state(cache, *part, byte).ok())?;
+            }
+        }
+        Some(self.number(&parts))
     }
 }

@@ -134,7 +134,13 @@ impl Checker<'_> {
 
             (Rule::Required(name), Value::Object(object)) => object.contains_key(*name).into(),
             (Rule::Members(members), Value::Object(object)) => {
-                Truth::all(object.iter().map(|(key, member)| {
+                // Scalars go first, so that a wrong tag rules out a branch before its subtrees are read.
+                let nested = |is_nested| {
+                    object.iter().filter(move |(_, member)| {
+                        (member.is_object() || member.is_array()) == is_nested
+                    })
+                };
+                Truth::all(nested(false).chain(nested(true)).map(|(key, member)| {
                     let mut all = Truth::Yes;
                     members
                         .for_key(key, |node| all = all.min(self.passes(node, member)))

@@ -1,9 +1,9 @@
 //! Turns a schema document into nodes and rules, smoothing over the dialects.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use jsonschema::Draft;
 use serde_json::{Map, Value};
 
@@ -62,7 +62,7 @@ impl<'s> Schema<'s> {
             document,
             draft,
             names: None,
-            ids: HashMap::new(),
+            ids: HashMap::default(),
             depth: 0,
         };
         let root = compiler.node(String::new(), document)?;
@@ -257,12 +257,13 @@ impl<'s> Compiler<'_, 's> {
     }
 
     fn object_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
-        let mut members = Members {
-            additional: self.child(source, "additionalProperties")?,
-            ..Members::default()
-        };
+        for name in source.list("required").iter().filter_map(Value::as_str) {
+            source.add("required", Rule::Required(name));
+        }
+        let mut members = Members::default();
+        members.additional = self.child(source, "additionalProperties")?;
         for (name, value) in source.entries("properties") {
-            members.named.insert(name, self.entry(source, "properties", name, value)?);
+            members.declare(name, self.entry(source, "properties", name, value)?);
         }
         for (text, value) in source.entries("patternProperties") {
             let pattern = self.pattern(source, "patternProperties", text)?;
@@ -273,9 +274,6 @@ impl<'s> Compiler<'_, 's> {
         let mut names = ["properties", "patternProperties", "additionalProperties"].into_iter();
         if let Some(name) = names.find(|name| source.map.contains_key(*name)) {
             source.add(name, Rule::Members(members));
-        }
-        for name in source.list("required").iter().filter_map(Value::as_str) {
-            source.add("required", Rule::Required(name));
         }
         if let Some(names) = self.child(source, "propertyNames")? {
             source.add("propertyNames", Rule::Names(names));

@@ -97,14 +97,21 @@ impl Rule<'_> {
 #[derive(Default)]
 pub(crate) struct Members<'s> {
     pub(crate) named: BTreeMap<&'s str, NodeId>,
+    /// The same again, since checking a call looks up each of its keys.
+    index: foldhash::HashMap<&'s str, NodeId>,
     pub(crate) patterned: Vec<(Arc<Pattern>, NodeId)>,
     pub(crate) additional: Option<NodeId>,
 }
 
-impl Members<'_> {
+impl<'s> Members<'s> {
+    pub(super) fn declare(&mut self, name: &'s str, node: NodeId) {
+        self.named.insert(name, node);
+        self.index.insert(name, node);
+    }
+
     /// Hands `visit` each subschema that applies to `key`. `None` if a pattern could not be matched.
     pub(crate) fn for_key(&self, key: &str, mut visit: impl FnMut(NodeId)) -> Option<()> {
-        let mut declared = self.named.get(key).map(|node| visit(*node)).is_some();
+        let mut declared = self.index.get(key).map(|node| visit(*node)).is_some();
         for (pattern, node) in &self.patterned {
             if pattern.matches(key)? {
                 declared = true;

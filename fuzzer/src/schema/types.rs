@@ -44,7 +44,11 @@ impl Types {
         match value {
             Value::Null => Self::NULL,
             Value::Bool(_) => Self::BOOLEAN,
-            Value::Number(_) if Number::of(value).is_some_and(Number::is_whole) => Self::INTEGER,
+            Value::Number(number)
+                if number.is_i64() || Number::of(value).is_some_and(Number::is_whole) =>
+            {
+                Self::INTEGER
+            }
             Value::Number(_) => Self::FRACTION,
             Value::String(_) => Self::STRING,
             Value::Array(_) => Self::ARRAY,
