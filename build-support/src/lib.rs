@@ -1,4 +1,4 @@
-//! The `build.rs` half of [mcp-verdict](https://docs.rs/mcp-verdict): it plans the cases for a
+//! The `build.rs` half of mcp-verdict: it plans the cases for a
 //! committed `tools.json`, and writes them as a table that `mcp_verdict::main!` includes.
 //!
 //! ```no_run

@@ -1,8 +1,8 @@
-//! A plan as Rust source. It is all data: 10,000 cases compile in a second as a table of strings,
-//! and in minutes as closures.
+//! A plan as Rust source. It is all data, with one string per case: compile time follows the number
+//! of expressions, and a struct per case takes several times as long.
 
 use mcp_verdict_fuzzer::{Case, Plan, ToolPlan, Tools, Untested, internal};
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 const HEADER: &str =
@@ -26,11 +26,11 @@ pub(crate) fn source(
 
 fn tool(tools: &Tools, plan: &ToolPlan) -> TokenStream {
     let name = &plan.tool;
-    let definition = json_text(&tools.definition(name).map(internal::compact).unwrap_or_default());
+    let definition = readable(&tools.definition(name).map(internal::compact).unwrap_or_default());
     let is_destructive = tools.is_destructive(name);
     let problem = optional(plan.problem.as_ref());
-    let cases = plan.cases.iter().map(case);
-    let controls = plan.controls.iter().map(|control| json_text(control));
+    let cases = plan.cases.iter().map(row);
+    let controls = plan.controls.iter().map(|control| readable(control));
     let untested = plan
         .untested
         .iter()
@@ -46,29 +46,28 @@ fn tool(tools: &Tools, plan: &ToolPlan) -> TokenStream {
     })
 }
 
-fn case(case: &Case) -> TokenStream {
-    let Case { name, description, schema_path, .. } = case;
-    let [kind, expected] = [format!("{:?}", case.kind), format!("{:?}", case.expected)]
-        .map(|variant| Ident::new(&variant, Span::call_site()));
-    let arguments = optional(case.arguments.as_deref().map(json_text));
-    let controls = case.controls.iter().copied().map(Literal::usize_unsuffixed);
-    quote!(Case {
-        name: #name,
-        kind: #kind,
-        arguments: #arguments,
-        expected: #expected,
-        description: #description,
-        schema_path: #schema_path,
-        controls: &[#(#controls),*],
-    })
+/// The fields of a case, between tabs. The schema path is last, since it alone can hold one.
+fn row(case: &Case) -> Literal {
+    let Case { name, kind, expected, schema_path, .. } = case;
+    let arguments = case.arguments.as_deref().unwrap_or_default();
+    let controls: Vec<_> = case.controls.iter().map(usize::to_string).collect();
+    let (controls, description) = (controls.join(","), internal::printable(&case.description));
+    let row = format!(
+        "{name}\t{expected}\t{arguments}\t{kind}\t{controls}\t{description}\t{schema_path}"
+    );
+    if internal::printable(schema_path) == *schema_path {
+        readable(&row)
+    } else {
+        Literal::string(&row)
+    }
 }
 
 fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
 }
 
-/// A raw string where that is safe, since JSON is hard to read with every quote escaped.
-fn json_text(text: &str) -> Literal {
+/// Printable text as a raw string where it can be one, since JSON is hard to read with escaped quotes.
+fn readable(text: &str) -> Literal {
     let raw = (!text.contains("\"#")).then(|| format!("r#\"{text}\"#").parse().ok());
     raw.flatten().unwrap_or_else(|| Literal::string(text))
 }

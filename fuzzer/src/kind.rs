@@ -50,6 +50,13 @@ macro_rules! kinds {
                 }
             }
 
+            fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
             pub(crate) fn in_snake_case(self) -> &'static str {
                 match self {
                     $(Self::$variant => $snake_case,)*
@@ -130,8 +137,7 @@ impl FromStr for Kind {
 
     /// Takes the name with `-` or with `_`.
     fn from_str(name: &str) -> Result<Self, Error> {
-        let known = Self::ALL.iter().find(|kind| kind.as_str() == name.replace('_', "-"));
-        known.copied().ok_or_else(|| {
+        Self::named(name).or_else(|| Self::named(&name.replace('_', "-"))).ok_or_else(|| {
             let names: Vec<_> = Self::ALL.iter().map(|kind| kind.as_str()).collect();
             let unknown = text::unknown("kind", name, names.iter().copied());
             Error::new(format!("{unknown}\nthe kinds are: {}", names.join(", ")))

@@ -1,8 +1,8 @@
 //! Makes one case's call, and its controls if the judge asks, and puts the ruling into words.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use mcp_verdict_fuzzer::Verdict;
 use mcp_verdict_fuzzer::internal::{self, OutputSchema, RunSettings};
 use serde_json::Value;
@@ -33,7 +33,7 @@ struct CaseControls<'e, 'p> {
     examiner: &'e Examiner,
     lease: &'e mut Lease<'p>,
     tool: &'static Tool,
-    remaining: std::slice::Iter<'static, usize>,
+    remaining: std::iter::Flatten<std::slice::Iter<'static, Option<usize>>>,
     /// The last one that was sent, and what came back.
     last: Option<(&'static str, Result<Value, Breakage>)>,
 }
@@ -77,7 +77,7 @@ impl Examiner {
             examiner: self,
             lease: &mut lease,
             tool,
-            remaining: case.controls.iter(),
+            remaining: case.controls.iter().flatten(),
             last: None,
         };
         let ruling =
@@ -95,7 +95,7 @@ impl Examiner {
             None => String::new(),
         };
         let mut outcome = match ruling {
-            Ruling::Pass if matches!(reply, Reply::Success) => {
+            Ruling::Pass if matches!(reply, Reply::Success) && tool.may_have("outputSchema") => {
                 self.check_output(pool, tool, &response)
             }
             Ruling::Pass => Outcome::passed(),

@@ -1,7 +1,7 @@
 //! libtest's command line. A workspace-wide `cargo test` hands every test binary the same flags,
 //! and libtest-mimic exits on those that it does not know.
 
-use libtest_mimic::Arguments;
+use libtest_mimic::{Arguments, ColorSetting};
 
 /// They choose an order, a timing or a capture that this harness has no use for.
 const WITHOUT_EFFECT: [&str; 9] = [
@@ -51,6 +51,10 @@ impl Flags {
         let mut arguments = Arguments::from_iter(known);
         // One server and one call at a time, unless more connections are asked for.
         arguments.test_threads = Some(arguments.test_threads.unwrap_or(1).max(1));
+        if arguments.list {
+            // A list has no colours, and filtering it for them takes as long as all the rest.
+            arguments.color = Some(ColorSetting::Always);
+        }
         if let ([only], false) = (&filters[..], arguments.exact) {
             arguments.filter = Some(only.clone());
             filters.clear();

@@ -66,7 +66,7 @@ macro_rules! main {
         fn main() -> ::std::process::ExitCode {
             #[allow(unused_imports, clippy::pedantic)]
             mod generated {
-                use $crate::__private::{Case, Kind::*, Table, Tool, Verdict::*};
+                use $crate::__private::{Table, Tool};
                 include!(concat!(env!("OUT_DIR"), "/mcp_verdict.rs"));
             }
             $crate::__private::main(&generated::TABLE, env!("CARGO_MANIFEST_DIR"), || $server)
@@ -77,13 +77,11 @@ macro_rules! main {
 /// What generated code and the command-line tool need. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use mcp_verdict_fuzzer::{Kind, Verdict};
-
-    pub use crate::libtest::main;
+    pub use crate::libtest::{main, run_table};
     pub use crate::outcome::{Outcome, Status};
     pub use crate::pool::Pool;
     pub use crate::report::{Format, Report};
     pub use crate::runner::{Runner, Test};
     pub use crate::snapshot::write_atomically;
-    pub use crate::table::{Case, Table, Tool, leak};
+    pub use crate::table::{Table, Tool, leak};
 }

@@ -80,6 +80,15 @@ pub fn main(table: &Table, built_in: &str, server: impl FnOnce() -> Server) -> E
     if has_failed || !is_fine { ExitCode::from(FAILURE) } else { ExitCode::SUCCESS }
 }
 
+/// Runs a table as `main` does, with no files and no flags. The benchmark of calls times this.
+pub fn run_table(tools: &'static [Tool], server: Server) -> ExitCode {
+    let settings = internal::RunSettings::default();
+    let (tests, pool) = (Test::of_table(tools, &settings), Pool::new(server, settings.timeout));
+    let (has_failed, _) =
+        run(Runner::new(tools, tests, settings, pool), &Flags::parse(env::args().take(1)), false);
+    ExitCode::from(if has_failed { FAILURE } else { 0 })
+}
+
 fn wants_overwrite(is_nextest: bool) -> Result<bool, String> {
     match env::var_os("MCP_VERDICT").unwrap_or_default().to_string_lossy().as_ref() {
         "" => Ok(false),
@@ -101,8 +110,8 @@ fn plan(tools: &Tools, settings: &Settings, tools_path: &Path) -> Result<&'stati
 
 /// The generated table, unless the files have changed in a way that cargo does not watch for.
 fn load(table: &Table, tools_path: &Path, settings: &Settings) -> Result<&'static [Tool], Test> {
-    if let Some(tools) =
-        table.tools.filter(|_| table.fingerprint == internal::fingerprint(tools_path))
+    if table.fingerprint == internal::fingerprint(tools_path)
+        && let Some(tools) = table.unpack()
     {
         return Ok(tools);
     }

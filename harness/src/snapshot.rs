@@ -77,7 +77,7 @@ impl Snapshots {
         table: &[Tool],
     ) -> Result<(), String> {
         if internal::read_tools(&self.tools_path).ok().as_ref() != Some(live) {
-            write_atomically(&self.tools_path, &live.to_json())?;
+            write_atomically(&self.tools_path, live.to_json())?;
         }
         let plan = plan_file::render(table);
         if self.plan_difference(&plan) != Ok(None) {

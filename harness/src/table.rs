@@ -10,16 +10,19 @@ pub struct Table {
     /// Of the files as the build saw them.
     pub fingerprint: u64,
     /// `None` if they could not be planned.
-    pub tools: Option<&'static [Tool]>,
+    pub tools: Option<&'static [Tool<Row>]>,
 }
 
-pub struct Tool {
+/// A case as it is generated: its fields, between tabs.
+type Row = &'static str;
+
+pub struct Tool<C: 'static = Case> {
     pub name: &'static str,
     /// The tool's entry in `tools.json`, as JSON text.
     pub definition: &'static str,
     pub is_destructive: bool,
     pub problem: Option<&'static str>,
-    pub cases: &'static [Case],
+    pub cases: &'static [C],
     pub controls: &'static [&'static str],
     /// Schema paths, each with its reason.
     pub untested: &'static [(&'static str, &'static str)],
@@ -32,10 +35,55 @@ pub struct Case {
     pub expected: Verdict,
     pub description: &'static str,
     pub schema_path: &'static str,
-    pub controls: &'static [usize],
+    /// Indices into the tool's controls.
+    pub controls: [Option<usize>; 2],
+}
+
+impl Case {
+    fn of_row(row: Row) -> Option<Self> {
+        let mut fields = row.splitn(7, '\t');
+        let (name, expected, arguments, kind) =
+            (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
+        let mut controls = fields.next()?.split(',').map_while(|index| index.parse().ok());
+        Some(Self {
+            name,
+            kind: kind.parse().ok()?,
+            arguments: Some(arguments).filter(|text| !text.is_empty()),
+            expected: if expected == Verdict::Accept.as_str() {
+                Verdict::Accept
+            } else {
+                Verdict::Reject
+            },
+            controls: [controls.next(), controls.next()],
+            description: fields.next()?,
+            schema_path: fields.next()?,
+        })
+    }
+}
+
+impl Table {
+    pub(crate) fn unpack(&self) -> Option<&'static [Tool]> {
+        let case = |row: &Row| Case::of_row(row).expect("mcp-verdict-build is of the same version");
+        Some(leak_all(self.tools?.iter().map(
+            |&Tool { name, definition, is_destructive, problem, cases, controls, untested }| Tool {
+                name,
+                definition,
+                is_destructive,
+                problem,
+                cases: leak_all(cases.iter().map(case)),
+                controls,
+                untested,
+            },
+        )))
+    }
 }
 
 impl Tool {
+    /// False only if the definition has no such key, which saves parsing it.
+    pub(crate) fn may_have(&self, key: &str) -> bool {
+        self.definition.contains(key)
+    }
+
     pub(crate) fn parse_definition(&self) -> Value {
         serde_json::from_str(self.definition).unwrap_or_default()
     }
@@ -51,7 +99,7 @@ pub fn leak(tools: &Tools, plan: Plan) -> &'static [Tool] {
         expected: case.expected,
         description: &case.description,
         schema_path: &case.schema_path,
-        controls: &case.controls,
+        controls: [0, 1].map(|nth| case.controls.get(nth).copied()),
     };
     leak_all(plan.plans.iter().map(|plan| Tool {
         name: &plan.tool,

@@ -60,12 +60,7 @@ impl Walker<'_> {
             )
             .map(suffixed);
         let outside = self
-            .draft(
-                Kind::RuleViolation,
-                Verdict::Reject,
-                pointer,
-                &format!("has too {amount} matching items"),
-            )
+            .violation_draft(pointer, &format!("has too {amount} matching items"))
             .map(suffixed);
         if let Some(draft) = inside.filter(|_| self.schema.keyword(id).name != "contains") {
             let edit = self.cursor.find(&exactly(count.edge()), Demand::Valid);

@@ -1,10 +1,10 @@
 //! The cases for unions and conditions, whose rules apply to some values only.
 
-use super::cursor::Demand;
+use super::cursor::{Demand, Start};
 use super::{Walker, name};
 use crate::budget::Miss;
 use crate::schema::{NodeId, RuleId, Types};
-use crate::solve::{Fact, Hint};
+use crate::solve::Fact;
 use crate::{Kind, Verdict};
 
 /// How many pairs of `oneOf` branches are searched for a value that passes both.
@@ -92,20 +92,17 @@ impl<'a> Walker<'a> {
             return Ok(unchanged);
         }
         if self.is_in_known_value() {
-            return self.cursor.find_like(&[], Demand::Valid, |current| Hint::reuse(current));
+            return self.cursor.find_from(Start::Reused, &[], Demand::Valid);
         }
-        self.cursor.find_like(&[], Demand::Valid, |_| Hint::default())
+        self.cursor.find_from(Start::Fresh(0), &[], Demand::Valid)
     }
 
     /// No valid call takes the branch. Under a `condition`, that forbids the condition itself.
     fn closed_branch_case(&mut self, node: NodeId, condition: &[Fact<'a>], miss: Miss) {
         let schema = self.schema;
-        let Some(draft) = self.draft(
-            Kind::RuleViolation,
-            Verdict::Reject,
-            self.pointer(node),
-            "meets a condition that no valid call meets",
-        ) else {
+        let Some(draft) =
+            self.violation_draft(self.pointer(node), "meets a condition that no valid call meets")
+        else {
             return;
         };
         let mut rules = schema.rules_of(node).map(|(id, _)| id).filter(|_| !condition.is_empty());
@@ -125,12 +122,9 @@ impl<'a> Walker<'a> {
 
     fn overlap_case(&mut self, id: RuleId, branches: &[NodeId]) {
         let schema = self.schema;
-        let Some(draft) = self.draft(
-            Kind::RuleViolation,
-            Verdict::Reject,
-            schema.pointer(id),
-            "passes two branches of `oneOf`",
-        ) else {
+        let Some(draft) =
+            self.violation_draft(schema.pointer(id), "passes two branches of `oneOf`")
+        else {
             return;
         };
         let tag_name = name::common_tag(schema, branches);

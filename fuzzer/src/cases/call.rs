@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::cursor::{Demand, Edit};
+use super::cursor::{Demand, Edit, Start};
 use super::{Draft, Walker};
 use crate::budget::Miss;
 use crate::schema::NodeId;
-use crate::solve::{Fact, Hint};
+use crate::solve::Fact;
 use crate::{Kind, Verdict};
 
 /// How many levels of optional properties `valid-full` fills, with the fallbacks for huge schemas.
@@ -18,7 +18,7 @@ impl Walker<'_> {
     pub(super) fn whole_calls(&mut self, root: NodeId) {
         let minimal = self.current_call();
         let mut filled = |depth, variant| {
-            self.cursor.find_like(&[Fact::Full(depth)], Demand::Valid, |_| Hint::variant(variant))
+            self.cursor.find_from(Start::Fresh(variant), &[Fact::Full(depth)], Demand::Valid)
         };
         let deepest = FULL_DEPTHS
             .into_iter()

@@ -24,6 +24,17 @@ pub(super) enum Demand {
     Invalid,
 }
 
+/// What a new value at the cursor is made from.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    /// The present one, changed as little as possible.
+    Kept,
+    /// Those parts of the present one that are needed.
+    Reused,
+    /// Nothing. Different numbers give different values.
+    Fresh(usize),
+}
+
 /// One value on the way from the arguments to the cursor.
 pub(super) struct Level<'a> {
     /// From the level above. The arguments themselves have none.
@@ -211,15 +222,15 @@ impl<'a> Cursor<'a> {
 
     /// The smallest edit after which `wanted` holds at the cursor and the call meets the demand.
     pub(super) fn find(&mut self, wanted: &[Fact<'_>], demand: Demand) -> Result<Edit, Miss> {
-        self.find_like(wanted, demand, |current| Hint::keep(current))
+        self.find_from(Start::Kept, wanted, demand)
     }
 
-    /// Like [`Self::find`]. `hint` is given the value at the cursor, and says how much of it to keep.
-    pub(super) fn find_like(
+    /// Like [`Self::find`], with a say in how much of the value at the cursor stays.
+    pub(super) fn find_from(
         &mut self,
+        start: Start,
         wanted: &[Fact<'_>],
         demand: Demand,
-        hint: impl for<'v> Fn(Option<&'v Value>) -> Hint<'v>,
     ) -> Result<Edit, Miss> {
         let mut wanted = wanted.to_vec();
         // A change here can upset a rule further out. Then the next container out is solved as a whole.
@@ -229,10 +240,12 @@ impl<'a> Cursor<'a> {
             let goal = [level.subject.as_slice(), &level.choices, overlaps, &wanted].concat();
             let step = level.step.clone();
             let current = self.value_at(depth);
-            let value = self.solver.solve(
-                &goal,
-                if depth == self.depth() { hint(current) } else { Hint::keep(current) },
-            )?;
+            let hint = match start {
+                Start::Reused if depth == self.depth() => Hint::reuse(current),
+                Start::Fresh(variant) if depth == self.depth() => Hint::variant(variant),
+                _ => Hint::keep(current),
+            };
+            let value = self.solver.solve(&goal, hint)?;
             let mut edit = Edit { depth, value: Some(value) };
             match (self.meets(&mut edit, demand), step) {
                 (Ok(()), _) => return Ok(edit),

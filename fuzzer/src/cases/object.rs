@@ -128,12 +128,9 @@ impl<'a> Walker<'a> {
         if !matches!(miss, Miss::Impossible) && self.never_rule(node).is_none() {
             return self.give_up_on(node, miss.reason());
         }
-        let Some(draft) = self.draft(
-            Kind::RuleViolation,
-            Verdict::Reject,
-            self.pointer(node),
-            "is sent, though no value is allowed",
-        ) else {
+        let Some(draft) =
+            self.violation_draft(self.pointer(node), "is sent, though no value is allowed")
+        else {
             return;
         };
         let edit = self.send_forbidden_part(node);
@@ -229,12 +226,9 @@ impl<'a> Walker<'a> {
         };
         for (inner, keyword) in schema.rules_of(names).filter(|(_, keyword)| asserts(&keyword.rule))
         {
-            let Some(draft) = self.draft(
-                Kind::RuleViolation,
-                Verdict::Reject,
-                schema.pointer(inner),
-                "has a property with a forbidden name",
-            ) else {
+            let Some(draft) =
+                self.violation_draft(schema.pointer(inner), "has a property with a forbidden name")
+            else {
                 return;
             };
             let key = self.solver.solve(

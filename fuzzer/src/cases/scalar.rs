@@ -4,13 +4,13 @@ use std::slice;
 
 use serde_json::{Value, json};
 
-use super::cursor::Demand;
+use super::cursor::{Demand, Start};
 use super::{Draft, Walker, name};
 use crate::budget::Miss;
 use crate::number::Number;
 use crate::pattern::Pattern;
 use crate::schema::{Bound, Measure, NodeId, Rule, RuleId, Side, Types};
-use crate::solve::{Fact, Hint};
+use crate::solve::Fact;
 use crate::{Kind, Verdict, format, json, limits, text};
 
 /// From here on, a 32-bit float has no room for a half.
@@ -263,8 +263,7 @@ impl Walker<'_> {
             return false;
         }
         let wanted = [length, &[Fact::Wide, Fact::Formatted, Fact::Is(Types::STRING)]].concat();
-        let Ok(mut edit) = self.cursor.find_like(&wanted, Demand::Valid, |_| Hint::default())
-        else {
+        let Ok(mut edit) = self.cursor.find_from(Start::Fresh(0), &wanted, Demand::Valid) else {
             return false;
         };
         let is_wide =

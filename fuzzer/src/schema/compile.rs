@@ -1,6 +1,5 @@
 //! Turns a schema document into nodes and rules, smoothing over the dialects.
 
-use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -8,45 +7,13 @@ use jsonschema::Draft;
 use serde_json::{Map, Value};
 
 use super::refs::Names;
-use super::{Bound, Items, Keyword, Measure, Members, Node, NodeId, Rule, Schema, Side, Types};
+use super::{
+    Bound, Flaw, FlawKind, Items, Keyword, Measure, Members, Node, NodeId, Rule, Schema, Side,
+    Types,
+};
 use crate::number::Number;
 use crate::pattern::{Pattern, Patterns};
 use crate::{json, limits, referee, text};
-
-/// Why a schema cannot be used.
-#[derive(Debug)]
-pub(crate) struct Flaw {
-    pub(crate) kind: FlawKind,
-    pub(crate) pointer: String,
-    pub(crate) message: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum FlawKind {
-    Invalid,
-    DanglingRef,
-    RemoteRef,
-    /// The schema may well be valid.
-    PastLimit,
-}
-
-impl Flaw {
-    pub(crate) fn new(kind: FlawKind, pointer: &str, message: &str) -> Self {
-        Self { kind, pointer: pointer.to_owned(), message: text::excerpt(message, 400) }
-    }
-
-    pub(super) fn too_deep(pointer: &str) -> Self {
-        let message =
-            format!("subschemas and `$ref`s are nested past the limit of {}", limits::SCHEMA_DEPTH);
-        Self::new(FlawKind::PastLimit, pointer, &message)
-    }
-}
-
-impl fmt::Display for Flaw {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "at #{}: {}", text::printable(&self.pointer), self.message)
-    }
-}
 
 impl<'s> Schema<'s> {
     /// Adds the subschemas that `document` can reach, and returns its root.

@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod flaw;
 mod refs;
 mod rule;
 mod types;
@@ -11,7 +12,7 @@ use std::cell::OnceCell;
 use serde_json::Value;
 
 pub(crate) use self::check::{Checker, Truth};
-pub(crate) use self::compile::{Flaw, FlawKind};
+pub(crate) use self::flaw::{Flaw, FlawKind};
 pub(crate) use self::rule::{Bound, Items, Measure, Members, Rule, Side};
 pub(crate) use self::types::Types;
 use crate::json;

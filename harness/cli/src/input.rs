@@ -9,7 +9,7 @@ use mcp_verdict_fuzzer::{Settings, Tools, internal};
 const STANDARD_INPUT: &str = "-";
 
 pub(crate) fn tools(path: &Path) -> Result<Tools, Box<dyn Error>> {
-    let tools = if path == STANDARD_INPUT {
+    let tools = if path.as_os_str() == STANDARD_INPUT {
         let bytes = internal::read_limited(io::stdin())
             .map_err(|error| format!("cannot read standard input: {error}"))?;
         Tools::parse(bytes).map_err(|error| format!("standard input: {error}"))?
@@ -24,7 +24,7 @@ pub(crate) fn tools(path: &Path) -> Result<Tools, Box<dyn Error>> {
 
 /// Standard input has no folder, and so no settings beside it.
 pub(crate) fn settings(tools_path: &Path) -> Result<Settings, mcp_verdict_fuzzer::Error> {
-    if tools_path == STANDARD_INPUT {
+    if tools_path.as_os_str() == STANDARD_INPUT {
         Ok(Settings::default())
     } else {
         internal::read_settings(tools_path)

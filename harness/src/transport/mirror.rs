@@ -13,7 +13,7 @@ pub(super) fn headers(message: &Outgoing<'_>) -> Vec<(String, String)> {
         .collect();
     if let Some((tool, arguments)) = message.call {
         headers.push(("Mcp-Name".to_owned(), encoded(tool.name)));
-        if let Some(arguments) = arguments.filter(|_| tool.definition.contains("x-mcp-header")) {
+        if let Some(arguments) = arguments.filter(|_| tool.may_have("x-mcp-header")) {
             let arguments = serde_json::from_str(arguments).unwrap_or_default();
             mirror(&tool.parse_definition()["inputSchema"], &arguments, &mut headers);
         }

@@ -1,0 +1,184 @@
+//! From a change at the cursor to a case: its name, its controls and the referee's word on it.
+
+use std::slice;
+use std::sync::Arc;
+
+use super::Walker;
+use super::cursor::{Cursor, Demand, Edit, Start};
+use crate::budget::Miss;
+use crate::schema::{NodeId, RuleId, Types};
+use crate::solve::{Fact, Hint};
+use crate::{Case, Kind, Verdict};
+
+/// A case that is still without its arguments.
+pub(super) struct Draft {
+    pub(super) kind: Kind,
+    pub(super) expected: Verdict,
+    /// The last part of the test's name.
+    pub(super) path: String,
+    pub(super) schema_path: String,
+    pub(super) description: String,
+    /// `None` for those of the cursor's place.
+    pub(super) controls: Option<Vec<Arc<str>>>,
+}
+
+impl Draft {
+    pub(super) fn suffixed(self, suffix: &str) -> Self {
+        Self { path: self.path + suffix, ..self }
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn current_call(&mut self) -> Arc<str> {
+        Arc::clone(self.place.current.get_or_insert_with(|| self.cursor.text().into()))
+    }
+
+    pub(super) fn other_call(&mut self) -> Option<Arc<str>> {
+        if self.place.other.is_none() {
+            let other = self.cursor.value().cloned().and_then(|value| {
+                // A null would say nothing about how the server treats another value.
+                let wanted =
+                    [Fact::Outside(slice::from_ref(&value)), Fact::Is(Types::NULL.complement())];
+                let mut edit =
+                    self.cursor.find_from(Start::Fresh(1), &wanted, Demand::Valid).ok()?;
+                self.cursor.peek(&mut edit, |cursor| {
+                    self.referee.is_valid(cursor.call()).then(|| cursor.text().into())
+                })
+            });
+            self.place.other = Some(other);
+        }
+        self.place.other.clone().flatten()
+    }
+
+    /// Starts a case about the value at the cursor, if its kind is planned. `what` completes "`path` …".
+    pub(super) fn draft(
+        &self,
+        kind: Kind,
+        expected: Verdict,
+        schema_path: String,
+        what: &str,
+    ) -> Option<Draft> {
+        let path = self.settings.plans(kind).then(|| self.place.path.clone())?;
+        let description = if path.is_empty() {
+            ["the arguments object ", what].concat()
+        } else {
+            ["`", &path, "` ", what].concat()
+        };
+        Some(Draft { kind, expected, path, schema_path, description, controls: None })
+    }
+
+    pub(super) fn violation_draft(&self, schema_path: String, what: &str) -> Option<Draft> {
+        self.draft(Kind::RuleViolation, Verdict::Reject, schema_path, what)
+    }
+
+    /// The `rule-violation` for a rule. `detail` tells apart the rules of one keyword.
+    pub(super) fn violation(&mut self, id: RuleId, detail: &str, what: &str) {
+        if let Some(draft) = self.violation_draft(self.schema.pointer(id), what) {
+            let edit = self.break_rule(id, &[]);
+            self.record(
+                draft.suffixed(&format!("+{}{detail}", self.schema.keyword(id).name)),
+                edit,
+            );
+        }
+    }
+
+    /// Breaks the rule alone where that is possible, and else together with the rules that imply it.
+    pub(super) fn break_rule(&mut self, id: RuleId, also: &[Fact<'_>]) -> Result<Edit, Miss> {
+        let wanted = [&[Fact::Breaks(id)], also].concat();
+        self.cursor.find(&wanted, Demand::BreaksOnly(id)).or_else(|miss| {
+            let same_type = Fact::Is(self.schema.nodes[id.node].types());
+            let value = self
+                .solver
+                .solve(&[wanted.as_slice(), &[same_type]].concat(), Hint::keep(self.cursor.value()))
+                .map_err(|_| miss)?;
+            if self.cursor.depth() == 0 && !value.is_object() {
+                return Err(miss);
+            }
+            self.cursor.first_of([value], Demand::Invalid).map_err(|other| other.max(miss))
+        })
+    }
+
+    /// Adds the case, or says why there is none.
+    pub(super) fn record(&mut self, draft: Draft, edit: Result<Edit, Miss>) {
+        let (referee, is_valid) = (
+            self.referee,
+            draft.expected == Verdict::Accept || draft.kind == Kind::FormatViolation,
+        );
+        let arguments = edit.and_then(|mut edit| {
+            let agreed = |cursor: &Cursor<'_>| {
+                (referee.is_valid(cursor.call()) == is_valid).then(|| cursor.text())
+            };
+            self.cursor.peek(&mut edit, agreed).ok_or(Miss::Disputed)
+        });
+        match arguments {
+            Ok(arguments) => self.add(draft, Some(arguments)),
+            Err(miss) => {
+                let is_shadowed =
+                    !is_valid && miss <= Miss::NotFound && self.cursor.is_in_overlap();
+                let cause = if is_shadowed {
+                    "another branch of a union takes the values that break it"
+                } else {
+                    miss.reason()
+                };
+                self.ledger
+                    .leave_untested(draft.schema_path, format!("no {} case: {cause}", draft.kind));
+            }
+        }
+    }
+
+    /// Adds the call as it stands, as an accept case.
+    pub(super) fn record_current(&mut self, mut draft: Draft) {
+        draft.controls = draft.controls.or_else(|| {
+            Some([self.place.before.clone(), self.other_call()].into_iter().flatten().collect())
+        });
+        let unchanged = self.cursor.set(self.cursor.value().cloned());
+        self.record(draft, Ok(unchanged));
+    }
+
+    pub(super) fn add(&mut self, draft: Draft, arguments: Option<String>) {
+        let Draft { kind, expected, path, schema_path, description, controls } = draft;
+        if kind == Kind::ValidMember && self.place.optional.as_deref() == arguments.as_deref() {
+            return;
+        }
+        let controls = controls.unwrap_or_else(|| {
+            let current = self.current_call();
+            let differs = |call: &Arc<str>| Some(&**call) != arguments.as_deref();
+            let made_from = [Some(Arc::clone(&current)), self.place.before.clone()]
+                .into_iter()
+                .flatten()
+                .find(differs);
+            let controls: Vec<_> =
+                made_from.into_iter().chain(self.other_call().filter(differs)).collect();
+            if controls.is_empty() { vec![current] } else { controls }
+        });
+        let name = [
+            self.prefix.as_str(),
+            "::",
+            kind.in_snake_case(),
+            if path.is_empty() { "" } else { "::" },
+            &path,
+        ]
+        .concat();
+        let case = Case {
+            name,
+            kind,
+            arguments,
+            expected,
+            description,
+            schema_path,
+            controls: Vec::new(),
+        };
+        self.solver.budget.earn(self.ledger.add(case, controls.into_iter()));
+    }
+
+    pub(super) fn give_up_on(&mut self, node: NodeId, reason: &str) {
+        self.ledger.leave_untested(
+            self.schema.nodes[node].pointer.clone(),
+            format!("nothing in this subschema is tested: {reason}"),
+        );
+    }
+
+    pub(super) fn pointer(&self, node: NodeId) -> String {
+        self.schema.nodes[node].pointer.clone()
+    }
+}
