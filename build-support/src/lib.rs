@@ -39,6 +39,9 @@ pub fn generate(tools_json: impl AsRef<Path>) {
 
     let fingerprint = internal::fingerprint(tools_path);
     let planned = internal::read_tools(tools_path).and_then(|tools| {
+        for warning in tools.warnings() {
+            println!("cargo::warning={}: {warning}", tools_path.display());
+        }
         let plan = internal::plan(&tools, &internal::read_settings(tools_path)?, tools_path)?;
         Ok((tools, plan))
     });

@@ -99,6 +99,8 @@ pub(crate) struct Search<'a> {
     numbers: HashMap<Vec<LazyStateID>, usize>,
     /// States from which no string of that many more characters is wanted.
     dead_ends: HashSet<(usize, usize)>,
+    /// A length from which on every string has gone wrong for good.
+    too_long: usize,
     budget: &'a Budget,
 }
 
@@ -137,6 +139,7 @@ impl<'a> Search<'a> {
             states: Vec::new(),
             numbers: HashMap::default(),
             dead_ends: HashSet::default(),
+            too_long: usize::MAX,
             budget,
         };
         let config = start::Config::new().anchored(Anchored::Yes);
@@ -158,7 +161,11 @@ impl<'a> Search<'a> {
         (skip, attempts): (&mut usize, &mut usize),
         mut take: impl FnMut(&str) -> bool,
     ) -> Option<String> {
+        if length >= self.too_long {
+            return None;
+        }
         let mut found = 0;
+        let mut may_get_so_far = !self.dead_ends.is_empty();
         let mut path = vec![Position { state: 0, favourite: 0, tried: 0, found_before: 0 }];
         while let Some(&Position { state, tried, found_before, .. }) = path.last() {
             let index = path.len() - 1;
@@ -166,6 +173,7 @@ impl<'a> Search<'a> {
                 return None;
             }
             if index == length {
+                may_get_so_far = true;
                 path.pop();
                 if !self.accepts(state)? {
                     continue;
@@ -206,6 +214,9 @@ impl<'a> Search<'a> {
             if !self.dead_ends.contains(&(next, length - index - 1)) {
                 path.push(Position { state: next, favourite: 0, tried: 0, found_before: found });
             }
+        }
+        if !may_get_so_far {
+            self.too_long = length;
         }
         None
     }
