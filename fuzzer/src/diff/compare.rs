@@ -27,6 +27,8 @@ enum Turn {
 
 struct Comparison<'a> {
     schema: &'a Schema<'a>,
+    /// One for the whole tool, so that its limit on work holds however much has changed.
+    solver: Solver<'a>,
     versions: [(&'a Loaded<'a>, NodeId); 2],
     turns: Vec<Turn>,
     /// A definition is compared once, at the first place that uses it.
@@ -44,6 +46,7 @@ pub(super) fn schemas(old: &Loaded<'_>, new: &Loaded<'_>, patterns: &mut Pattern
     let versions = [(old, old_root), (new, new_root)];
     let mut comparison = Comparison {
         schema: &schema,
+        solver: Solver::new(&schema),
         versions,
         turns: Vec::new(),
         compared: HashSet::new(),
@@ -178,7 +181,7 @@ impl<'a> Comparison<'a> {
                 .map(|(pattern, _)| &**pattern)
                 .find(|pattern| Some(&*pattern.source) == source);
             let goal: Vec<_> = nodes[owner].iter().copied().map(Fact::Passes).collect();
-            Solver::new(self.schema).new_key(&goal, pattern).map(|key| Step::key(&key))
+            self.solver.new_key(&goal, pattern).map(|key| Step::key(&key))
         };
         let (Ok(step), label) = (match part {
             Part::Property(name) => (Ok(Step::key(name)), format!(".{}", name::word(name))),
@@ -239,7 +242,7 @@ impl<'a> Comparison<'a> {
     /// A call that `version` takes and the other refuses, whose value here is as one of `ways` says.
     fn call_only_for(&self, version: usize, ways: Vec<Vec<Fact<'a>>>) -> Option<String> {
         let ((taker, root), (refuser, _)) = (self.versions[version], self.versions[1 - version]);
-        let solver = Solver::new(self.schema);
+        self.solver.budget.top_up();
         ways.into_iter().find_map(|mut goal| {
             for turn in self.turns.iter().rev() {
                 match turn {
@@ -248,7 +251,7 @@ impl<'a> Comparison<'a> {
                 }
             }
             goal.extend([Fact::Passes(root), Fact::Is(Types::OBJECT)]);
-            let call = solver.solve(&goal, Hint::default()).ok()?;
+            let call = self.solver.solve(&goal, Hint::default()).ok()?;
             (taker.referee.is_valid(&call) && refuser.refuses(&call)).then(|| json::compact(&call))
         })
     }

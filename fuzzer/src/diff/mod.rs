@@ -100,7 +100,7 @@ impl fmt::Display for Diff {
             _ if self.changes().all(|change| change.effect == Effect::Wording) => {
                 writeln!(formatter, "\n{changes}, to descriptions only")
             }
-            0 => writeln!(formatter, "\n{changes}; no valid call is lost"),
+            0 => writeln!(formatter, "\n{changes}; no call was found that stops being valid"),
             breaking => writeln!(formatter, "\n{changes}, {breaking} breaking"),
         }
     }

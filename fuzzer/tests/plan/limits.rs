@@ -1,8 +1,9 @@
 //! Schemas that would take forever or fill the memory. Each ends with what could be tested.
 
+use mcp_verdict_fuzzer::internal::Diff;
 use serde_json::{Value, json};
 
-use crate::{Planned, with_x};
+use crate::{Planned, tools, with_x};
 
 /// An optional `x` on top of 40 definitions, each made by `level` from a reference to the next.
 fn chain(levels: usize, level: impl Fn(&Value) -> Value) -> Value {
@@ -61,6 +62,14 @@ fn every_rule_is_tested_once_before_repeats_are_cut() {
     plan.rejects(&format!("boundary_above_max::x{}", ".a".repeat(40)));
     plan.rejects("wrong_type::y");
     assert!(plan.is_untested("/$defs/d0/properties/b/$ref", "limit on repeats"));
+}
+
+#[test]
+fn a_diff_ends_however_many_changes_are_out_of_reach() {
+    let level = |required: Value| move |next: &Value| json!({"type": "object", "properties": {"a": next, "b": next}, "required": required});
+    let [old, new] = [json!(["a", "b"]), json!(["a", "b", "c", "d", "e"])]
+        .map(|required| tools(&chain(40, level(required))));
+    assert_eq!(Diff::new(&old, &new).to_string().matches("required `c` was added").count(), 40);
 }
 
 #[test]
