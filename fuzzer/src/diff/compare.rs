@@ -31,7 +31,7 @@ struct Comparison<'a> {
     solver: Solver<'a>,
     versions: [(&'a Loaded<'a>, NodeId); 2],
     turns: Vec<Turn>,
-    /// A definition is compared once, at the first place that uses it.
+    /// Each pair of subschemas is compared once, on the first path that leads to it.
     compared: HashSet<[Vec<NodeId>; 2]>,
     changes: Vec<Change>,
 }

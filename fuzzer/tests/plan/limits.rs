@@ -69,7 +69,8 @@ fn a_diff_ends_however_many_changes_are_out_of_reach() {
     let level = |required: Value| move |next: &Value| json!({"type": "object", "properties": {"a": next, "b": next}, "required": required});
     let [old, new] = [json!(["a", "b"]), json!(["a", "b", "c", "d", "e"])]
         .map(|required| tools(&chain(40, level(required))));
-    assert_eq!(Diff::new(&old, &new).to_string().matches("required `c` was added").count(), 40);
+    let deepest = format!("`x{}`: required `c` was added", ".a".repeat(39));
+    assert!(Diff::new(&old, &new).to_string().contains(&deepest));
 }
 
 #[test]
