@@ -83,17 +83,11 @@ impl Examiner {
         let ruling =
             judge::judge(case.expected, case.arguments.unwrap_or("{}"), &reply, &mut controls);
         let control = controls.last;
-        let show = |response: &Value| {
-            pool.secrets.excerpt(&internal::compact(body(response)), SHOWN_REPLY)
-        };
-        let shown_control = match control {
-            Some((_, Err(breakage))) if breakage.stage == Stage::Start => return breakage.into(),
-            Some((arguments, answer)) => {
-                let answer = answer.as_ref().map_or_else(|breakage| breakage.message.clone(), show);
-                format!("{}\ngot {answer}", internal::excerpt(arguments, SHOWN_REPLY))
-            }
-            None => String::new(),
-        };
+        if let Some((_, Err(breakage))) = &control
+            && breakage.stage == Stage::Start
+        {
+            return breakage.clone().into();
+        }
         let mut outcome = match ruling {
             Ruling::Pass if matches!(reply, Reply::Success) && tool.may_have("outputSchema") => {
                 self.check_output(pool, tool, &response)
@@ -105,6 +99,16 @@ impl Examiner {
         if outcome.status == Status::Passed {
             return outcome;
         }
+        let show = |response: &Value| {
+            pool.secrets.excerpt(&internal::compact(body(response)), SHOWN_REPLY)
+        };
+        let shown_control = match control {
+            Some((arguments, answer)) => {
+                let answer = answer.as_ref().map_or_else(|breakage| breakage.message.clone(), show);
+                format!("{}\ngot {answer}", internal::excerpt(arguments, SHOWN_REPLY))
+            }
+            None => String::new(),
+        };
         outcome = self
             .with_rule(outcome, tool, case)
             .with("reply", show(&response))

@@ -15,7 +15,6 @@ use crate::snapshot::{self, Snapshots};
 use crate::table::{Case, Tool};
 
 /// One named test.
-#[derive(Clone)]
 pub struct Test {
     /// The name that filters and reports use.
     pub name: Cow<'static, str>,
@@ -24,7 +23,6 @@ pub struct Test {
     pub(crate) held_back: Option<&'static str>,
 }
 
-#[derive(Clone)]
 enum Job {
     Case(&'static Tool, &'static Case),
     Schema(&'static Tool),

@@ -34,7 +34,7 @@ pub(crate) fn plan(args: &PlanArgs) -> Exit {
     } else if args.out.is_none() {
         print(|out| plan.write_json(out))?;
     }
-    // The process is about to end, and freeing every string would be a tenth of its work.
+    // The process is about to end, so freeing every string of the plan would be wasted work.
     std::mem::forget((tools, plan));
     exit_with(false)
 }

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 
 use mcp_verdict::__private::{Format, Pool, Runner, Status, Test, leak, write_atomically};
 use mcp_verdict::Server;
-use mcp_verdict_fuzzer::internal::{self, Diff};
+use mcp_verdict_fuzzer::internal;
 
 use crate::args::{CaptureArgs, RunArgs, ServerArgs};
 use crate::progress::Progress;
@@ -37,7 +37,7 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     let is_clean = run_tests(&runner, args.filter.as_deref().unwrap_or_default())?;
     if !is_clean
         && args.tools.is_some()
-        && runner.pool().capture().is_ok_and(|live| !Diff::new(&tools, &live).is_empty())
+        && runner.pool().capture().is_ok_and(|live| live.to_json() != tools.to_json())
     {
         eprintln!(
             "warning: the server's tools differ from {}; `capture` and `diff` show how",
