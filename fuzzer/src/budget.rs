@@ -47,6 +47,15 @@ impl Budget {
         }
     }
 
+    /// For one check rather than for a search.
+    pub(crate) fn of(steps: u64) -> Self {
+        Self { for_tool: Cell::new(steps), for_value: Cell::new(steps), ..Self::new() }
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.for_value.get() == 0
+    }
+
     /// Runs a search with a fresh allowance, and says why if it finds nothing.
     pub(crate) fn attempt<T>(&self, search: impl FnOnce() -> Option<T>) -> Result<T, Miss> {
         self.for_value.set(limits::VALUE_STEPS);

@@ -4,8 +4,7 @@ use std::slice;
 
 use serde_json::{Map, Value};
 
-use crate::referee::Loaded;
-use crate::schema::{Rule, Truth, Types};
+use crate::schema::{Loaded, NodeId, Rule, Types};
 use crate::solve::{Fact, Hint, Solver, Step};
 use crate::{Error, json, text};
 
@@ -51,49 +50,16 @@ pub(crate) fn check(
 }
 
 /// Names the first rule of `node` that `value` breaks, and the nearest member if it is an enum.
-pub(crate) fn broken_rule(
-    solver: &Solver<'_>,
-    node: crate::schema::NodeId,
-    value: &Value,
-) -> Option<String> {
-    let schema = solver.schema;
-    let is_broken = |id| {
-        solver
-            .budget
-            .attempt(|| (solver.checker().keeps(id, value) == Truth::No).then_some(()))
-            .is_ok()
+pub(crate) fn broken_rule(solver: &Solver<'_>, node: NodeId, value: &Value) -> Option<String> {
+    let found = solver.budget.attempt(|| solver.checker().violation(node, value)).ok()?;
+    let place = format!(" at #{}", solver.schema.pointer(found.rule));
+    let (Rule::Among(members), Value::String(text)) =
+        (&solver.schema.keyword(found.rule).rule, found.value)
+    else {
+        return Some(place);
     };
-    let (id, keyword) = schema.rules_of(node).find(|(id, _)| is_broken(*id))?;
-    let inner = match (&keyword.rule, value) {
-        (Rule::Ref(target) | Rule::All(target), _) => broken_rule(solver, *target, value),
-        (Rule::Union { branches, .. }, _) => {
-            let mut fitting = branches
-                .iter()
-                .filter(|branch| schema.nodes[**branch].types().meets(Types::of(value)));
-            fitting
-                .next()
-                .filter(|_| fitting.next().is_none())
-                .and_then(|branch| broken_rule(solver, *branch, value))
-        }
-        (Rule::Members(members), Value::Object(object)) => {
-            json::sorted(object).into_iter().find_map(|(key, member)| {
-                broken_rule(
-                    solver,
-                    members.named.get(key.as_str()).copied().or(members.additional)?,
-                    member,
-                )
-            })
-        }
-        (Rule::Items(items), Value::Array(array)) => array
-            .iter()
-            .enumerate()
-            .find_map(|(index, item)| broken_rule(solver, items.at(index)?, item)),
-        (Rule::Among(members), Value::String(found)) => Some(format!(
-            " at #{}: {}",
-            schema.pointer(id),
-            text::unknown("value", found, members.iter().filter_map(Value::as_str))
-        )),
-        _ => None,
-    };
-    Some(inner.unwrap_or_else(|| format!(" at #{}", schema.pointer(id))))
+    Some(format!(
+        "{place}: {}",
+        text::unknown("value", text, members.iter().filter_map(Value::as_str))
+    ))
 }

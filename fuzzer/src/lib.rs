@@ -33,13 +33,14 @@ mod known;
 mod limits;
 mod lint;
 mod number;
+mod output;
 mod pattern;
 mod plan;
-mod referee;
 mod schema;
 mod settings;
 mod solve;
 mod text;
+mod toml;
 mod tools;
 
 use serde_json::{Map, Value};
@@ -49,8 +50,7 @@ pub use self::error::Error;
 pub use self::kind::{Kind, Verdict};
 use self::pattern::Patterns;
 pub use self::plan::{Case, Plan, ToolPlan, Untested};
-use self::referee::Loaded;
-use self::schema::FlawKind;
+use self::schema::{FlawKind, Loaded};
 pub use self::settings::Settings;
 pub use self::tools::Tools;
 
@@ -64,7 +64,7 @@ pub mod internal {
     };
     pub use crate::json::{compact, pretty, write_string};
     pub use crate::lint::{Finding, lint};
-    pub use crate::referee::OutputSchema;
+    pub use crate::output::{Fit, OutputSchema};
     pub use crate::settings::RunSettings;
     pub use crate::text::{count, decode_any_size, digest, excerpt, printable, printable_lines};
 }

@@ -25,4 +25,6 @@ pub(crate) const TOOL_STEPS: u64 = 10_000_000;
 pub(crate) const STEPS_PER_BYTE: u64 = 4;
 /// What each argument gets even after another has used up the allowance.
 pub(crate) const ARGUMENT_STEPS: u64 = 20_000;
+/// For checking one result against its `outputSchema`.
+pub(crate) const RESULT_STEPS: u64 = 20_000_000;
 pub(crate) const PATTERN_BACKTRACKS: usize = 100_000;

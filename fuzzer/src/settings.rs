@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use regex::Regex;
+use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
-use toml::Value as Toml;
 
 use crate::lint::Lint;
-use crate::{Error, Kind, json, text};
+use crate::{Error, Kind, text, toml};
 
 const KEYS: [&str; 9] = [
     "skip",
@@ -68,9 +67,7 @@ impl Default for RunSettings {
 impl Settings {
     /// Reads the TOML. The bytes are UTF-8, or UTF-16 with a byte-order mark.
     pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let table: toml::Table = text::decode(bytes.as_ref())?
-            .parse()
-            .map_err(|error| Error::new(format!("{error}")))?;
+        let table = toml::parse(&text::decode(bytes.as_ref())?)?;
         let mut settings = Self::default();
         for (key, value) in &table {
             settings.set(key, value)?;
@@ -97,16 +94,15 @@ impl Settings {
         !self.skipped.contains(&kind) && (!kind.is_opt_in() || self.included.contains(&kind))
     }
 
-    fn set(&mut self, key: &str, value: &Toml) -> Result<(), Error> {
+    fn set(&mut self, key: &str, value: &Value) -> Result<(), Error> {
         match key {
             "skip" => strings(key, value)?.into_iter().try_for_each(|kind| self.skip(kind))?,
             "include" => {
                 strings(key, value)?.into_iter().try_for_each(|kind| self.include(kind))?
             }
             "timeout" => {
-                let seconds = value.as_float().or(value.as_integer().map(|whole| whole as f64));
                 let seconds =
-                    seconds.filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_TIMEOUT);
+                    value.as_f64().filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_TIMEOUT);
                 let wanted = "a number of seconds, above 0 and at most 86400";
                 self.run.timeout = Duration::from_secs_f64(expect(key, wanted, seconds)?);
             }
@@ -114,19 +110,19 @@ impl Settings {
             "rejections" => self.run.rejections = regexes(key, value)?,
             "business-errors" => self.run.business_errors = regexes(key, value)?,
             "tools" => {
-                for (tool, entry) in expect(key, "a table", value.as_table())? {
+                for (tool, entry) in expect(key, "a table", value.as_object())? {
                     self.set_tool(tool, entry)?;
                 }
             }
             "known-failures" => {
-                for (tests, reason) in expect(key, "a table", value.as_table())? {
+                for (tests, reason) in expect(key, "a table", value.as_object())? {
                     let reason =
                         expect(&format!("{key}.{tests}"), "a reason in quotes", reason.as_str())?;
                     self.run.known_failures.insert(tests.clone(), reason.to_owned());
                 }
             }
             "lint" => {
-                for (name, lints) in expect(key, "a table", value.as_table())? {
+                for (name, lints) in expect(key, "a table", value.as_object())? {
                     if name != "allow" {
                         return Err(unknown_key("[lint]", name, &["allow"]));
                     }
@@ -139,9 +135,9 @@ impl Settings {
         Ok(())
     }
 
-    fn set_tool(&mut self, tool: &str, entry: &Toml) -> Result<(), Error> {
+    fn set_tool(&mut self, tool: &str, entry: &Value) -> Result<(), Error> {
         let arguments = self.arguments.entry(tool.to_owned()).or_default();
-        for (key, value) in expect(&format!("tools.{tool}"), "a table", entry.as_table())? {
+        for (key, value) in expect(&format!("tools.{tool}"), "a table", entry.as_object())? {
             let path = format!("tools.{tool}.{key}");
             match key.as_str() {
                 "run" => drop(
@@ -149,14 +145,7 @@ impl Settings {
                         .tools
                         .insert(tool.to_owned(), expect(&path, "true or false", value.as_bool())?),
                 ),
-                "arguments" => {
-                    for (name, value) in expect(&path, "a table", value.as_table())? {
-                        let mut value =
-                            expect(&format!("{path}.{name}"), "finite", to_json(value))?;
-                        json::normalize(&mut value).map_err(Error::new)?;
-                        arguments.insert(name.clone(), value);
-                    }
-                }
+                "arguments" => arguments.clone_from(expect(&path, "a table", value.as_object())?),
                 _ if value.get("run").or(value.get("arguments")).is_some() => {
                     let unknown =
                         unknown_key(&format!("[tools.{tool}]"), key, &["arguments", "run"]);
@@ -191,28 +180,17 @@ fn expect<T>(key: &str, wanted: &str, found: Option<T>) -> Result<T, Error> {
 }
 
 /// A list of strings, or one string on its own.
-fn strings<'t>(key: &str, value: &'t Toml) -> Result<Vec<&'t str>, Error> {
+fn strings<'t>(key: &str, value: &'t Value) -> Result<Vec<&'t str>, Error> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    expect(key, "a list of strings", items.iter().map(Toml::as_str).collect())
+    expect(key, "a list of strings", items.iter().map(Value::as_str).collect())
 }
 
-fn regexes(key: &str, value: &Toml) -> Result<Vec<Regex>, Error> {
-    let compile =
-        |source| Regex::new(source).map_err(|error| Error::new(format!("in `{key}`: {error}")));
+fn regexes(key: &str, value: &Value) -> Result<Vec<Regex>, Error> {
+    let compile = |source| {
+        Regex::new(source).map_err(|error| {
+            let cause = error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string);
+            Error::new(format!("in `{key}`: {cause}"))
+        })
+    };
     strings(key, value)?.into_iter().map(compile).collect()
-}
-
-fn to_json(value: &Toml) -> Option<Value> {
-    Some(match value {
-        Toml::String(text) => text.as_str().into(),
-        Toml::Integer(whole) => (*whole).into(),
-        Toml::Float(float) => serde_json::Number::from_f64(*float)?.into(),
-        Toml::Boolean(flag) => (*flag).into(),
-        Toml::Datetime(moment) => moment.to_string().into(),
-        Toml::Array(items) => items.iter().map(to_json).collect::<Option<Value>>()?,
-        Toml::Table(members) => members
-            .iter()
-            .map(|(key, item)| Some((key, to_json(item)?)))
-            .collect::<Option<Value>>()?,
-    })
 }

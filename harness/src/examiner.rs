@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use mcp_verdict_fuzzer::Verdict;
-use mcp_verdict_fuzzer::internal::{self, OutputSchema, RunSettings};
+use mcp_verdict_fuzzer::internal::{self, Fit, OutputSchema, RunSettings};
 use serde_json::Value;
 
 use crate::judge::{self, Controls, Doubt, Failure, Reply, Ruling, ToolError};
@@ -148,19 +148,29 @@ impl Examiner {
     }
 
     fn check_output(&self, pool: &Pool, tool: &'static Tool, response: &Value) -> Outcome {
-        let violation =
-            match (&self.definition(tool).output, response["result"].get("structuredContent")) {
-                (None, _) => None,
-                (Some(Err(flaw)), _) => {
-                    return Outcome::new(
-                        Status::Inconclusive,
-                        format!("the `outputSchema` is invalid {flaw}"),
-                        Some(Remedy::Schema),
-                    );
+        let violation = match (
+            &self.definition(tool).output,
+            response["result"].get("structuredContent"),
+        ) {
+            (None, _) => None,
+            (Some(Err(flaw)), _) => {
+                return Outcome::new(
+                    Status::Inconclusive,
+                    format!("the `outputSchema` is invalid {flaw}"),
+                    Some(Remedy::Schema),
+                );
+            }
+            (Some(Ok(_)), None) => Some("it has no `structuredContent`".to_owned()),
+            (Some(Ok(schema)), Some(content)) => match schema.check(content) {
+                Fit::Fits | Fit::Disputed => None,
+                Fit::Breaks(violation) => Some(violation),
+                Fit::TooLarge => {
+                    let headline =
+                        "checking the result against its `outputSchema` is past the limit on work";
+                    return Outcome::new(Status::Inconclusive, headline, None);
                 }
-                (Some(Ok(_)), None) => Some("it has no `structuredContent`".to_owned()),
-                (Some(Ok(schema)), Some(content)) => schema.violation(content),
-            };
+            },
+        };
         violation.map_or_else(Outcome::passed, |violation| {
             let violation = pool.secrets.excerpt(&violation, SHOWN_REPLY);
             Outcome::failed(
@@ -268,6 +278,6 @@ fn business_errors_line(error: &str, case: &Case) -> String {
         .unwrap_or(&words);
     let text: String =
         stretch[..stretch.len().min(SUGGESTED_WORDS)].join(" ").chars().take(100).collect();
-    let regex = if text.is_empty() { "^$".to_owned() } else { regex::escape(&text) };
+    let regex = if text.is_empty() { "^$".to_owned() } else { regex_syntax::escape(&text) };
     format!("business-errors = [{}]", internal::compact(&regex.into()))
 }

@@ -142,7 +142,7 @@ impl<'a> Walker<'a> {
                 });
                 (
                     types,
-                    name::constant(schema, *branch),
+                    schema.constant(*branch),
                     tag.and_then(|name| name::tag(schema, *branch, name)),
                 )
             })

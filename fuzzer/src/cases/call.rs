@@ -26,10 +26,7 @@ impl Walker<'_> {
         let (full, other_full) =
             deepest.unwrap_or((Err(Miss::TooMuchWork), Err(Miss::TooMuchWork)));
         let mut text = |edit: &Result<Edit, Miss>| {
-            let mut edit = edit.clone().ok()?;
-            self.cursor.peek(&mut edit, |cursor| {
-                self.referee.is_valid(cursor.call()).then(|| Arc::<str>::from(cursor.text()))
-            })
+            self.cursor.text_after(&mut edit.clone().ok()?).map(Arc::<str>::from)
         };
         let full_text = text(&full).unwrap_or_else(|| Arc::clone(&minimal));
         let other_text = text(&other_full);
@@ -57,13 +54,10 @@ impl Walker<'_> {
 
     fn no_arguments_cases(&mut self, root: NodeId, controls_if_valid: [Arc<str>; 2]) {
         let empty = Value::Object(Map::new());
-        let is_valid = self.referee.is_valid(&empty);
-        let (expected, demand) = if is_valid {
-            (Verdict::Accept, Demand::Valid)
-        } else {
-            (Verdict::Reject, Demand::Invalid)
-        };
-        let checked = self.cursor.first_of([empty], demand);
+        let accepted = self.cursor.first_of([empty.clone()], Demand::Valid);
+        let is_valid = accepted.is_ok();
+        let expected = if is_valid { Verdict::Accept } else { Verdict::Reject };
+        let checked = accepted.or_else(|_| self.cursor.first_of([empty], Demand::Invalid));
         let schema_path =
             if self.schema.nodes[root].required().next().is_some() { "/required" } else { "" };
         for ((path, what), control) in

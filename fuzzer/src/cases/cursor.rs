@@ -118,10 +118,6 @@ impl<'a> Cursor<'a> {
             .try_fold(&self.call, |value, step| step.of(value))
     }
 
-    pub(super) fn call(&self) -> &Value {
-        &self.call
-    }
-
     pub(super) fn set(&self, value: Option<Value>) -> Edit {
         Edit { depth: self.depth(), value }
     }
@@ -267,5 +263,9 @@ impl<'a> Cursor<'a> {
     /// The arguments as JSON text.
     pub(super) fn text(&self) -> String {
         json::compact(&self.call)
+    }
+
+    pub(super) fn text_after(&mut self, edit: &mut Edit) -> Option<String> {
+        self.peek(edit, |cursor| Some(cursor.text()))
     }
 }

@@ -14,15 +14,13 @@ mod scalar;
 use std::slice;
 use std::sync::Arc;
 
-use jsonschema::Validator;
 use serde_json::{Map, Value};
 
 use self::cursor::{Cursor, Demand, Edit, Start};
 use self::ledger::Ledger;
 use self::record::Draft;
 use crate::budget::Miss;
-use crate::referee::Loaded;
-use crate::schema::{NodeId, Rule, RuleId, Schema, Types};
+use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema, Types};
 use crate::solve::{Fact, Hint, Solver, Step};
 use crate::{Settings, ToolPlan, limits};
 
@@ -44,7 +42,6 @@ pub(crate) fn plan(
     let mut walker = Walker {
         schema: &loaded.schema,
         solver: &solver,
-        referee: &loaded.referee,
         settings,
         known,
         prefix: name::tool_prefix(tool),
@@ -64,7 +61,6 @@ pub(crate) fn plan(
 struct Walker<'a> {
     schema: &'a Schema<'a>,
     solver: &'a Solver<'a>,
-    referee: &'a Validator,
     settings: &'a Settings,
     known: &'a Map<String, Value>,
     prefix: String,

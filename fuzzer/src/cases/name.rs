@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::schema::{NodeId, Rule, Schema, Types};
+use crate::schema::{NodeId, Schema, Types};
 use crate::{json, text};
 
 const LONGEST_WORD: usize = 64;
@@ -74,7 +74,7 @@ pub(crate) fn branch_labels(schema: &Schema<'_>, branches: &[NodeId]) -> Vec<Str
                 .filter(|types| *types != Types::ALL)
                 .map(|types| types.names().join("-"))
         };
-        constant(schema, *branch).map(member).or_else(definition).or_else(tag).or_else(of_type)
+        schema.constant(*branch).map(member).or_else(definition).or_else(tag).or_else(of_type)
     };
     let labels: Vec<_> = branches.iter().map(label).collect();
     let unique = |(index, label): (usize, &Option<String>)| match label {
@@ -101,10 +101,5 @@ pub(super) fn common_tag<'s>(schema: &Schema<'s>, branches: &[NodeId]) -> Option
 }
 
 pub(super) fn tag<'s>(schema: &Schema<'s>, branch: NodeId, name: &str) -> Option<&'s Value> {
-    schema.conjuncts(branch).find_map(|node| constant(schema, *node.members()?.named.get(name)?))
-}
-
-pub(super) fn constant<'s>(schema: &Schema<'s>, node: NodeId) -> Option<&'s Value> {
-    let mut rules = schema.conjuncts(node).flat_map(|node| node.rules());
-    rules.find_map(|rule| if let Rule::Among([only]) = rule { Some(only) } else { None })
+    schema.conjuncts(branch).find_map(|node| schema.constant(*node.members()?.named.get(name)?))
 }

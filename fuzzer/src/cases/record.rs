@@ -1,10 +1,10 @@
-//! From a change at the cursor to a case: its name, its controls and the referee's word on it.
+//! From a change at the cursor to a case: its name and its controls.
 
 use std::slice;
 use std::sync::Arc;
 
 use super::Walker;
-use super::cursor::{Cursor, Demand, Edit, Start};
+use super::cursor::{Demand, Edit, Start};
 use crate::budget::Miss;
 use crate::schema::{NodeId, RuleId, Types};
 use crate::solve::{Fact, Hint};
@@ -41,9 +41,7 @@ impl Walker<'_> {
                     [Fact::Outside(slice::from_ref(&value)), Fact::Is(Types::NULL.complement())];
                 let mut edit =
                     self.cursor.find_from(Start::Fresh(1), &wanted, Demand::Valid).ok()?;
-                self.cursor.peek(&mut edit, |cursor| {
-                    self.referee.is_valid(cursor.call()).then(|| cursor.text().into())
-                })
+                self.cursor.text_after(&mut edit).map(Arc::from)
             });
             self.place.other = Some(other);
         }
@@ -100,16 +98,9 @@ impl Walker<'_> {
 
     /// Adds the case, or says why there is none.
     pub(super) fn record(&mut self, draft: Draft, edit: Result<Edit, Miss>) {
-        let (referee, is_valid) = (
-            self.referee,
-            draft.expected == Verdict::Accept || draft.kind == Kind::FormatViolation,
-        );
-        let arguments = edit.and_then(|mut edit| {
-            let agreed = |cursor: &Cursor<'_>| {
-                (referee.is_valid(cursor.call()) == is_valid).then(|| cursor.text())
-            };
-            self.cursor.peek(&mut edit, agreed).ok_or(Miss::Disputed)
-        });
+        let is_valid = draft.expected == Verdict::Accept || draft.kind == Kind::FormatViolation;
+        let arguments =
+            edit.and_then(|mut edit| self.cursor.text_after(&mut edit).ok_or(Miss::NotFound));
         match arguments {
             Ok(arguments) => self.add(draft, Some(arguments)),
             Err(miss) => {

@@ -8,8 +8,7 @@ use super::view::{self, Part, View};
 use super::{Change, Effect};
 use crate::cases::name;
 use crate::pattern::Patterns;
-use crate::referee::Loaded;
-use crate::schema::{NodeId, Rule, RuleId, Schema, Types};
+use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema, Truth, Types};
 use crate::solve::{Fact, Hint, Solver, Step};
 use crate::{json, limits};
 
@@ -252,7 +251,8 @@ impl<'a> Comparison<'a> {
             }
             goal.extend([Fact::Passes(root), Fact::Is(Types::OBJECT)]);
             let call = self.solver.solve(&goal, Hint::default()).ok()?;
-            (taker.referee.is_valid(&call) && refuser.refuses(&call)).then(|| json::compact(&call))
+            (taker.allows(&call) == Truth::Yes && refuser.allows(&call) == Truth::No)
+                .then(|| json::compact(&call))
         })
     }
 }

@@ -9,7 +9,7 @@ use std::fmt;
 use serde_json::{Map, Value};
 
 use crate::pattern::Patterns;
-use crate::referee::Loaded;
+use crate::schema::{Loaded, Truth};
 use crate::{Case, Settings, Tools, Verdict, cases, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -154,8 +154,9 @@ fn accept_cases(loaded: &Loaded<'_>) -> Vec<Case> {
 
 /// Catches what comparing rule by rule cannot, such as a new branch that overlaps in a `oneOf`.
 fn lost_case(valid: Vec<Case>, after: &Loaded<'_>) -> Option<Change> {
-    let is_refused =
-        |call: &String| serde_json::from_str(call).is_ok_and(|call| after.refuses(&call));
+    let is_refused = |call: &String| {
+        serde_json::from_str(call).is_ok_and(|call| after.allows(&call) == Truth::No)
+    };
     let case = valid.into_iter().find(|case| case.arguments.as_ref().is_some_and(is_refused))?;
     let what = format!("a call is now refused in which {}", case.description);
     Some(Change { effect: Effect::Tightened, what, broken_call: case.arguments })

@@ -9,8 +9,7 @@ use serde_json::Value;
 
 pub(crate) use self::catalog::Lint;
 use crate::pattern::Patterns;
-use crate::referee::{Loaded, OutputSchema};
-use crate::schema::FlawKind;
+use crate::schema::{FlawKind, Loaded};
 use crate::{Settings, Tools, text};
 
 const LONGEST_TOOL_NAME: usize = 128;
@@ -70,8 +69,10 @@ fn lint_tool(
     if !(1..=LONGEST_TOOL_NAME).contains(&name.len()) || !name.bytes().all(is_advised) {
         report(Lint::ToolName, "/name".into(), "some clients refuse this tool name".into());
     }
-    if let Some(Err(flaw)) =
-        definition.get("outputSchema").filter(|schema| !schema.is_null()).map(OutputSchema::new)
+    if let Some(Err(flaw)) = definition
+        .get("outputSchema")
+        .filter(|schema| !schema.is_null())
+        .map(|schema| Loaded::new(schema, patterns))
     {
         report(
             Lint::InvalidSchema,

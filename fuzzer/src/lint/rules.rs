@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use super::Lint;
 use crate::budget::Miss;
-use crate::referee::Loaded;
-use crate::schema::{Measure, Node, NodeId, Rule, Schema, Side, Types};
+use crate::schema::{Loaded, Measure, Node, NodeId, Rule, Schema, Side, Types};
 use crate::solve::{Fact, Hint, Solver};
 use crate::{format, json, known, text};
 

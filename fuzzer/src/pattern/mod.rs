@@ -57,6 +57,10 @@ impl Pattern {
     }
 }
 
+pub(crate) fn is_well_formed(source: &str) -> bool {
+    ecma::translate(source).is_ok()
+}
+
 /// Compiles each pattern once, since the tools of one server repeat theirs.
 #[derive(Default)]
 pub(crate) struct Patterns(HashMap<String, Result<Arc<Pattern>, String>>);

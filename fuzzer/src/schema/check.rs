@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{NodeId, Rule, RuleId, Schema, Types};
+use super::{Dialect, Keyword, NodeId, Rule, RuleId, Schema, Types};
 use crate::budget::{Budget, Miss};
 use crate::json;
 use crate::number::Number;
@@ -51,6 +51,10 @@ impl Truth {
 
     fn any(parts: impl Iterator<Item = Self>) -> Self {
         Self::all(parts.map(Self::not)).not()
+    }
+
+    fn unanimous(first: Self, mut others: impl Iterator<Item = Self>) -> Self {
+        if others.all(|other| other == first) { first } else { Self::Unsure }
     }
 
     /// Whether the number of true parts is one that `wanted` takes, whatever the unsure ones are.
@@ -112,10 +116,20 @@ impl Checker<'_> {
 
     pub(crate) fn keeps(&self, id: RuleId, value: &Value) -> Truth {
         let passes = |node: &NodeId| self.passes(*node, value);
-        match (&self.schema.keyword(id).rule, value) {
+        let keyword = self.schema.keyword(id);
+        match (&keyword.rule, value) {
             (Rule::Never, _) => Truth::No,
             (Rule::Unexplored, _) => {
                 self.budget.note(Miss::TooMuchWork);
+                Truth::Unsure
+            }
+            // In draft 4 alone, `5.0` need not count as an integer.
+            (Rule::Type(types), Value::Number(number))
+                if self.schema.nodes[id.node].dialect == Dialect::Draft4
+                    && number.is_f64()
+                    && types.and(Types::NUMBER) == Types::of(value)
+                    && !types.meets(Types::FRACTION) =>
+            {
                 Truth::Unsure
             }
             (Rule::Type(types), _) => types.meets(Types::of(value)).into(),
@@ -184,7 +198,9 @@ impl Checker<'_> {
                 }))
             }
 
-            (Rule::Ref(node) | Rule::All(node), _) => passes(node),
+            (Rule::Ref(node) | Rule::All(node), _) => {
+                Truth::unanimous(passes(node), keyword.rivals.iter().map(passes))
+            }
             (Rule::Union { branches, exclusive: false }, _) => {
                 Truth::any(branches.iter().map(passes))
             }
@@ -212,6 +228,11 @@ impl Checker<'_> {
         })
     }
 
+    /// Whether `key` is surely left to the `unevaluatedProperties` that is `rule`.
+    pub(super) fn is_left_over(&self, rule: RuleId, object: &Value, key: &str) -> bool {
+        self.evaluates(rule.node, Some(rule), object, Part::Key(key)) == Truth::No
+    }
+
     /// Whether a rule of `node` other than `asking`, or of a subschema that `value` passes, covers `part`.
     fn evaluates(
         &self,
@@ -223,33 +244,42 @@ impl Checker<'_> {
         if !self.budget.spend(1) {
             return Truth::Unsure;
         }
+        let others = self.schema.rules_of(node).filter(|(id, _)| Some(*id) != asking);
+        Truth::any(others.map(|(_, keyword)| {
+            let covers = self.covers(keyword, value, part);
+            // `contains` has counted towards `unevaluatedItems` only since 2020-12.
+            let is_early = matches!(keyword.rule, Rule::Contains { .. })
+                && self.schema.nodes[node].dialect < Dialect::Draft2020;
+            if keyword.disputed || is_early { covers.min(Truth::Unsure) } else { covers }
+        }))
+    }
+
+    fn covers(&self, keyword: &Keyword<'_>, value: &Value, part: Part<'_>) -> Truth {
         let within = |node: NodeId| self.evaluates(node, None, value, part);
         let if_passed = |node: NodeId| match within(node) {
             Truth::No => Truth::No,
             covered => covered.min(self.passes(node, value)),
         };
-        Truth::any(self.schema.rules_of(node).filter(|(id, _)| Some(*id) != asking).map(
-            |(_, keyword)| match (&keyword.rule, part) {
-                (Rule::Members(members), Part::Key(key)) => members.covers(key).into(),
-                (Rule::Items(items), Part::Item(index)) => items.at(index).is_some().into(),
-                (Rule::Contains { node, .. }, Part::Item(index)) => {
-                    self.passes(*node, &value[index])
-                }
-                (Rule::UnevaluatedMembers(_), Part::Key(_))
-                | (Rule::UnevaluatedItems(_), Part::Item(_)) => Truth::Yes,
-                (Rule::Unexplored, _) => Truth::Unsure,
-                (Rule::Ref(node) | Rule::All(node), _) => within(*node),
-                (Rule::When { trigger, then }, _) if value.get(trigger).is_some() => within(*then),
-                (Rule::Union { branches, .. }, _) => {
-                    Truth::any(branches.iter().copied().map(if_passed))
-                }
-                (Rule::If { test, then, otherwise }, _) => match self.passes(*test, value) {
-                    Truth::Yes => within(*test).max(then.map_or(Truth::No, within)),
-                    Truth::No => otherwise.map_or(Truth::No, within),
-                    Truth::Unsure => Truth::Unsure,
-                },
-                _ => Truth::No,
+        match (&keyword.rule, part) {
+            (Rule::Members(members), Part::Key(key)) => members.covers(key).into(),
+            (Rule::Items(items), Part::Item(index)) => items.at(index).is_some().into(),
+            (Rule::Contains { node, .. }, Part::Item(index)) => self.passes(*node, &value[index]),
+            (Rule::UnevaluatedMembers(_), Part::Key(_))
+            | (Rule::UnevaluatedItems(_), Part::Item(_)) => Truth::Yes,
+            (Rule::Unexplored, _) => Truth::Unsure,
+            (Rule::Ref(node) | Rule::All(node), _) => {
+                Truth::unanimous(within(*node), keyword.rivals.iter().copied().map(within))
+            }
+            (Rule::When { trigger, then }, _) if value.get(trigger).is_some() => within(*then),
+            (Rule::Union { branches, .. }, _) => {
+                Truth::any(branches.iter().copied().map(if_passed))
+            }
+            (Rule::If { test, then, otherwise }, _) => match self.passes(*test, value) {
+                Truth::Yes => within(*test).max(then.map_or(Truth::No, within)),
+                Truth::No => otherwise.map_or(Truth::No, within),
+                Truth::Unsure => Truth::Unsure,
             },
-        ))
+            _ => Truth::No,
+        }
     }
 }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use jsonschema::Draft;
 use serde_json::{Map, Value};
 
+use super::form::{self, Scrutiny};
 use super::refs::Names;
 use super::{
-    Bound, Flaw, FlawKind, Items, Keyword, Measure, Members, Node, NodeId, Rule, Schema, Side,
-    Types,
+    Bound, Dialect, Flaw, FlawKind, Items, Keyword, Measure, Members, Node, NodeId, Rule, Schema,
+    Side, Types,
 };
 use crate::number::Number;
 use crate::pattern::{Pattern, Patterns};
-use crate::{json, limits, referee, text};
+use crate::{json, limits, text};
 
 impl<'s> Schema<'s> {
     /// Adds the subschemas that `document` can reach, and returns its root.
@@ -22,12 +22,14 @@ impl<'s> Schema<'s> {
         document: &'s Value,
         patterns: &mut Patterns,
     ) -> Result<NodeId, Flaw> {
-        let draft = referee::draft_of(document);
+        let dialect = Dialect::DEFAULT.within(document);
+        form::check(document, "", dialect, Scrutiny::Whole)?;
         let mut compiler = Compiler {
             schema: self,
             patterns,
             document,
-            draft,
+            root_dialect: dialect,
+            dialect,
             names: None,
             ids: HashMap::default(),
             depth: 0,
@@ -42,7 +44,9 @@ struct Compiler<'c, 's> {
     schema: &'c mut Schema<'s>,
     patterns: &'c mut Patterns,
     document: &'s Value,
-    draft: Draft,
+    root_dialect: Dialect,
+    /// Of the subschema being compiled, which can have a `$schema` of its own.
+    dialect: Dialect,
     names: Option<Names<'s>>,
     /// Nodes by the address of their JSON, so that each `$ref` to it finds the same one.
     ids: HashMap<*const Value, NodeId>,
@@ -58,7 +62,7 @@ struct Source<'s> {
 
 impl<'s> Source<'s> {
     fn add(&mut self, name: &'static str, rule: Rule<'s>) {
-        self.keywords.push(Keyword { name, rule, disputed: false });
+        self.keywords.push(Keyword::new(name, rule));
     }
 
     fn list(&self, name: &str) -> &'s [Value] {
@@ -74,15 +78,6 @@ impl<'s> Source<'s> {
     }
 }
 
-const SINCE_2019: [&str; 7] = [
-    "dependentRequired",
-    "dependentSchemas",
-    "unevaluatedProperties",
-    "unevaluatedItems",
-    "minContains",
-    "maxContains",
-    "prefixItems",
-];
 const BOUNDS: [(&str, Measure, Side); 10] = [
     ("minimum", Measure::Value, Side::Min),
     ("exclusiveMinimum", Measure::Value, Side::Min),
@@ -106,6 +101,8 @@ impl<'s> Compiler<'_, 's> {
         if self.depth > limits::SCHEMA_DEPTH {
             return Err(Flaw::too_deep(&pointer));
         }
+        let outer = self.dialect;
+        self.dialect = outer.within(value);
         let examples = value["examples"].as_array().into_iter().flatten();
         self.schema.nodes.push(Node {
             pointer: String::new(),
@@ -114,6 +111,7 @@ impl<'s> Compiler<'_, 's> {
             format: value["format"].as_str().or(value["contentEncoding"].as_str()),
             samples: examples.chain(value.get("example")).chain(value.get("default")).collect(),
             nullable: value["nullable"] == true,
+            dialect: self.dialect.min(self.root_dialect),
         });
         let (pointer, keywords) = match value {
             Value::Object(map) => {
@@ -129,31 +127,18 @@ impl<'s> Compiler<'_, 's> {
                 }
                 (source.pointer, source.keywords)
             }
-            Value::Bool(false) => {
-                (pointer, vec![Keyword { name: "", rule: Rule::Never, disputed: false }])
-            }
+            Value::Bool(false) => (pointer, vec![Keyword::new("", Rule::Never)]),
             _ => (pointer, Vec::new()),
         };
+        self.dialect = outer;
         self.schema.nodes[id].pointer = pointer;
         self.schema.nodes[id].keywords = keywords;
         Ok(id)
     }
 
+    /// Some validators heed a subschema's own `$schema`, and others keep to the root's.
     fn is_disputed(&self, name: &str, map: &Map<String, Value>) -> bool {
-        match self.draft {
-            Draft::Draft202012 => matches!(name, "dependencies" | "$recursiveRef"),
-            Draft::Draft201909 => matches!(name, "dependencies" | "prefixItems" | "$dynamicRef"),
-            _ if name == "$ref" => false,
-            _ if map.contains_key("$ref")
-                || SINCE_2019.contains(&name)
-                || name.starts_with('$') =>
-            {
-                true
-            }
-            Draft::Draft4 => matches!(name, "const" | "contains" | "propertyNames" | "if"),
-            Draft::Draft6 => name == "if",
-            _ => false,
-        }
+        self.root_dialect.ignores(name, map) || self.dialect.ignores(name, map)
     }
 
     fn child(&mut self, source: &Source<'s>, name: &str) -> Result<Option<NodeId>, Flaw> {
@@ -266,7 +251,7 @@ impl<'s> Compiler<'_, 's> {
 
     fn array_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
         let mut prefix = self.children(source, "prefixItems")?;
-        if !prefix.is_empty() && self.draft != Draft::Draft202012 {
+        if !prefix.is_empty() && self.is_disputed("prefixItems", source.map) {
             source.add(
                 "prefixItems",
                 Rule::Items(Items { prefix: std::mem::take(&mut prefix), rest: None }),
@@ -314,8 +299,9 @@ impl<'s> Compiler<'_, 's> {
     fn in_place_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
         for name in ["$ref", "$dynamicRef", "$recursiveRef"] {
             if let Some(Value::String(reference)) = source.map.get(name) {
-                let target = self.follow(&source.pointer, name, reference)?;
-                source.add(name, Rule::Ref(target));
+                let mut rivals = self.follow(&source.pointer, name, reference)?;
+                let target = Rule::Ref(rivals.remove(0));
+                source.keywords.push(Keyword { rivals, ..Keyword::new(name, target) });
             }
         }
         for node in self.children(source, "allOf")? {
@@ -337,9 +323,10 @@ impl<'s> Compiler<'_, 's> {
         Ok(())
     }
 
-    fn follow(&mut self, from: &str, name: &str, reference: &str) -> Result<NodeId, Flaw> {
+    /// The subschemas to which a reference can lead. Only a dynamic one has more than one.
+    fn follow(&mut self, from: &str, name: &str, reference: &str) -> Result<Vec<NodeId>, Flaw> {
         let names = self.names.get_or_insert_with(|| Names::of(self.document));
-        let (pointer, target) = names.target(from, reference).map_err(|kind| {
+        let targets = names.targets(from, name, reference).map_err(|kind| {
             let cause = match kind {
                 FlawKind::RemoteRef => {
                     "is outside this schema, and remote references are never fetched"
@@ -352,6 +339,17 @@ impl<'s> Compiler<'_, 's> {
                 &format!("the reference `{reference}` {cause}"),
             )
         })?;
-        self.node(pointer, target)
+        targets.into_iter().map(|(pointer, target)| self.referred_node(pointer, target)).collect()
+    }
+
+    fn referred_node(&mut self, pointer: String, target: &'s Value) -> Result<NodeId, Flaw> {
+        if let Some(known) = self.ids.get(&std::ptr::from_ref(target)) {
+            return Ok(*known);
+        }
+        let outer = std::mem::replace(&mut self.dialect, Dialect::at(self.document, &pointer));
+        form::check(target, &pointer, self.dialect, Scrutiny::Rules)?;
+        let node = self.node(pointer, target);
+        self.dialect = outer;
+        node
     }
 }

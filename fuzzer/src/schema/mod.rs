@@ -2,20 +2,26 @@
 
 mod check;
 mod compile;
+mod dialect;
 mod flaw;
+mod form;
 mod refs;
 mod rule;
 mod types;
+mod violation;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
 pub(crate) use self::check::{Checker, Truth};
+use self::dialect::Dialect;
 pub(crate) use self::flaw::{Flaw, FlawKind};
 pub(crate) use self::rule::{Bound, Items, Measure, Members, Rule, Side};
 pub(crate) use self::types::Types;
-use crate::json;
+use crate::budget::Budget;
+use crate::pattern::Patterns;
+use crate::{json, limits};
 
 pub(crate) type NodeId = usize;
 
@@ -29,7 +35,26 @@ pub(crate) struct RuleId {
 #[derive(Default)]
 pub(crate) struct Schema<'s> {
     pub(crate) nodes: Vec<Node<'s>>,
-    heights: OnceCell<Vec<u32>>,
+    heights: OnceLock<Vec<u32>>,
+}
+
+/// A valid schema document.
+pub(crate) struct Loaded<'s> {
+    pub(crate) schema: Schema<'s>,
+    pub(crate) root: NodeId,
+}
+
+impl<'s> Loaded<'s> {
+    pub(crate) fn new(document: &'s Value, patterns: &mut Patterns) -> Result<Self, Flaw> {
+        let mut schema = Schema::default();
+        let root = schema.add(document, patterns)?;
+        Ok(Self { schema, root })
+    }
+
+    pub(crate) fn allows(&self, value: &Value) -> Truth {
+        Checker { schema: &self.schema, budget: &Budget::new(), waived: None }
+            .passes(self.root, value)
+    }
 }
 
 pub(crate) struct Node<'s> {
@@ -41,6 +66,7 @@ pub(crate) struct Node<'s> {
     pub(crate) samples: Vec<&'s Value>,
     /// OpenAPI's `nullable: true`, which some validators honour and others do not.
     pub(crate) nullable: bool,
+    dialect: Dialect,
 }
 
 pub(crate) struct Keyword<'s> {
@@ -48,6 +74,14 @@ pub(crate) struct Keyword<'s> {
     pub(crate) rule: Rule<'s>,
     /// The schema's dialect ignores the keyword here, yet some validators enforce it.
     pub(crate) disputed: bool,
+    /// The other subschemas to which a dynamic reference can lead, depending on the way to it.
+    rivals: Vec<NodeId>,
+}
+
+impl<'s> Keyword<'s> {
+    fn new(name: &'static str, rule: Rule<'s>) -> Self {
+        Self { name, rule, disputed: false, rivals: Vec::new() }
+    }
 }
 
 impl<'s> Node<'s> {
@@ -118,12 +152,18 @@ impl<'s> Schema<'s> {
             .map(|id| &self.nodes[id])
     }
 
+    /// The only value that `node` allows, if it has a `const` or an `enum` of one.
+    pub(crate) fn constant(&self, node: NodeId) -> Option<&'s Value> {
+        let mut rules = self.conjuncts(node).flat_map(|node| node.rules());
+        rules.find_map(|rule| if let Rule::Among([only]) = rule { Some(only) } else { None })
+    }
+
     /// Roughly how deeply the smallest valid value is nested. Taking a union's lowest branch keeps
     /// the values of recursive schemas small.
     pub(crate) fn height(&self, node: NodeId) -> u32 {
         self.heights.get_or_init(|| {
             let mut heights = vec![u32::MAX; self.nodes.len()];
-            for _ in 0..crate::limits::VALUE_DEPTH {
+            for _ in 0..limits::VALUE_DEPTH {
                 let before = heights.clone();
                 for (id, node) in self.nodes.iter().enumerate().rev() {
                     heights[id] = height_of(node, &heights);

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use oxiri::Iri;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::{Flaw, FlawKind, NodeId, Rule, Schema};
+use super::{Dialect, Flaw, FlawKind, NodeId, Rule, Schema};
 use crate::{json, limits};
 
 /// The parts of a document that `$id` and `$anchor` give a name to.
@@ -15,14 +16,30 @@ pub(super) struct Names<'s> {
     places: HashMap<String, String>,
     /// The pointer and URI of each resource, outermost first.
     resources: Vec<(String, String)>,
+    /// The pointers that carry each `$dynamicAnchor`, and under "" those with a `$recursiveAnchor`.
+    dynamic: HashMap<&'s str, Vec<String>>,
 }
+
+/// A subschema and the pointer to it.
+type Target<'s> = (String, &'s Value);
+
+const BASE: &str = "json-schema:///";
+/// Their values are data, in which an `$id` names nothing.
+const LITERALS: [&str; 5] = ["const", "enum", "default", "examples", "example"];
+/// The keys of their values are names, which can be any of the above.
+const BY_NAME: [&str; 6] =
+    ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];
 
 impl<'s> Names<'s> {
     pub(super) fn of(document: &'s Value) -> Self {
-        const BASE: &str = "json-schema:///";
-        let mut names = Self { document, places: HashMap::new(), resources: Vec::new() };
+        let mut names = Self {
+            document,
+            places: HashMap::new(),
+            resources: Vec::new(),
+            dynamic: HashMap::new(),
+        };
         names.add_resource("", BASE);
-        names.scan(document, &mut String::new(), BASE);
+        names.scan(document, "", BASE, Dialect::DEFAULT);
         names
     }
 
@@ -31,51 +48,89 @@ impl<'s> Names<'s> {
         self.resources.push((pointer.to_owned(), uri.to_owned()));
     }
 
-    fn scan(&mut self, value: &Value, pointer: &mut String, base: &str) {
-        let mut base = base.to_owned();
-        if let Some((uri, anchor)) = value["$id"].as_str().map(split_fragment) {
-            if let Some(uri) = resolve(&base, uri).filter(|_| !uri.is_empty()) {
-                self.add_resource(pointer, &uri);
-                base = uri;
-            }
-            if !anchor.is_empty() {
-                self.places.insert(format!("{base}#{anchor}"), pointer.clone());
-            }
-        }
-        for anchor in ["$anchor", "$dynamicAnchor"].iter().filter_map(|key| value[key].as_str()) {
-            self.places.insert(format!("{base}#{anchor}"), pointer.clone());
-        }
-        let length = pointer.len();
-        let mut enter = |step: &str, child: &Value| {
+    fn scan(&mut self, value: &'s Value, pointer: &str, base: &str, outer: Dialect) {
+        let dialect = outer.within(value);
+        let base = self.add_names(value, pointer, base, dialect);
+        let mut enter = |parent: &str, step: &str, child: &'s Value| {
             if child.is_object() || child.is_array() {
-                *pointer += &json::pointer("", step);
-                self.scan(child, pointer, &base);
-                pointer.truncate(length);
+                self.scan(child, &json::pointer(parent, step), &base, dialect);
             }
         };
-        match value {
-            Value::Object(members) => members.iter().for_each(|(key, child)| enter(key, child)),
-            Value::Array(items) => {
-                items.iter().enumerate().for_each(|(index, child)| enter(&index.to_string(), child))
+        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+            enter(pointer, &index.to_string(), item);
+        }
+        for (key, child) in value.as_object().into_iter().flatten() {
+            if BY_NAME.contains(&key.as_str()) {
+                let parent = json::pointer(pointer, key);
+                for (name, schema) in child.as_object().into_iter().flatten() {
+                    enter(&parent, name, schema);
+                }
+            } else if !LITERALS.contains(&key.as_str()) {
+                enter(pointer, key, child);
             }
-            _ => {}
         }
     }
 
-    /// The pointer and the value that `reference`, written in the subschema at `from`, stands for.
-    pub(super) fn target(
+    /// Records the names that a subschema gives itself, and returns the base of the references in it.
+    fn add_names(
+        &mut self,
+        schema: &'s Value,
+        pointer: &str,
+        base: &str,
+        dialect: Dialect,
+    ) -> String {
+        let mut base = base.to_owned();
+        let (uri, id_anchor) = split_fragment(dialect.id(schema).unwrap_or_default());
+        if let Some(uri) = resolve(&base, uri).filter(|_| !uri.is_empty()) {
+            self.add_resource(pointer, &uri);
+            base = uri;
+        }
+        let dynamic_anchor = schema["$dynamicAnchor"].as_str();
+        let anchors = [Some(id_anchor), schema["$anchor"].as_str(), dynamic_anchor];
+        for anchor in anchors.into_iter().flatten().filter(|anchor| !anchor.is_empty()) {
+            self.places.insert(format!("{base}#{anchor}"), pointer.to_owned());
+        }
+        let is_recursive =
+            schema["$recursiveAnchor"] == true && self.resource_of(pointer).0 == pointer;
+        for anchor in dynamic_anchor.into_iter().chain(is_recursive.then_some("")) {
+            self.dynamic.entry(anchor).or_default().push(pointer.to_owned());
+        }
+        base
+    }
+
+    /// The pointer and the URI of the innermost resource around `pointer`.
+    fn resource_of(&self, pointer: &str) -> &(String, String) {
+        let encloses = |(outer, _): &&(String, String)| {
+            pointer.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.resources.iter().rfind(encloses).unwrap_or(&self.resources[0])
+    }
+
+    /// What the reference under `keyword`, in the subschema at `from`, can stand for.
+    ///
+    /// A dynamic one leads to the outermost resource on the way that has its anchor. That is known
+    /// here only if the root has it. Otherwise all that have it are returned, the plain target first.
+    pub(super) fn targets(
         &self,
         from: &str,
+        keyword: &str,
         reference: &str,
-    ) -> Result<(String, &'s Value), FlawKind> {
-        let encloses = |pointer: &str| {
-            from.strip_prefix(pointer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
-        let base = self
-            .resources
-            .iter()
-            .rfind(|(pointer, _)| encloses(pointer))
-            .map_or("", |(_, uri)| uri);
+    ) -> Result<Vec<Target<'s>>, FlawKind> {
+        let plain = self.target(from, reference)?;
+        let anchor = split_fragment(reference).1;
+        let is_dynamic = keyword == if anchor.is_empty() { "$recursiveRef" } else { "$dynamicRef" };
+        let holders = self.dynamic.get(anchor).filter(|all| is_dynamic && all.contains(&plain.0));
+        let Some(holders) = holders else { return Ok(vec![plain]) };
+        let mut pointers: Vec<_> = holders.iter().collect();
+        if let Some(in_root) = holders.iter().find(|holder| self.resource_of(holder).0.is_empty()) {
+            pointers = vec![in_root];
+        }
+        pointers.sort_by_key(|pointer| **pointer != plain.0);
+        pointers.into_iter().map(|pointer| self.schema_at(pointer.clone())).collect()
+    }
+
+    fn target(&self, from: &str, reference: &str) -> Result<Target<'s>, FlawKind> {
+        let (_, base) = self.resource_of(from);
         let (uri, fragment) = split_fragment(reference);
         let uri = resolve(base, uri).ok_or(FlawKind::RemoteRef)?;
         let resource = self.places.get(&uri).ok_or(FlawKind::RemoteRef)?;
@@ -85,6 +140,10 @@ impl<'s> Names<'s> {
         } else {
             self.places.get(&format!("{uri}#{fragment}")).ok_or(FlawKind::DanglingRef)?.clone()
         };
+        self.schema_at(pointer)
+    }
+
+    fn schema_at(&self, pointer: String) -> Result<Target<'s>, FlawKind> {
         let target = self
             .document
             .pointer(&pointer)
@@ -101,8 +160,7 @@ fn resolve(base: &str, reference: &str) -> Option<String> {
     if reference.is_empty() {
         return Some(base.to_owned());
     }
-    let base = jsonschema::uri::from_str(base).ok()?;
-    Some(jsonschema::uri::resolve_against(&base.borrow(), reference).ok()?.to_string())
+    Some(Iri::parse(base).ok()?.resolve(reference).ok()?.into_inner())
 }
 
 #[derive(Clone, Copy)]
@@ -122,7 +180,10 @@ impl Schema<'_> {
             self.weigh(node, &mut weights, 0)?;
         }
         for keyword in self.nodes[first..].iter_mut().flat_map(|node| &mut node.keywords) {
-            if matches!(keyword.rule, Rule::Ref(target) if matches!(weights[target], Weight::Known(weight) if weight > limit))
+            let is_heavy =
+                |node: &NodeId| matches!(weights[*node], Weight::Known(weight) if weight > limit);
+            if let Rule::Ref(target) = &keyword.rule
+                && keyword.rivals.iter().chain([target]).any(is_heavy)
             {
                 keyword.rule = Rule::Unexplored;
             }
@@ -145,8 +206,10 @@ impl Schema<'_> {
             Weight::Unknown => weights[node] = Weight::Weighing,
         }
         let mut weight: usize = 1;
-        for target in self.nodes[node].rules().flat_map(Rule::in_place) {
-            weight = weight.saturating_add(self.weigh(target, weights, depth + 1)?);
+        for keyword in &self.nodes[node].keywords {
+            for target in keyword.rule.in_place().iter().chain(&keyword.rivals) {
+                weight = weight.saturating_add(self.weigh(*target, weights, depth + 1)?);
+            }
         }
         weights[node] = Weight::Known(weight);
         Ok(weight)

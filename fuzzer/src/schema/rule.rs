@@ -122,10 +122,11 @@ impl<'s> Members<'s> {
         Some(())
     }
 
-    pub(crate) fn covers(&self, key: &str) -> bool {
-        let mut covered = false;
-        self.for_key(key, |_| covered = true);
-        covered
+    /// `None` if that rests on a pattern that could not be matched.
+    pub(crate) fn covers(&self, key: &str) -> Option<bool> {
+        let mut covered = self.additional.is_some();
+        let matched = self.for_key(key, |_| covered = true);
+        (covered || matched.is_some()).then_some(covered)
     }
 }
 

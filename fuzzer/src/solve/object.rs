@@ -103,7 +103,7 @@ impl Solver<'_> {
         let step = Step::key(name);
         let mut goal = shape.demands_on(
             &step,
-            |rule| matches!(rule, Rule::Members(members) if members.covers(name)),
+            |rule| matches!(rule, Rule::Members(members) if members.covers(name) == Some(true)),
         );
         if !shape.unevaluated.is_empty() {
             // A branch that was not chosen could have covered the name too.

@@ -1,5 +1,6 @@
 //! The fuzzer through its interface. One binary, since each would link jsonschema anew.
 
+mod checker;
 mod diff;
 mod input;
 mod kinds;

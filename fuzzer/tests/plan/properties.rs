@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::random::Random;
 use crate::{Planned, arguments, tools};
 
-fn schemas() -> impl Iterator<Item = (Random, Value)> {
+pub(crate) fn schemas() -> impl Iterator<Item = (Random, Value)> {
     (0..300).map(|seed| {
         let mut random = Random(seed);
         let schema = random.tool();

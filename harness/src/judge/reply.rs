@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use mcp_verdict_fuzzer::internal::{self, RunSettings};
-use regex::bytes::Regex;
+use regex_automata::meta::Regex;
 use serde_json::Value;
 
 /// How the SDKs begin an error about arguments. A handler that fails on its own data can use the
@@ -12,14 +12,14 @@ static SDK_REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     let wordings = [
         "failed to deserialize parameters:", // rmcp
         "Input validation error:",           // TypeScript, Python low-level
-        r"Error executing tool \S+: \d+ validation errors? for \w+Arguments", // Python
-        r"\d+ validation errors? for call\[", // FastMCP
+        r"Error executing tool [^ ]+: [0-9]+ validation errors? for [^ ]+Arguments", // Python
+        r"[0-9]+ validation errors? for call\[", // FastMCP
         r#"(?:invalid params: )?validating "arguments":"#, // go-sdk
         "input schema validation failed:",   // mcp-go
         "failed to bind arguments:",         // mcp-go
         "Invalid arguments for tool ",       // rust-mcp-sdk, older TypeScript
     ];
-    Regex::new(&format!("(?-u)^(?:MCP error -32602: )?(?:{})", wordings.join("|")))
+    Regex::new(&format!("^(?:MCP error -32602: )?(?:{})", wordings.join("|")))
         .expect("the wordings are valid")
 });
 /// How mcp-go reports a panic that it recovered from.
@@ -80,11 +80,10 @@ impl Reply {
             return Self::Success;
         };
 
-        let matches =
-            |regexes: &[regex::Regex]| regexes.iter().any(|regex| regex.is_match(&error.text));
+        let matches = |regexes: &[Regex]| regexes.iter().any(|regex| regex.is_match(&error.text));
         if RECOVERED_PANIC.iter().any(|wording| error.text.starts_with(wording)) {
             Self::Broken
-        } else if SDK_REFUSAL.is_match(error.text.as_bytes()) || matches(&settings.rejections) {
+        } else if SDK_REFUSAL.is_match(&error.text) || matches(&settings.rejections) {
             Self::Refusal(error)
         } else if matches(&settings.business_errors) {
             Self::BusinessError(error)

@@ -1,9 +1,8 @@
 //! The `format` keyword: harmless values that honour it, and the integer widths that it names.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+mod syntax;
 
-use serde_json::{Value, json};
+pub(crate) use self::syntax::honours;
 
 /// The `nth` value of a format, or `None` for a format that asks nothing of a string.
 /// Where the format has a free part, it is sized to bring the value to `length`.
@@ -71,38 +70,6 @@ fn labels(nth: usize, length: usize) -> String {
     let dotted =
         |(index, letter)| if index % 50 == 49 && index + 1 < length { '.' } else { letter };
     word(nth, length).chars().enumerate().map(dotted).collect()
-}
-
-/// Whether `text` honours a format for which [`sample`] has values.
-pub(crate) fn honours(format: &str, text: &str) -> bool {
-    thread_local! {
-        static VALIDATORS: RefCell<HashMap<String, Option<jsonschema::Validator>>> = RefCell::default();
-    }
-    let standard = match format {
-        "byte" | "base64" | "base64url" => {
-            let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte);
-            return text.len().is_multiple_of(4)
-                && text.trim_end_matches('=').bytes().all(is_digit);
-        }
-        "ip" | "ipvanyaddress" => return text.parse::<std::net::IpAddr>().is_ok(),
-        // RFC 5321 allows no longer address, and validators that follow it refuse one.
-        "email" | "idn-email" if text.len() > 254 => return false,
-        "guid" | "uuid4" => "uuid",
-        "url" => "uri",
-        "idn-email" => "email",
-        "idn-hostname" => "hostname",
-        other => other,
-    };
-    VALIDATORS.with_borrow_mut(|validators| {
-        let build = || {
-            jsonschema::options()
-                .should_validate_formats(true)
-                .build(&json!({"format": standard}))
-                .ok()
-        };
-        let validator = validators.entry(standard.to_owned()).or_insert_with(build);
-        validator.as_ref().is_some_and(|validator| validator.is_valid(&Value::from(text)))
-    })
 }
 
 /// The largest value of an integer format such as `uint32`.

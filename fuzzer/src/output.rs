@@ -1,0 +1,79 @@
+//! Checking the results of a tool against its `outputSchema`.
+
+use serde_json::Value;
+
+use crate::budget::Budget;
+use crate::pattern::Patterns;
+use crate::schema::{Checker, Loaded, Rule, Truth};
+use crate::{json, limits, text};
+
+self_cell::self_cell!(
+    struct Compiled {
+        owner: Value,
+        #[covariant]
+        dependent: Loaded,
+    }
+);
+
+/// A tool's `outputSchema`, compiled once.
+pub struct OutputSchema(Compiled);
+
+/// How a result stands to its schema.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Fit {
+    /// It keeps every rule.
+    Fits,
+    /// Validators disagree on it.
+    Disputed,
+    /// With the field and the rule. The value comes last and whole, for the caller to cut.
+    Breaks(String),
+    /// Checking it would take more than the limit on work.
+    TooLarge,
+}
+
+impl OutputSchema {
+    /// The error says what is wrong with the schema.
+    pub fn new(document: &Value) -> Result<Self, String> {
+        let mut document = document.clone();
+        json::normalize(&mut document)?;
+        let compiled = crate::with_deep_stack(|| {
+            Compiled::try_new(document, |document| Loaded::new(document, &mut Patterns::default()))
+        });
+        compiled.map(Self).map_err(|flaw| flaw.to_string())
+    }
+
+    /// Checks the `structuredContent` of a result.
+    pub fn check(&self, content: &Value) -> Fit {
+        let loaded = self.0.borrow_dependent();
+        crate::with_deep_stack(|| {
+            let budget = Budget::of(limits::RESULT_STEPS);
+            let checker = Checker { schema: &loaded.schema, budget: &budget, waived: None };
+            match checker.passes(loaded.root, content) {
+                Truth::No => Fit::Breaks(describe(loaded, content)),
+                Truth::Unsure if budget.is_spent() => Fit::TooLarge,
+                Truth::Unsure => Fit::Disputed,
+                Truth::Yes => Fit::Fits,
+            }
+        })
+    }
+}
+
+fn describe(Loaded { schema, root }: &Loaded<'_>, content: &Value) -> String {
+    let budget = Budget::of(limits::RESULT_STEPS);
+    let Some(found) = Checker { schema, budget: &budget, waived: None }.violation(*root, content)
+    else {
+        return "at #: it is too large to say which rule it breaks".to_owned();
+    };
+    let (keyword, pointer) = (schema.keyword(found.rule), schema.pointer(found.rule));
+    match keyword.rule {
+        Rule::Required(name) | Rule::Needs { name, .. } => {
+            format!("at #{}: `{name}` is missing, which #{pointer} demands", found.place)
+        }
+        Rule::Never => format!("at #{}: #{pointer} allows no value here", found.place),
+        _ => {
+            let operand = json::compact(&schema.nodes[found.rule.node].source[keyword.name]);
+            let (operand, value) = (text::excerpt(&operand, 100), json::compact(found.value));
+            format!("at #{}: #{pointer} = {operand} refuses {value}", found.place)
+        }
+    }
+}

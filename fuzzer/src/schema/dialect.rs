@@ -1,0 +1,70 @@
+//! The five drafts of JSON Schema, and which keywords each of them ignores.
+
+use serde_json::{Map, Value};
+
+/// Oldest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Dialect {
+    Draft4,
+    Draft6,
+    Draft7,
+    Draft2019,
+    Draft2020,
+}
+
+const SINCE_2019: [&str; 6] = [
+    "dependentRequired",
+    "dependentSchemas",
+    "unevaluatedProperties",
+    "unevaluatedItems",
+    "minContains",
+    "maxContains",
+];
+
+impl Dialect {
+    /// MCP's default.
+    pub(super) const DEFAULT: Self = Self::Draft2020;
+
+    /// The dialect of a subschema within one of this dialect: the one that its `$schema` names, however
+    /// the scheme and the fragment are spelled, or else this one.
+    pub(super) fn within(self, schema: &Value) -> Self {
+        let Some(declared) = schema["$schema"].as_str() else { return self };
+        let names = [
+            ("draft-04", Self::Draft4),
+            ("draft-06", Self::Draft6),
+            ("draft-07", Self::Draft7),
+            ("2019-09", Self::Draft2019),
+            ("2020-12", Self::Draft2020),
+        ];
+        names.into_iter().find(|(name, _)| declared.contains(name)).map_or(self, |(_, named)| named)
+    }
+
+    /// The dialect of the subschema at `pointer`.
+    pub(super) fn at(document: &Value, pointer: &str) -> Self {
+        let ends = pointer.match_indices('/').map(|(end, _)| end).chain([pointer.len()]);
+        ends.filter_map(|end| document.pointer(&pointer[..end])).fold(Self::DEFAULT, Self::within)
+    }
+
+    /// Whether the keyword `name` of `schema` has no effect by the letter of this dialect.
+    pub(super) fn ignores(self, name: &str, schema: &Map<String, Value>) -> bool {
+        match self {
+            Self::Draft2020 => matches!(name, "dependencies" | "$recursiveRef"),
+            Self::Draft2019 => matches!(name, "dependencies" | "prefixItems" | "$dynamicRef"),
+            _ if name == "$ref" => false,
+            _ if schema.contains_key("$ref") || name.starts_with('$') => true,
+            _ if name == "prefixItems" || SINCE_2019.contains(&name) => true,
+            Self::Draft4 => matches!(name, "const" | "contains" | "propertyNames" | "if"),
+            Self::Draft6 => name == "if",
+            Self::Draft7 => false,
+        }
+    }
+
+    /// The URI that a subschema gives itself. Before 2019-09, one beside a `$ref` does not count.
+    pub(super) fn id(self, schema: &Value) -> Option<&str> {
+        if self < Self::Draft2019 && schema.get("$ref").is_some() {
+            return None;
+        }
+        let before_draft6 = schema.get("id").filter(|_| self == Self::Draft4);
+        before_draft6.or(schema.get("$id"))?.as_str()
+    }
+}
