@@ -27,4 +27,6 @@ pub(crate) const STEPS_PER_BYTE: u64 = 4;
 pub(crate) const ARGUMENT_STEPS: u64 = 20_000;
 /// For checking one result against its `outputSchema`.
 pub(crate) const RESULT_STEPS: u64 = 20_000_000;
-pub(crate) const PATTERN_BACKTRACKS: usize = 100_000;
+/// What one match of a pattern may take beyond the share that grows with its text.
+pub(crate) const MATCH_STEPS: u64 = 1_000_000;
+pub(crate) const MATCH_STEPS_PER_BYTE: u64 = 100;

@@ -7,16 +7,8 @@ use crate::pattern::Patterns;
 use crate::schema::{Checker, Loaded, Rule, Truth};
 use crate::{json, limits, text};
 
-self_cell::self_cell!(
-    struct Compiled {
-        owner: Value,
-        #[covariant]
-        dependent: Loaded,
-    }
-);
-
 /// A tool's `outputSchema`, compiled once.
-pub struct OutputSchema(Compiled);
+pub struct OutputSchema(Loaded<'static>);
 
 /// How a result stands to its schema.
 #[derive(Debug, PartialEq, Eq)]
@@ -32,19 +24,19 @@ pub enum Fit {
 }
 
 impl OutputSchema {
-    /// The error says what is wrong with the schema.
+    /// The error says what is wrong with the schema. A run makes one per tool and keeps it to its end, so
+    /// the copy of the document that the rules borrow from is never freed.
     pub fn new(document: &Value) -> Result<Self, String> {
         let mut document = document.clone();
         json::normalize(&mut document)?;
-        let compiled = crate::with_deep_stack(|| {
-            Compiled::try_new(document, |document| Loaded::new(document, &mut Patterns::default()))
-        });
+        let document = Box::leak(Box::new(document));
+        let compiled = crate::with_deep_stack(|| Loaded::new(document, &mut Patterns::default()));
         compiled.map(Self).map_err(|flaw| flaw.to_string())
     }
 
     /// Checks the `structuredContent` of a result.
     pub fn check(&self, content: &Value) -> Fit {
-        let loaded = self.0.borrow_dependent();
+        let loaded = &self.0;
         crate::with_deep_stack(|| {
             let budget = Budget::of(limits::RESULT_STEPS);
             let checker = Checker { schema: &loaded.schema, budget: &budget, waived: None };

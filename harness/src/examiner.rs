@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use foldhash::HashMap;
 use mcp_verdict_fuzzer::Verdict;
 use mcp_verdict_fuzzer::internal::{self, Fit, OutputSchema, RunSettings};
 use serde_json::Value;
+use std::collections::HashMap;
 
 use crate::judge::{self, Controls, Doubt, Failure, Reply, Ruling, ToolError};
 use crate::outcome::{Outcome, Status};

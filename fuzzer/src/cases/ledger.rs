@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use std::collections::HashMap;
 
 use crate::{Case, ToolPlan, Untested, limits};
 

@@ -1,7 +1,7 @@
 //! The cases for the properties of an object.
 
-use foldhash::HashMap;
 use serde_json::Value;
+use std::collections::HashMap;
 
 use super::cursor::Demand;
 use super::{Draft, Walker, name};

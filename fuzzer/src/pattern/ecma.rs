@@ -1,7 +1,12 @@
-//! Respells an ECMA-262 pattern for Rust's engines, whose `\d`, `\w`, `.` and classes mean other things.
+//! Reads an ECMA-262 pattern: into parts to match, and respelled for Rust's automata, whose `\d`, `\w`,
+//! `.` and classes mean other things.
 //!
 //! Pydantic and schemars copy patterns into schemas unchanged, so `(?i)`, `(?P<name>`, `\A` and `\Z`
 //! are understood too.
+
+use regex_syntax::hir::{Class, HirKind};
+
+use super::matcher::Part;
 
 const DIGIT: &str = "0-9";
 const WORD: &str = "0-9A-Za-z_";
@@ -13,45 +18,40 @@ const DEEPEST_GROUP: usize = 60;
 const LONGEST_COPIED_GROUP: usize = 1_000;
 
 pub(super) struct Translation {
-    /// For a backtracking engine.
-    pub(super) exact: String,
+    pub(super) exact: Part,
+    /// The groups that a back-reference names.
+    pub(super) referred: Vec<usize>,
     /// Regular expressions, each with whether a match of the pattern matches it too.
     pub(super) conditions: Vec<(String, bool)>,
 }
 
 pub(super) fn translate(source: &str) -> Result<Translation, String> {
-    let mut parser =
-        Parser { rest: source, groups: Vec::new(), lookaheads: Vec::new(), dot_all: false };
+    let mut parser = Parser { rest: source, ..Parser::default() };
     let flags = parser.leading_flags();
     let whole = parser.alternatives(0)?;
     if !parser.rest.is_empty() {
         return Err("a `)` has no `(`".into());
     }
+    // Engines differ on whether a reference to a group that does not exist is an octal escape.
+    let is_known = parser.referred.iter().all(|group| *group < parser.groups.len());
     let conditions = [(whole.regular, true)].into_iter().chain(parser.lookaheads);
     Ok(Translation {
-        exact: format!("{flags}{}", whole.exact),
+        exact: if is_known { whole.exact } else { Part::Unknown },
+        referred: parser.referred,
         conditions: conditions.map(|(regex, inside)| (format!("{flags}{regex}"), inside)).collect(),
     })
 }
 
-#[derive(Default)]
 struct Piece {
-    exact: String,
+    exact: Part,
     /// Free of look-around and back-references, and so it may match more.
     regular: String,
     matches_more: bool,
 }
 
 impl Piece {
-    fn plain(text: impl Into<String>) -> Self {
-        let exact = text.into();
-        Self { regular: exact.clone(), exact, matches_more: false }
-    }
-
-    fn push(&mut self, next: &Self) {
-        self.exact += &next.exact;
-        self.regular += &next.regular;
-        self.matches_more |= next.matches_more;
+    fn new(exact: Part, regular: impl Into<String>) -> Self {
+        Self { exact, regular: regular.into(), matches_more: false }
     }
 }
 
@@ -70,13 +70,17 @@ impl Member {
     }
 }
 
+#[derive(Default)]
 struct Parser<'p> {
     rest: &'p str,
     /// The name and the regular form of each capture group.
     groups: Vec<(&'p str, String)>,
     /// The look-aheads that stand at the very start, where they are conditions on the whole string.
     lookaheads: Vec<(String, bool)>,
+    referred: Vec<usize>,
     dot_all: bool,
+    ignores_case: bool,
+    multiline: bool,
 }
 
 impl<'p> Parser<'p> {
@@ -106,7 +110,8 @@ impl<'p> Parser<'p> {
             (!flags.is_empty() && flags.chars().all(|flag| "imsu".contains(flag))).then_some(flags)
         };
         let flags = self.between("(?", ')', known);
-        self.dot_all = flags.is_some_and(|flags| flags.contains('s'));
+        [self.dot_all, self.ignores_case, self.multiline] =
+            ['s', 'i', 'm'].map(|flag| flags.is_some_and(|flags| flags.contains(flag)));
         flags.map(|flags| format!("(?{flags})")).unwrap_or_default()
     }
 
@@ -114,60 +119,84 @@ impl<'p> Parser<'p> {
         if depth > DEEPEST_GROUP {
             return Err(format!("groups are nested deeper than {DEEPEST_GROUP}"));
         }
-        let mut whole = Piece::default();
-        let mut has_alternatives = false;
+        let (mut choices, mut parts) = (Vec::new(), Vec::new());
+        let (mut regular, mut matches_more) = (String::new(), false);
         while !self.rest.is_empty() && !self.rest.starts_with(')') {
             if self.eat("|") {
-                has_alternatives = true;
-                whole.push(&Piece::plain("|"));
+                choices.push(Part::Sequence(std::mem::take(&mut parts)));
+                regular.push('|');
                 continue;
             }
-            let at_start = depth == 0 && whole.regular.replace("(?:)", "") == "^";
-            let (mut atom, quantifier) = (self.atom(depth, at_start)?, self.quantifier()?);
-            if quantifier.starts_with('{') && atom.exact.to_ascii_lowercase().contains(r"\p{") {
-                // A look-ahead makes the engine count, rather than compile 255 copies of `\p{L}`.
-                atom.exact = format!("(?:(?!{NOTHING}){})", atom.exact);
+            let at_start = depth == 0 && regular.replace("(?:)", "") == "^";
+            let piece = self.repeated_atom(depth, at_start)?;
+            parts.push(piece.exact);
+            regular += &piece.regular;
+            matches_more |= piece.matches_more;
+        }
+        let mut exact = Part::Sequence(parts);
+        if !choices.is_empty() {
+            choices.push(exact);
+            exact = Part::Either(choices);
+            if depth == 0 {
+                self.lookaheads.clear();
             }
-            whole.push(&atom);
-            whole.push(&Piece::plain(quantifier));
         }
-        if depth == 0 && has_alternatives {
-            self.lookaheads.clear();
-        }
-        Ok(whole)
+        Ok(Piece { exact, regular, matches_more })
     }
 
-    fn quantifier(&mut self) -> Result<String, String> {
-        let counts = |inside: &'p str| {
-            let (least, most) = inside.split_once(',').unwrap_or((inside, ""));
-            let most = if most.is_empty() { u64::MAX } else { most.parse().ok()? };
-            Some((least.parse::<u64>().ok()? <= most, inside))
-        };
-        let quantifier = match self.between("{", '}', counts) {
-            Some((true, inside)) => format!("{{{inside}}}"),
-            Some((false, inside)) => {
-                return Err(format!("the counts in `{{{inside}}}` are out of order"));
+    fn repeated_atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, String> {
+        let first_group = self.groups.len();
+        let atom = self.atom(depth, at_start)?;
+        let before = self.rest;
+        let Some((least, most)) = self.counts() else { return Ok(atom) };
+        let quantifier = &before[..before.len() - self.rest.len()];
+        if least > most {
+            return Err(format!("the counts in `{quantifier}` are out of order"));
+        }
+        // Laziness changes which match is found, but not whether one is.
+        self.eat("?");
+        let groups = first_group..self.groups.len();
+        let exact = Part::Repeat { body: Box::new(atom.exact), least, most, groups };
+        Ok(Piece { exact, regular: atom.regular + quantifier, ..atom })
+    }
+
+    fn counts(&mut self) -> Option<(u64, u64)> {
+        for (sign, counts) in [("*", (0, u64::MAX)), ("+", (1, u64::MAX)), ("?", (0, 1))] {
+            if self.eat(sign) {
+                return Some(counts);
             }
-            None if self.rest.starts_with(['*', '+', '?']) => self.next().into_iter().collect(),
-            None => return Ok(String::new()),
-        };
-        Ok(if self.eat("?") { quantifier + "?" } else { quantifier })
+        }
+        self.between("{", '}', |inside| {
+            let (least, most) = inside.split_once(',').unwrap_or((inside, inside));
+            Some((least.parse().ok()?, if most.is_empty() { u64::MAX } else { most.parse().ok()? }))
+        })
     }
 
     fn atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, String> {
         Ok(match self.next().ok_or("the pattern ends early")? {
-            '^' => Piece::plain("^"),
-            '$' => Piece::plain("$"),
-            '.' if self.dot_all => Piece::plain(ANYTHING),
-            '.' => Piece::plain(r"[^\n\r\x{2028}\x{2029}]"),
+            '^' => Piece::new(Part::Start { of_line: self.multiline }, "^"),
+            '$' => Piece::new(Part::End { of_line: self.multiline }, "$"),
+            '.' if self.dot_all => self.one_of(Member::Set(ANYTHING.to_owned())),
+            '.' => self.one_of(Member::Set(r"[^\n\r\x{2028}\x{2029}]".to_owned())),
             '(' => self.group(depth, at_start)?,
-            '[' => Piece::plain(self.class()?),
+            '[' => self.class().map(|class| self.one_of(Member::Set(class)))?,
             '\\' => self.escape()?,
             quantifier @ ('*' | '+' | '?') => {
                 return Err(format!("a `{quantifier}` has nothing to repeat"));
             }
-            literal => Piece::plain(Member::One(literal.into()).spelled()),
+            literal => self.one_of(Member::One(literal.into())),
         })
+    }
+
+    fn one_of(&self, member: Member) -> Piece {
+        let regular = member.spelled();
+        let exact = match member {
+            Member::One(code) if !self.ignores_case => {
+                Part::Class(char::from_u32(code).map(|only| (only, only)).into_iter().collect())
+            }
+            _ => class_of(&regular, self.ignores_case),
+        };
+        Piece::new(exact, regular)
     }
 
     fn group(&mut self, depth: usize, at_start: bool) -> Result<Piece, String> {
@@ -178,61 +207,63 @@ impl<'p> Parser<'p> {
             let name = self.between("?<", '>', Some).or_else(|| self.between("?P<", '>', Some));
             self.groups.push((name.unwrap_or(""), format!("{ANYTHING}*")));
         }
+        let outer_case = self.ignores_case;
+        self.ignores_case |= marker == Some("?i:");
         let inner = self.alternatives(depth + 1)?;
+        self.ignores_case = outer_case;
         if !self.eat(")") {
             return Err("a `(` has no `)`".into());
         }
-        let exact = format!("({}{})", marker.unwrap_or(""), inner.exact);
         let regular = format!(
             "({}{})",
             marker.filter(|marker| marker.ends_with(':')).unwrap_or("?:"),
             inner.regular
         );
-        match marker {
-            None if regular.len() <= LONGEST_COPIED_GROUP => {
-                self.groups[slot].1.clone_from(&regular)
+        let exact = match marker {
+            None => {
+                if regular.len() <= LONGEST_COPIED_GROUP {
+                    self.groups[slot].1.clone_from(&regular);
+                }
+                Part::Group { index: slot, body: Box::new(inner.exact) }
             }
-            None | Some("?:" | "?i:") => {}
+            Some("?:" | "?i:") => inner.exact,
             Some(look) => {
                 // A string must stay out of a negative look-ahead, so there "more" would be too much.
                 if at_start && (look == "?=" || look == "?!" && !inner.matches_more) {
                     self.lookaheads.push((format!("^{regular}"), look == "?="));
                 }
+                let (behind, wanted) = (look.contains('<'), look.ends_with('='));
+                let exact = Part::Look { behind, wanted, body: Box::new(inner.exact) };
                 return Ok(Piece { exact, regular: "(?:)".into(), matches_more: true });
             }
-        }
+        };
         Ok(Piece { exact, regular, matches_more: inner.matches_more })
     }
 
     fn escape(&mut self) -> Result<Piece, String> {
-        let after_word = format!("(?<=[{WORD}])");
-        let after_other = format!("(?<![{WORD}])");
-        for (letter, word_side, other_side) in [("b", "!", "="), ("B", "=", "!")] {
+        for (letter, wanted) in [("b", true), ("B", false)] {
             if self.eat(letter) {
-                let exact = format!(
-                    "(?:{after_word}(?{word_side}[{WORD}])|{after_other}(?{other_side}[{WORD}]))"
-                );
-                return Ok(Piece {
-                    exact,
-                    regular: format!(r"(?-u:\{letter})"),
-                    matches_more: false,
-                });
+                return Ok(Piece::new(Part::WordBoundary { wanted }, format!(r"(?-u:\{letter})")));
             }
         }
         if self.eat("A") {
-            return Ok(Piece::plain("^"));
+            return Ok(Piece::new(Part::Start { of_line: false }, "^"));
         }
         if self.eat("Z") || self.eat("z") {
-            return Ok(Piece::plain("$"));
+            return Ok(Piece::new(Part::End { of_line: false }, "$"));
         }
         match self.back_reference() {
             Some(number) => {
                 // A reference to a group that took no part matches the empty string.
-                let group = self.groups.get(number - 1).map_or("", |(_, regular)| regular);
-                let exact = format!(r"(?({number})\{number}|)");
+                let index = number - 1;
+                let group = self.groups.get(index).map_or("", |(_, regular)| regular);
+                let exact = Part::BackReference { index, ignores_case: self.ignores_case };
+                if !self.referred.contains(&index) {
+                    self.referred.push(index);
+                }
                 Ok(Piece { exact, regular: format!("(?:{group}|)"), matches_more: true })
             }
-            None => Ok(Piece::plain(self.escaped_member()?.spelled())),
+            None => self.escaped_member().map(|member| self.one_of(member)),
         }
     }
 
@@ -323,6 +354,21 @@ impl<'p> Parser<'p> {
             literal => Ok(Member::One(literal.into())),
         }
     }
+}
+
+/// The characters of a class in Rust's spelling.
+fn class_of(spelled: &str, ignores_case: bool) -> Part {
+    let mut parser = regex_syntax::ParserBuilder::new().case_insensitive(ignores_case).build();
+    let Ok(parsed) = parser.parse(spelled) else { return Part::Unknown };
+    Part::Class(match parsed.kind() {
+        HirKind::Class(Class::Unicode(class)) => {
+            class.ranges().iter().map(|range| (range.start(), range.end())).collect()
+        }
+        HirKind::Literal(only) => {
+            String::from_utf8_lossy(&only.0).chars().map(|only| (only, only)).collect()
+        }
+        _ => Vec::new(),
+    })
 }
 
 /// A range in a class, less the surrogates, which no string holds.

@@ -1,13 +1,13 @@
 //! The `pattern` keyword: matching as ECMA-262 does, and spelling strings that do or do not match.
 
 mod ecma;
+mod matcher;
 mod search;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use fancy_regex::{Regex, RegexBuilder};
-
+use self::matcher::{Matcher, Part};
 pub(crate) use self::search::{Automaton, Search};
 use crate::budget::Budget;
 use crate::limits;
@@ -15,8 +15,8 @@ use crate::limits;
 #[derive(Debug)]
 pub(crate) struct Pattern {
     pub(crate) source: String,
-    /// `None` for a well-formed pattern that the engine cannot compile.
-    matcher: Option<Regex>,
+    parts: Part,
+    referred: Vec<usize>,
     conditions: Vec<(String, bool)>,
     automata: OnceLock<Option<Vec<(Automaton, bool)>>>,
 }
@@ -24,29 +24,34 @@ pub(crate) struct Pattern {
 impl Pattern {
     fn new(source: &str) -> Result<Self, String> {
         let translation = ecma::translate(source)?;
-        let matcher = RegexBuilder::new(&translation.exact)
-            .backtrack_limit(limits::PATTERN_BACKTRACKS)
-            .build();
         Ok(Self {
             source: source.to_owned(),
-            matcher: matcher.ok(),
+            parts: translation.exact,
+            referred: translation.referred,
             conditions: translation.conditions,
             automata: OnceLock::new(),
         })
     }
 
-    /// `None` when the engine cannot tell within its limits.
+    /// `None` when that cannot be told within the limit.
     pub(crate) fn matches(&self, text: &str) -> Option<bool> {
-        self.matcher.as_ref()?.is_match(text).ok()
+        self.run(text).0
     }
 
     /// Like [`Self::matches`], and charges for the work.
     pub(crate) fn matches_within(&self, text: &str, budget: &Budget) -> Option<bool> {
-        let found = budget.spend(1 + text.len() as u64 / 16).then(|| self.matches(text))?;
-        if found.is_none() && self.matcher.is_some() {
-            budget.spend(limits::PATTERN_BACKTRACKS as u64);
-        }
+        let (found, extra_steps) =
+            budget.spend(1 + text.len() as u64 / 16).then(|| self.run(text))?;
+        budget.spend(extra_steps / 10);
         found
+    }
+
+    /// Also gives the steps that it took beyond those that any text of this length may.
+    fn run(&self, text: &str) -> (Option<bool>, u64) {
+        let usual = (100 + text.len() as u64) * limits::MATCH_STEPS_PER_BYTE;
+        let mut matcher =
+            Matcher { text, referred: &self.referred, steps_left: usual + limits::MATCH_STEPS };
+        (matcher.finds(&self.parts), limits::MATCH_STEPS.saturating_sub(matcher.steps_left))
     }
 
     /// Regular languages, each with whether a matching string is in it. Every match meets them all.
@@ -103,12 +108,37 @@ mod tests {
             (r"^(a)?\1b$", "b", true),
             (r"^(?!x)(?=.*\d).+(?<!y)$", "a1y", false),
             (r"(?i)\Aab\Z", "AB", true),
+            (r"(?i)^[^a]$", "A", false),
+            (r"^(?i:a)b$", "AB", false),
+            (r"(?i)^(a)\1$", "aA", true),
+            (r"(?m)^b$", "a\nb\nc", true),
+            (r"(?<=^a+)b", "aaab", true),
+            (r"(?<=\1(a))b", "xab", false),
+            (r"^(?:(a)|b)+\1$", "ab", true),
+            (r"^(?=(ab))\1c$", "abc", true),
+            (r"^(?:a{2,3}){2}$", "aaaaaaa", false),
+            (r"^(?:a?){4000000000}$", "aa", true),
         ] {
             assert_eq!(
                 Pattern::new(pattern).unwrap().matches(text),
                 Some(expected),
                 "{pattern} on {text:?}"
             );
+        }
+    }
+
+    #[test]
+    fn nested_repeats_are_decided_and_what_is_not_known_is_not() {
+        let long = "a".repeat(5_000) + "!";
+        for (pattern, text, expected) in [
+            ("^(a+)+$", &long[4_900..], Some(false)),
+            ("(a|aa)+b", &long, Some(false)),
+            (r"(a*)(a*)\1\2b", &long, None),
+            (r"^\p{Unheard}$", "a", None),
+            (r"^(?=(a+))\1$", "aa", None),
+            (r"\7", "a", None),
+        ] {
+            assert_eq!(Pattern::new(pattern).unwrap().matches(text), expected, "{pattern}");
         }
     }
 

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
 use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 use regex_syntax::hir::{Class, Hir, HirKind};
+use std::collections::{HashMap, HashSet};
 
 use crate::budget::Budget;
 
@@ -119,8 +119,8 @@ impl<'a> Search<'a> {
             .chain(['é'])
             .chain(edges)
             .chain('\0'..='\x7f');
-        let mut seen = HashSet::default();
-        let mut groups = HashMap::default();
+        let mut seen = HashSet::new();
+        let mut groups = HashMap::new();
         let grouped = |character: char| {
             let classes = |byte| {
                 wanted.iter().map(move |(automaton, _)| automaton.dfa.byte_classes().get(byte))
@@ -137,8 +137,8 @@ impl<'a> Search<'a> {
                 .collect(),
             alphabet: ordered.filter(|character| seen.insert(*character)).map(grouped).collect(),
             states: Vec::new(),
-            numbers: HashMap::default(),
-            dead_ends: HashSet::default(),
+            numbers: HashMap::new(),
+            dead_ends: HashSet::new(),
             too_long: usize::MAX,
             budget,
         };

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use serde_json::{Map, Value};
+use std::collections::HashMap;
 
 use super::form::{self, Scrutiny};
 use super::refs::Names;
@@ -31,7 +31,7 @@ impl<'s> Schema<'s> {
             root_dialect: dialect,
             dialect,
             names: None,
-            ids: HashMap::default(),
+            ids: HashMap::new(),
             depth: 0,
         };
         let root = compiler.node(String::new(), document)?;

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -98,7 +98,7 @@ impl Rule<'_> {
 pub(crate) struct Members<'s> {
     pub(crate) named: BTreeMap<&'s str, NodeId>,
     /// The same again, since checking a call looks up each of its keys.
-    index: foldhash::HashMap<&'s str, NodeId>,
+    index: HashMap<&'s str, NodeId>,
     pub(crate) patterned: Vec<(Arc<Pattern>, NodeId)>,
     pub(crate) additional: Option<NodeId>,
 }

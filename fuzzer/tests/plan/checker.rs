@@ -6,6 +6,7 @@ use mcp_verdict_fuzzer::internal::{Fit, OutputSchema};
 use serde_json::{Value, json};
 
 use crate::properties::schemas;
+use crate::random::Random;
 use crate::{Planned, with_x};
 
 const DIALECTS: [(&str, &str); 5] = [
@@ -69,6 +70,24 @@ fn it_agrees_with_jsonschema_on_values_that_nothing_has_filtered() {
         // Only the older dialects ignore some of the keywords that the random schemas use.
         assert!(unsure <= if name == "draft2020-12" { 0 } else { valid / 4 }, "{name}: {unsure}");
     }
+}
+
+#[test]
+fn it_matches_patterns_as_jsonschema_does() {
+    let mut matches = 0;
+    for mut random in (0..400).map(Random) {
+        let [start, end] = random.pick(&[["", ""], ["^", "$"], ["([ab]+)", r"\1"]]);
+        let schema = json!({"pattern": format!("{start}{}{end}", random.pattern(2))});
+        let (ours, theirs) =
+            (OutputSchema::new(&schema).unwrap(), jsonschema::validator_for(&schema).unwrap());
+        for _ in 0..15 {
+            let text =
+                json!(random.several::<_, String>(0, 7, |random| random.pick(&["a", "b", "-"])));
+            assert_eq!(answer(&ours, &text), Some(theirs.is_valid(&text)), "{text} in {schema}");
+            matches += usize::from(theirs.is_valid(&text));
+        }
+    }
+    assert!((1_000..5_000).contains(&matches), "{matches}");
 }
 
 #[test]

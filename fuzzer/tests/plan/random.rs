@@ -20,7 +20,7 @@ impl Random {
         items[self.below(items.len())].clone()
     }
 
-    fn several<T, C: FromIterator<T>>(
+    pub(crate) fn several<T, C: FromIterator<T>>(
         &mut self,
         least: usize,
         most: usize,
@@ -46,6 +46,22 @@ impl Random {
 
     pub(crate) fn object(&mut self, depth: usize) -> Value {
         self.several(0, 3, |random| (random.pick(&NAMES), random.value(depth - 1)))
+    }
+
+    /// A pattern over `a`, `b` and `-`, in syntax that ECMA-262 and Rust's engines read alike.
+    pub(crate) fn pattern(&mut self, depth: usize) -> String {
+        self.several(1, 3, |random| {
+            let atom = match random.below(if depth == 0 { 5 } else { 9 }) {
+                0 => return random.pick(&["^", "$", "(?<=a)", "(?<!b)"]).to_owned(),
+                1..5 => random.pick(&["a", "b", "-", "[ab]", "[^a]", "."]).to_owned(),
+                5 => {
+                    return format!("({}{})", random.pick(&["?=", "?!"]), random.pattern(depth - 1));
+                }
+                6 => format!("(a{})", random.pattern(depth - 1)),
+                _ => format!("(?:b{}|{}-)", random.pattern(depth - 1), random.pattern(depth - 1)),
+            };
+            atom + random.pick(&["", "", "", "*", "+", "?", "{2}", "{1,2}", "{2,}", "+?"])
+        })
     }
 
     /// A tool's schema. Its definition can refer to itself, though only from inside a property.
