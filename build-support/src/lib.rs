@@ -1,5 +1,5 @@
 //! The `build.rs` half of mcp-verdict: it plans the cases for a
-//! committed `tools.json`, and writes them as a table that `mcp_verdict::main!` includes.
+//! committed `tools.json`, and writes them as a table that `mcp_verdict::cases!` includes.
 //!
 //! ```no_run
 //! // in the `main` of build.rs
@@ -26,7 +26,7 @@ pub fn generate(tools_json: impl AsRef<Path>) {
     static WAS_CALLED: AtomicBool = AtomicBool::new(false);
     assert!(
         !WAS_CALLED.swap(true, Ordering::Relaxed),
-        "`generate` was called twice; a package tests one server, so give each server a package of its own"
+        "`generate` was called twice; a crate holds the cases of one server, so give each server a folder of its own"
     );
     let out_dir = env::var_os("OUT_DIR").expect("`generate` must be called from build.rs");
     let tools_path = tools_json.as_ref();
@@ -42,8 +42,7 @@ pub fn generate(tools_json: impl AsRef<Path>) {
         for warning in tools.warnings() {
             println!("cargo::warning={}: {warning}", tools_path.display());
         }
-        let plan = internal::plan(&tools, &internal::read_settings(tools_path)?, tools_path)?;
-        Ok((tools, plan))
+        internal::plan(&tools, &internal::read_settings(tools_path)?, tools_path)
     });
     let source = table::source(&tools_path.to_string_lossy(), fingerprint, planned.ok().as_ref());
     let out_path = Path::new(&out_dir).join("mcp_verdict.rs");

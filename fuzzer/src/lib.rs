@@ -31,7 +31,9 @@ mod json;
 mod kind;
 mod known;
 mod limits;
+#[cfg(feature = "cli")]
 mod lint;
+mod lint_catalog;
 mod number;
 mod output;
 mod pattern;
@@ -58,13 +60,16 @@ pub use self::tools::Tools;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cases::name::tool_prefix;
-    pub use crate::diff::Diff;
+    pub use crate::diff::{Diff, drifted_tools};
     pub use crate::files::{
         fingerprint, plan, read_if_present, read_limited, read_settings, read_tools, settings_path,
     };
     pub use crate::json::{compact, pretty, write_string};
+    #[cfg(feature = "cli")]
     pub use crate::lint::{Finding, lint};
     pub use crate::output::{Fit, OutputSchema};
+    pub use crate::plan::EDITION;
+    pub use crate::plan::table::{Table, ToolRows, encode_row};
     pub use crate::settings::RunSettings;
     pub use crate::text::{count, decode_any_size, digest, excerpt, printable, printable_lines};
 }

@@ -1,12 +1,12 @@
 //! Reading `verdict.toml`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
 
-use crate::lint::Lint;
+use crate::lint_catalog::Lint;
 use crate::{Error, Kind, text, toml};
 
 const KEYS: [&str; 9] = [
@@ -25,8 +25,8 @@ const LONGEST_TIMEOUT: f64 = 86_400.0;
 /// The contents of a `verdict.toml`.
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
-    skipped: BTreeSet<Kind>,
-    included: BTreeSet<Kind>,
+    skipped: Vec<Kind>,
+    included: Vec<Kind>,
     pub(crate) allowed_lints: Vec<Lint>,
     /// Known-good values by tool. Every tool that the file names has an entry.
     pub(crate) arguments: BTreeMap<String, Map<String, Value>>,
@@ -77,7 +77,7 @@ impl Settings {
 
     /// Leaves the kind with this name out of the plan.
     pub fn skip(&mut self, kind: &str) -> Result<(), Error> {
-        self.skipped.insert(kind.parse()?);
+        self.skipped.push(kind.parse()?);
         Ok(())
     }
 
@@ -85,7 +85,7 @@ impl Settings {
     pub fn include(&mut self, kind: &str) -> Result<(), Error> {
         match kind {
             "all" => self.included.extend(Kind::ALL),
-            _ => self.included.extend([kind.parse::<Kind>()?]),
+            _ => self.included.push(kind.parse()?),
         }
         Ok(())
     }

@@ -1,37 +1,37 @@
 //! Tests that an MCP server enforces the JSON Schemas it advertises, with one `cargo test` per rule.
 //!
-//! `mcp-verdict init` makes the set-up. By hand, it is this in `Cargo.toml`:
+//! `mcp-verdict init` makes the set-up. A small crate under `verdict/` calls
+//! `mcp_verdict_build::generate("tools.json")` in its `build.rs` and [`cases!`] in its `lib.rs`. Only the
+//! tests depend on it, so the server's own build does not change:
 //!
 //! ```toml
-//! [features]
-//! verdict = ["dep:mcp-verdict-build"]
-//! [build-dependencies]
-//! mcp-verdict-build = { version = "0.1", optional = true }
 //! [dev-dependencies]
 //! mcp-verdict = "0.1"
-//! my-server = { path = ".", features = ["verdict"] }   # on for tests only
+//! my-server-verdict = { path = "verdict", features = ["cases"] }
+//!
 //! [[test]]
 //! name = "verdict"
 //! harness = false
 //! ```
 //!
-//! a call to `mcp_verdict_build::generate("tools.json")` under `#[cfg(feature = "verdict")]` in
-//! `build.rs`, and [`main!`] with a [`Server`] in `tests/verdict.rs`.
+//! `tests/verdict.rs` hands those cases and a [`Server`] to [`main!`].
 //!
-//! `MCP_VERDICT=overwrite cargo test` then saves the server's tools to `tools.json` and the cases to
-//! `verdict.plan`, and runs them. Commit both files.
+//! `MCP_VERDICT=overwrite cargo test` then saves the server's tools to `verdict/tools.json` and the cases
+//! to `verdict/verdict.plan`, and runs them. Commit both files.
 //!
 //! The cases really call the tools. Only those marked `destructiveHint: true` are held back, so point
 //! the server at scratch data.
 
+#![cfg_attr(not(feature = "cli"), allow(unreachable_pub, reason = "`__cli` exports those items"))]
+
 mod client;
+mod drift;
 mod examiner;
 mod flags;
 mod judge;
 mod known_failures;
 mod libtest;
 mod outcome;
-mod plan_file;
 mod pool;
 mod remedy;
 mod report;
@@ -44,10 +44,41 @@ mod transport;
 
 pub use self::server::Server;
 
-/// Defines the `main` of a test target with `harness = false`, which runs the cases that
-/// `mcp_verdict_build::generate` planned against a [`Server`].
+/// Defines `CASES`, the cases that `mcp_verdict_build::generate` planned in this crate's `build.rs`.
 ///
-/// The expression is evaluated only when tests run, never for `--list`.
+/// ```
+/// # // What cargo and build.rs provide in a real package.
+/// # macro_rules! env { ($name:literal) => { "" } }
+/// # macro_rules! include { ($path:expr) => {
+/// #     pub(super) static TABLE: Table = Table { tools_path: "", fingerprint: 0, tools: None };
+/// # } }
+/// // verdict/lib.rs
+/// mcp_verdict::cases!();
+/// # fn main() {}
+/// ```
+#[macro_export]
+macro_rules! cases {
+    () => {
+        /// The planned cases, for `mcp_verdict::main!`.
+        pub const CASES: $crate::__macro::Cases = {
+            #[allow(unused_imports, clippy::pedantic)]
+            mod generated {
+                use $crate::__macro::{Table, ToolRows};
+                include!(concat!(env!("OUT_DIR"), "/mcp_verdict.rs"));
+            }
+            $crate::__macro::Cases {
+                table: &generated::TABLE,
+                built_in: env!("CARGO_MANIFEST_DIR"),
+            }
+        };
+    };
+}
+
+/// Defines the `main` of a test target with `harness = false`, which runs the `CASES` of a crate with
+/// [`cases!`] against a [`Server`].
+///
+/// The server's expression is evaluated only when tests run, never for `--list`. With the server as the
+/// only argument, the cases are those of the `build.rs` in the test's own package.
 ///
 /// ```no_run
 /// # // What cargo and build.rs provide in a real package.
@@ -55,33 +86,51 @@ pub use self::server::Server;
 /// # macro_rules! include { ($path:expr) => {
 /// #     pub(super) static TABLE: Table = Table { tools_path: "", fingerprint: 0, tools: None };
 /// # } }
+/// # mod my_server_verdict { mcp_verdict::cases!(); }
 /// // tests/verdict.rs
 /// use std::process::Command;
 ///
-/// mcp_verdict::main!(mcp_verdict::Server::stdio(Command::new(env!("CARGO_BIN_EXE_my-server"))));
+/// mcp_verdict::main!(
+///     my_server_verdict::CASES,
+///     mcp_verdict::Server::stdio(Command::new(env!("CARGO_BIN_EXE_my-server"))),
+/// );
 /// ```
 #[macro_export]
 macro_rules! main {
     ($server:expr $(,)?) => {
+        $crate::main!(
+            {
+                $crate::cases!();
+                CASES
+            },
+            $server
+        );
+    };
+    ($cases:expr, $server:expr $(,)?) => {
         fn main() -> ::std::process::ExitCode {
-            #[allow(unused_imports, clippy::pedantic)]
-            mod generated {
-                use $crate::__private::{Table, Tool};
-                include!(concat!(env!("OUT_DIR"), "/mcp_verdict.rs"));
-            }
-            $crate::__private::main(&generated::TABLE, env!("CARGO_MANIFEST_DIR"), || $server)
+            $crate::__macro::main($cases, env!("CARGO_MANIFEST_DIR"), || $server)
         }
     };
 }
 
-/// What generated code and the command-line tool need. It may change in any release.
+/// What the macros need. It may change in any release.
 #[doc(hidden)]
-pub mod __private {
-    pub use crate::libtest::{main, run_table};
+pub mod __macro {
+    pub use mcp_verdict_fuzzer::internal::{Table, ToolRows};
+
+    pub use crate::libtest::{Cases, main};
+}
+
+/// What the command-line tool and the benchmarks need. It may change in any release.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod __cli {
+    pub use crate::drift::Drift;
+    pub use crate::libtest::run_table;
     pub use crate::outcome::{Outcome, Status};
     pub use crate::pool::Pool;
     pub use crate::report::{Format, Report};
     pub use crate::runner::{Runner, Test};
-    pub use crate::snapshot::write_atomically;
-    pub use crate::table::{Table, Tool, leak};
+    pub use crate::snapshot::{SETTINGS_TEMPLATE, write_atomically};
+    pub use crate::table::{Tool, leak};
 }

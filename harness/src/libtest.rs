@@ -6,9 +6,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use libtest_mimic::{Completion, FormatSetting, Trial};
-use mcp_verdict_fuzzer::{Settings, Tools, internal};
+use mcp_verdict_fuzzer::internal::{self, Table};
+use mcp_verdict_fuzzer::{Settings, Tools};
 
 use crate::Server;
+use crate::drift::Drift;
 use crate::flags::Flags;
 use crate::outcome::{Outcome, Status};
 use crate::pool::Pool;
@@ -16,7 +18,7 @@ use crate::remedy::Remedy;
 use crate::report::{Format, Report};
 use crate::runner::{Runner, Test};
 use crate::snapshot::{self, Snapshots};
-use crate::table::{self, Table, Tool};
+use crate::table::{self, Tool};
 
 const SETTINGS: &str = "verdict::settings";
 const REPORTS: [(&str, Format); 3] = [
@@ -26,8 +28,16 @@ const REPORTS: [(&str, Format); 3] = [
 ];
 const FAILURE: u8 = 101;
 
+/// The generated table, and the folder of the crate that holds it.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Cases {
+    pub table: &'static Table,
+    pub built_in: &'static str,
+}
+
 /// Runs the tests. It returns rather than exits, so that the server is shut down first.
-pub fn main(table: &Table, built_in: &str, server: impl FnOnce() -> Server) -> ExitCode {
+pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> ExitCode {
     let flags = Flags::parse(env::args_os().map(|word| word.to_string_lossy().into_owned()));
     let is_nextest = env::var_os("NEXTEST").is_some();
     let overwrites = match wants_overwrite(is_nextest) {
@@ -37,17 +47,7 @@ pub fn main(table: &Table, built_in: &str, server: impl FnOnce() -> Server) -> E
             return ExitCode::from(FAILURE);
         }
     };
-    // A nextest archive runs in another folder than it was built in.
-    let moved_to = env::var_os("CARGO_MANIFEST_DIR").filter(|_| is_nextest);
-    let package = moved_to.map_or_else(|| PathBuf::from(built_in), PathBuf::from);
-    let is_in_package = env::current_dir().is_ok_and(|folder| folder == package);
-    let snapshots = Snapshots {
-        tools_path: if is_in_package {
-            table.tools_path.into()
-        } else {
-            package.join(table.tools_path)
-        },
-    };
+    let snapshots = Snapshots { tools_path: tools_path(cases, Path::new(built_in), is_nextest) };
 
     let settings = internal::read_settings(&snapshots.tools_path);
     let mut run_settings =
@@ -58,29 +58,51 @@ pub fn main(table: &Table, built_in: &str, server: impl FnOnce() -> Server) -> E
     let tools = settings.map_err(settings_failure).and_then(|settings| {
         match pool.as_ref().filter(|_| overwrites) {
             Some(pool) => overwrite(&snapshots, &settings, pool),
-            None => load(table, &snapshots.tools_path, &settings),
+            None => load(cases.table, &snapshots.tools_path, &settings),
         }
     });
-    let (tools, tests) = match tools {
-        Ok(tools) => (tools, Test::all(tools, &run_settings, Some(&snapshots))),
-        Err(test) => (&[][..], vec![test]),
+    let (saved, tools, tests) = match tools {
+        Ok((saved, tools)) => {
+            (Some(saved), tools, Test::all(tools, &run_settings, Some(&snapshots)))
+        }
+        Err(test) => (None, &[][..], vec![test]),
     };
 
     let Some(pool) = pool else {
         let listed = tests
             .iter()
             .filter(|test| flags.admits(&test.name))
-            .map(|test| trial(test, || Ok(Completion::Completed)));
+            .map(|test| trial(test, is_nextest, || Ok(Completion::Completed)));
         return libtest_mimic::run(&flags.arguments, listed.collect()).exit_code();
     };
-    let (has_failed, report) =
-        run(Runner::new(tools, tests, run_settings, pool), &flags, is_nextest);
+    let mut runner = Runner::new(tools, tests, run_settings, pool);
+    runner.drift = saved.map(|saved| Drift::new(saved, false));
+    let (has_failed, report) = run(runner, &flags, is_nextest);
     // Under nextest a process has one test, so a summary or a report would be about that one alone.
     let is_fine = is_nextest || report.is_none_or(|report| conclude(&report, &flags));
     if has_failed || !is_fine { ExitCode::from(FAILURE) } else { ExitCode::SUCCESS }
 }
 
+/// Where `tools.json` is now. A nextest archive runs in another folder than it was built in, so the way
+/// to the cases is taken from the test's own package.
+fn tools_path(cases: Cases, built_in: &Path, is_nextest: bool) -> PathBuf {
+    let mut path = PathBuf::new();
+    let mut way = Path::new(cases.built_in);
+    for ancestor in built_in.ancestors() {
+        if let Ok(below) = way.strip_prefix(ancestor) {
+            way = below;
+            break;
+        }
+        path.push("..");
+    }
+    path.extend([way, Path::new(cases.table.tools_path)]);
+    let moved_to = env::var_os("CARGO_MANIFEST_DIR").filter(|_| is_nextest);
+    let package = moved_to.map_or_else(|| built_in.to_owned(), PathBuf::from);
+    if env::current_dir().is_ok_and(|folder| folder == package) { path } else { package.join(path) }
+}
+
 /// Runs a table as `main` does, with no files and no flags. The benchmark of calls times this.
+#[cfg(feature = "cli")]
 pub fn run_table(tools: &'static [Tool], server: Server) -> ExitCode {
     let settings = internal::RunSettings::default();
     let (tests, pool) = (Test::of_table(tools, &settings), Pool::new(server, settings.timeout));
@@ -104,43 +126,42 @@ fn settings_failure(error: mcp_verdict_fuzzer::Error) -> Test {
     Test::failing(SETTINGS, Outcome::new(Status::Failed, error.to_string(), None))
 }
 
-fn plan(tools: &Tools, settings: &Settings, tools_path: &Path) -> Result<&'static [Tool], Test> {
-    Ok(table::leak(tools, internal::plan(tools, settings, tools_path).map_err(settings_failure)?))
-}
+/// A tool list, and its cases.
+type Planned = (Tools, &'static [Tool]);
 
 /// The generated table, unless the files have changed in a way that cargo does not watch for.
-fn load(table: &Table, tools_path: &Path, settings: &Settings) -> Result<&'static [Tool], Test> {
-    if table.fingerprint == internal::fingerprint(tools_path)
-        && let Some(tools) = table.unpack()
-    {
-        return Ok(tools);
-    }
-    let tools = internal::read_tools(tools_path);
-    let tools = tools.map_err(|error| {
+fn load(table: &Table, tools_path: &Path, settings: &Settings) -> Result<Planned, Test> {
+    let tools = internal::read_tools(tools_path).map_err(|error| {
         Test::failing(snapshot::TOOLS_LIST, Outcome::failed(error.to_string(), Remedy::Capture))
     })?;
-    plan(&tools, settings, tools_path)
+    let is_current = table.fingerprint == internal::fingerprint(tools_path);
+    let plan = match is_current.then(|| table.plan()).flatten() {
+        Some(plan) => plan,
+        None => internal::plan(&tools, settings, tools_path).map_err(settings_failure)?,
+    };
+    let table = table::leak(&tools, plan);
+    Ok((tools, table))
 }
 
-fn overwrite(
-    snapshots: &Snapshots,
-    settings: &Settings,
-    pool: &Pool,
-) -> Result<&'static [Tool], Test> {
+fn overwrite(snapshots: &Snapshots, settings: &Settings, pool: &Pool) -> Result<Planned, Test> {
     let failure =
         |message| Test::failing(snapshot::TOOLS_LIST, Outcome::new(Status::Failed, message, None));
     let live =
         pool.capture().map_err(|cause| failure(format!("nothing was overwritten: {cause}")))?;
-    let table = plan(&live, settings, &snapshots.tools_path)?;
+    let plan = internal::plan(&live, settings, &snapshots.tools_path).map_err(settings_failure)?;
+    let table = table::leak(&live, plan);
     snapshots.overwrite(&live, table).map_err(failure)?;
-    Ok(table)
+    Ok((live, table))
 }
 
 fn trial(
     test: &Test,
+    is_nextest: bool,
     run: impl FnOnce() -> Result<Completion, libtest_mimic::Failed> + Send + 'static,
 ) -> Trial {
-    Trial::ignorable_test(test.name.clone(), run).with_ignored_flag(test.held_back.is_some())
+    // Only a test that is ignored at run time shows its reason, but nextest would show it as passed.
+    let is_ignored = test.held_back.is_some() || is_nextest && test.is_outdated_plan();
+    Trial::ignorable_test(test.name.clone(), run).with_ignored_flag(is_ignored)
 }
 
 /// Gives whether a trial failed, and the report if any test was selected.
@@ -152,11 +173,15 @@ fn run(runner: Runner, flags: &Flags, is_nextest: bool) -> (bool, Option<Report>
         runner.tests().iter().enumerate().filter(|(_, test)| flags.admits(&test.name))
     {
         let shared = Arc::clone(&runner);
-        let trial = trial(test, move || {
+        let trial = trial(test, is_nextest, move || {
             let outcome = shared.run(index);
             match outcome.status {
                 Status::Passed => Ok(Completion::Completed),
-                Status::Ignored if is_nextest && !outcome.is_known_failure => {
+                Status::Ignored
+                    if is_nextest
+                        && !outcome.is_known_failure
+                        && outcome.remedy != Some(Remedy::Upgrade) =>
+                {
                     Err(format!("not run: {outcome}").into())
                 }
                 Status::Ignored | Status::Inconclusive => {

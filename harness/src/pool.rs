@@ -85,6 +85,7 @@ impl Pool {
     }
 
     /// Whether connecting was tried, and has never worked.
+    #[cfg(feature = "cli")]
     pub fn is_unreachable(&self) -> bool {
         let starter = lock(&self.starter);
         starter.has_failed && !starter.has_connected

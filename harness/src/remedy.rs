@@ -31,6 +31,9 @@ pub(crate) enum Remedy {
     Protocol,
     Capture,
     Overwrite,
+    Upgrade,
+    Stale,
+    Recapture,
     RemoveKnownFailure,
     AllowTool,
 }
@@ -77,7 +80,7 @@ impl Remedy {
             Self::Enforce => {
                 "Check this rule before the tool runs, or take it out of the schema. rmcp advertises schemars bounds, \
                  lengths and patterns but enforces none: check the value in the handler, or check every call at once \
-                 with `jsonschema::validate` in `call_tool` (docs/rmcp.md has the code)."
+                 with `enforce_schemas` from the page \"Fixing an rmcp server\" of mcp-verdict's manual."
             }
             Self::EnforceShape => {
                 "Refuse such arguments before the tool runs, or make the schema say what the tool really takes. With serde, \
@@ -160,6 +163,17 @@ impl Remedy {
             }
             Self::Overwrite => {
                 "If the change is meant, run `MCP_VERDICT=overwrite cargo test` and commit tools.json and verdict.plan."
+            }
+            Self::Upgrade => {
+                "An older mcp-verdict wrote verdict.plan. Run `MCP_VERDICT=overwrite cargo test`, and commit it."
+            }
+            Self::Stale => {
+                "These cases were planned from a schema that the server no longer advertises, so they were not run. \
+                 `snapshot::tools_list` shows the change, and how to accept it."
+            }
+            Self::Recapture => {
+                "The server no longer advertises the schema that this case was planned from. Save its list again with \
+                 `mcp-verdict capture`, or run without a tool list."
             }
             Self::RemoveKnownFailure => {
                 "Remove the stale entry from [known-failures] in verdict.toml."

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use mcp_verdict_fuzzer::internal::{self, RunSettings};
 
+use crate::drift::Drift;
 use crate::examiner::Examiner;
 use crate::known_failures::KnownFailures;
 use crate::outcome::{Outcome, Status};
@@ -89,7 +90,12 @@ impl Test {
         tests
     }
 
+    pub(crate) fn is_outdated_plan(&self) -> bool {
+        matches!(&self.job, Job::Plan(snapshots) if snapshots.is_plan_outdated())
+    }
+
     /// The tests of a table.
+    #[cfg(feature = "cli")]
     pub fn of_table(tools: &'static [Tool], settings: &RunSettings) -> Vec<Self> {
         Self::all(tools, settings, None)
     }
@@ -103,6 +109,8 @@ pub struct Runner {
     examiner: Examiner,
     known_failures: KnownFailures,
     is_strict: bool,
+    /// `None` if the cases were planned from the live list.
+    pub drift: Option<Drift>,
     outcomes: Mutex<Vec<(usize, Outcome)>>,
 }
 
@@ -123,6 +131,7 @@ impl Runner {
             examiner: Examiner::new(settings),
             known_failures,
             is_strict,
+            drift: None,
             outcomes: Mutex::default(),
         }
     }
@@ -133,6 +142,7 @@ impl Runner {
     }
 
     /// The connections that the tests use.
+    #[cfg(feature = "cli")]
     pub fn pool(&self) -> &Pool {
         &self.pool
     }
@@ -142,7 +152,7 @@ impl Runner {
         let test = &self.tests[index];
         let mut outcome = match (&test.job, test.held_back) {
             (_, Some(reason)) => Outcome::new(Status::Ignored, reason, Some(Remedy::AllowTool)),
-            (Job::Case(tool, case), _) => self.examiner.examine(&self.pool, tool, case),
+            (Job::Case(tool, case), _) => self.run_case(tool, case),
             (Job::Schema(tool), _) => Outcome::failed(
                 internal::printable(tool.problem.unwrap_or_default()),
                 Remedy::Schema,
@@ -167,6 +177,26 @@ impl Runner {
             self.known_failures.apply(&mut outcome, self.tests.iter().map(|test| &*test.name));
         }
         lock(&self.outcomes).push((index, outcome.clone()));
+        outcome
+    }
+
+    fn run_case(&self, tool: &'static Tool, case: &'static Case) -> Outcome {
+        let Some(drift) = &self.drift else { return self.examiner.examine(&self.pool, tool, case) };
+        let is_stale = match drift.affects(tool.name, &self.pool) {
+            Ok(is_stale) => is_stale,
+            Err(breakage) => return breakage.into(),
+        };
+        if is_stale && !drift.runs_stale_cases {
+            let reason = format!(
+                "the tool has changed since tools.json was saved; see {}",
+                snapshot::TOOLS_LIST
+            );
+            return Outcome::new(Status::Ignored, reason, Some(Remedy::Stale));
+        }
+        let mut outcome = self.examiner.examine(&self.pool, tool, case);
+        if is_stale && outcome.status != Status::Passed {
+            outcome.remedy = Some(Remedy::Recapture);
+        }
         outcome
     }
 

@@ -1,6 +1,7 @@
 //! What changed between two tool lists, in words, with a call for each change that breaks callers.
 
 mod compare;
+mod drift;
 mod view;
 
 use std::collections::BTreeSet;
@@ -8,6 +9,7 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
+pub use self::drift::drifted_tools;
 use crate::pattern::Patterns;
 use crate::schema::{Loaded, Truth};
 use crate::{Case, Settings, Tools, Verdict, cases, text};

@@ -1,13 +1,12 @@
 //! Mistakes in a tool list that can be seen without a server.
 
-mod catalog;
 mod rules;
 
 use std::fmt;
 
 use serde_json::Value;
 
-pub(crate) use self::catalog::Lint;
+use crate::lint_catalog::Lint;
 use crate::pattern::Patterns;
 use crate::schema::{FlawKind, Loaded};
 use crate::{Settings, Tools, text};

@@ -23,6 +23,19 @@ use crate::budget::Budget;
 use crate::pattern::Patterns;
 use crate::{json, limits};
 
+/// The keywords whose values are data, and hold no subschemas.
+pub(crate) const LITERALS: [&str; 5] = ["const", "enum", "default", "examples", "example"];
+/// The keywords whose values have names as their keys, and not keywords.
+pub(crate) const BY_NAME: [&str; 7] = [
+    "properties",
+    "patternProperties",
+    "$defs",
+    "definitions",
+    "dependentSchemas",
+    "dependentRequired",
+    "dependencies",
+];
+
 pub(crate) type NodeId = usize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use oxiri::Iri;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::{Dialect, Flaw, FlawKind, NodeId, Rule, Schema};
+use super::{BY_NAME, Dialect, Flaw, FlawKind, LITERALS, NodeId, Rule, Schema};
 use crate::{json, limits};
 
 /// The parts of a document that `$id` and `$anchor` give a name to.
@@ -24,11 +24,6 @@ pub(super) struct Names<'s> {
 type Target<'s> = (String, &'s Value);
 
 const BASE: &str = "json-schema:///";
-/// Their values are data, in which an `$id` names nothing.
-const LITERALS: [&str; 5] = ["const", "enum", "default", "examples", "example"];
-/// The keys of their values are names, which can be any of the above.
-const BY_NAME: [&str; 6] =
-    ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];
 
 impl<'s> Names<'s> {
     pub(super) fn of(document: &'s Value) -> Self {

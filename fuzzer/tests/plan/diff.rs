@@ -112,3 +112,18 @@ fn tools_come_and_go_and_descriptions_are_told_apart() {
     );
     assert_eq!(Diff::new(&a, &a).to_string(), "no changes\n");
 }
+
+#[test]
+fn only_a_change_of_rules_makes_cases_stale() {
+    let list = |x: Value| tools(&json!({"properties": x, "required": ["x"]}));
+    let saved = list(json!({"x": {"enum": [1, {"title": "a"}], "default": 1}, "title": {}}));
+    for (live, is_stale) in [
+        (json!({"x": {"enum": [{"title": "a"}, 1], "description": "new"}, "title": {}}), false),
+        (json!({"x": {"enum": [1, {"title": "b"}]}, "title": {}}), true),
+        (json!({"x": {"enum": [1, {"title": "a"}], "maximum": 3}, "title": {}}), true),
+        (json!({"x": {"enum": [1, {"title": "a"}]}}), true),
+    ] {
+        let drifted = mcp_verdict_fuzzer::internal::drifted_tools(&saved, &list(live.clone()));
+        assert_eq!(drifted == ["t"], is_stale, "{live}");
+    }
+}

@@ -2,9 +2,11 @@
 
 mod checker;
 mod diff;
+mod edition;
 mod input;
 mod kinds;
 mod limits;
+#[cfg(feature = "cli")]
 mod lint;
 mod properties;
 mod random;

@@ -55,7 +55,11 @@ impl Random {
                 0 => return random.pick(&["^", "$", "(?<=a)", "(?<!b)"]).to_owned(),
                 1..5 => random.pick(&["a", "b", "-", "[ab]", "[^a]", "."]).to_owned(),
                 5 => {
-                    return format!("({}{})", random.pick(&["?=", "?!"]), random.pattern(depth - 1));
+                    return format!(
+                        "({}{})",
+                        random.pick(&["?=", "?!"]),
+                        random.pattern(depth - 1)
+                    );
                 }
                 6 => format!("(a{})", random.pattern(depth - 1)),
                 _ => format!("(?:b{}|{}-)", random.pattern(depth - 1), random.pattern(depth - 1)),

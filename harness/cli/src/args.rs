@@ -114,7 +114,7 @@ pub(crate) struct ServerArgs {
 
 #[derive(Args)]
 pub(crate) struct InitArgs {
-    /// The binary that is the server, if the crate has several
+    /// The binary that is the server, if the crate has several. Run it once for each server
     #[arg(long, value_name = "NAME")]
     pub(crate) bin: Option<String>,
     /// Depend on the checkout of mcp-verdict in this folder
@@ -123,4 +123,7 @@ pub(crate) struct InitArgs {
     /// Depend on mcp-verdict from this git repository
     #[arg(long, value_name = "URL")]
     pub(crate) git: Option<String>,
+    /// The arguments that the tests start the server with
+    #[arg(last = true)]
+    pub(crate) arguments: Vec<String>,
 }

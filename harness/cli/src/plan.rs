@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use mcp_verdict::__private::write_atomically;
+use mcp_verdict::__cli::write_atomically;
 use mcp_verdict_fuzzer::{Case, Plan, Verdict, internal};
 
 use crate::args::PlanArgs;

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use mcp_verdict::__private::{Format, Pool, Runner, Status, Test, leak, write_atomically};
+use mcp_verdict::__cli::{Drift, Format, Pool, Runner, Status, Test, leak, write_atomically};
 use mcp_verdict::Server;
 use mcp_verdict_fuzzer::internal;
 
@@ -32,7 +32,8 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     let pool = Pool::new(server(args.server)?, settings.run.timeout);
     let tools = if args.tools.is_some() { input::tools(&path)? } else { pool.capture()? };
     let table = leak(&tools, internal::plan(&tools, &settings, &path)?);
-    let runner = Runner::new(table, Test::of_table(table, &settings.run), settings.run, pool);
+    let mut runner = Runner::new(table, Test::of_table(table, &settings.run), settings.run, pool);
+    runner.drift = args.tools.is_some().then(|| Drift::new(tools.clone(), true));
 
     let is_clean = run_tests(&runner, args.filter.as_deref().unwrap_or_default())?;
     if !is_clean

@@ -68,7 +68,10 @@ impl Report {
         let is_conclusive = |outcome: &Outcome| {
             matches!(outcome.status, Status::Passed | Status::Failed) || outcome.is_known_failure
         };
-        self.count(Status::Inconclusive) > 0
+        let is_in_doubt = |outcome: &Outcome| {
+            outcome.status == Status::Inconclusive || outcome.remedy == Some(Remedy::Stale)
+        };
+        self.outcomes.iter().any(is_in_doubt)
             && !self.outcomes.iter().any(|outcome| outcome.case.is_some() && is_conclusive(outcome))
     }
 
@@ -90,6 +93,8 @@ impl Report {
                 tools.entry(outcome.tool.map_or(&outcome.name, |tool| tool.name)).or_default();
             let kind = match outcome.case {
                 _ if outcome.is_known_failure => "known to fail",
+                _ if outcome.remedy == Some(Remedy::Stale) => "stale",
+                _ if outcome.remedy == Some(Remedy::Upgrade) => "outdated",
                 _ if status == Status::Ignored => "held back",
                 Some(case) => case.kind.as_str(),
                 None if outcome.tool.is_some() => "schema",
@@ -155,7 +160,7 @@ impl fmt::Display for Report {
             )?,
         }
         if self.lacks_evidence() {
-            writeln!(out, "error: cases ran, but none was conclusive, so the run fails")?;
+            writeln!(out, "error: cases were selected, but none was conclusive, so the run fails")?;
         }
         Ok(())
     }

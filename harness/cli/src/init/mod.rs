@@ -1,89 +1,103 @@
-//! `mcp-verdict init`: the whole set-up in a server's crate. It overwrites no file.
+//! `mcp-verdict init`: the whole set-up in a server's crate, or no change at all.
 
+mod cargo;
+mod journal;
+mod lock;
 mod manifest;
 mod package;
+mod scaffold;
+mod source;
 
 use std::fs;
 use std::path::Path;
 
-use mcp_verdict::__private::write_atomically;
+use mcp_verdict::__cli::SETTINGS_TEMPLATE;
 
-use self::package::Package;
+use self::journal::Journal;
+use self::package::{Binary, Package};
+use self::scaffold::Layout;
+use self::source::Source;
 use crate::args::InitArgs;
 use crate::{Exit, exit_with, print};
 
 const MANIFEST: &str = "Cargo.toml";
-const TEST: &str = "tests/verdict.rs";
-const BUILD_LINES: &str =
-    "    #[cfg(feature = \"verdict\")]\n    mcp_verdict_build::generate(\"tools.json\");\n";
 
 pub(crate) fn init(args: &InitArgs) -> Exit {
-    // Everything that can be refused is looked at before the first file is touched.
-    let before = fs::read_to_string(MANIFEST).map_err(|error| {
+    let text = fs::read_to_string(MANIFEST).map_err(|error| {
         format!("cannot read {MANIFEST}: {error}; run `init` in the server's crate")
     })?;
     let package = Package::of_current_folder()?;
-    let server = match fs::read(TEST).ok() {
-        Some(test) if String::from_utf8_lossy(&test).contains("mcp_verdict") => None,
-        Some(_) => {
-            return Err(format!(
-                "{TEST} exists and is another test; rename it, and run `init` again"
-            )
-            .into());
-        }
-        None => Some(package.server(args.bin.as_deref())?),
-    };
-    let after = manifest::with_set_up(
-        &before,
-        &package.name,
-        server.map_or(&[], |server| &server.required_features),
-        args,
-    )?;
-
-    let mut notes = Vec::new();
-    if after != before {
-        write_atomically(Path::new(MANIFEST), after)?;
-        notes.push(format!("updated {MANIFEST}"));
-    }
-    if let Some(server) = server {
-        fs::create_dir_all("tests").map_err(|error| format!("cannot create tests/: {error}"))?;
-        write_atomically(Path::new(TEST), test_source(&server.name))?;
-        notes.push(format!("created {TEST}"));
-    }
-    let script = package.build_script.as_deref().unwrap_or(Path::new("build.rs"));
-    match fs::read(script).ok() {
-        Some(source) if String::from_utf8_lossy(&source).contains("mcp_verdict_build") => {}
-        Some(_) => notes.push(format!(
-            "{} exists and was left alone. Add these lines to its `main`:\n\n{BUILD_LINES}",
-            script.display()
-        )),
-        None => {
-            write_atomically(script, format!("fn main() {{\n{BUILD_LINES}}}\n"))?;
-            notes.push("created build.rs".to_owned());
-        }
-    }
-    if notes.is_empty() {
-        notes.push("already set up; nothing was changed".to_owned());
-    }
-    let next = if cfg!(windows) {
-        "cmd /C \"set MCP_VERDICT=overwrite&& cargo test --test verdict\""
+    let message = if package.has_own_generator {
+        "already set up, in this crate's own build.rs; nothing was changed".to_owned()
+    } else if package.has_test_for(args.bin.as_deref()) {
+        "already set up; nothing was changed".to_owned()
     } else {
-        "MCP_VERDICT=overwrite cargo test --test verdict"
+        let server = package.server(args.bin.as_deref())?;
+        let layout = Layout::new(&package, server)?;
+        set_up(&text, &package, server, &layout, args)?;
+        next_steps(server, &layout, args)
     };
-    let warning = "The tests really call your tools, except those marked destructive, so point the server at scratch data.";
-    print(|out| writeln!(out, "{}\n\n{warning}\nNext, run:\n\n    {next}", notes.join("\n")))?;
+    print(|out| writeln!(out, "{message}"))?;
     exit_with(false)
 }
 
-fn test_source(binary: &str) -> String {
+fn set_up(
+    text: &str,
+    package: &Package,
+    server: &Binary,
+    layout: &Layout,
+    args: &InitArgs,
+) -> Result<(), String> {
+    let source = Source::choose(args, text, &package.workspace_root)?;
+    let edited = manifest::with_set_up(text, layout, &source, &server.required_features)?;
+    let cases_manifest = scaffold::manifest(layout, &source);
+
+    let mut journal = Journal::default();
+    let mut write_all = || {
+        for (file, text) in [
+            (MANIFEST, cases_manifest.as_str()),
+            ("build.rs", scaffold::BUILD_SCRIPT),
+            ("lib.rs", scaffold::LIBRARY),
+        ] {
+            journal.write(&layout.folder.join(file), text)?;
+        }
+        let settings = layout.folder.join("verdict.toml");
+        if !settings.exists() {
+            journal.write(&settings, SETTINGS_TEMPLATE)?;
+        }
+        journal
+            .write(&layout.test_file(), &scaffold::test(layout, &server.name, &args.arguments))?;
+        journal.write(Path::new(MANIFEST), &edited)?;
+        let lock_file = package.workspace_root.join("Cargo.lock");
+        journal.remember(&lock_file)?;
+        lock::resolve(&lock_file, &layout.folder.join(MANIFEST), &cases_manifest)
+    };
+    write_all().map_err(|cause| match journal.undo() {
+        Ok(()) => format!("nothing was changed: {cause}"),
+        Err(left) => format!("{cause}\nand not everything could be put back: {left}"),
+    })
+}
+
+fn next_steps(server: &Binary, layout: &Layout, args: &InitArgs) -> String {
+    let mut test = format!("cargo test --test {}", layout.test);
+    if !server.required_features.is_empty() {
+        test += &format!(" --features {}", server.required_features.join(","));
+    }
+    let command = if cfg!(windows) {
+        format!("cmd /C \"set MCP_VERDICT=overwrite&& {test}\"")
+    } else {
+        format!("MCP_VERDICT=overwrite {test}")
+    };
+    let (folder, test_file) = (layout.folder.display(), layout.test_file());
+    let test_file = test_file.display();
+    let start = if args.arguments.is_empty() {
+        "Its arguments and environment go"
+    } else {
+        "Its command is"
+    };
     format!(
-        "//! One test per rule in the schemas of tools.json. `MCP_VERDICT=overwrite cargo test` updates it.\n\n\
-         use std::process::Command;\n\n\
-         fn server() -> mcp_verdict::Server {{\n    \
-             let command = Command::new(env!({:?}));\n    \
-             mcp_verdict::Server::stdio(command)\n\
-         }}\n\n\
-         mcp_verdict::main!(server());\n",
-        format!("CARGO_BIN_EXE_{binary}")
+        "created {folder}/ and {test_file}\nupdated {MANIFEST} and Cargo.lock; no locked version moved\n\n\
+         The tests really call your tools, except those marked destructive, so point the server at\n\
+         scratch data. {start} in {test_file}. Next, run:\n\n    {command}"
     )
 }

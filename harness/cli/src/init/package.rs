@@ -1,15 +1,21 @@
 //! What cargo knows about the crate in the current folder.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::cargo;
+use super::source::BUILD_SUPPORT;
+
 pub(super) struct Package {
     pub(super) name: String,
-    pub(super) build_script: Option<PathBuf>,
+    pub(super) workspace_root: PathBuf,
+    /// Whether its own `build.rs` plans the cases.
+    pub(super) has_own_generator: bool,
     binaries: Vec<Binary>,
+    /// The name and the source of each integration test.
+    tests: Vec<(String, String)>,
 }
 
 pub(super) struct Binary {
@@ -19,14 +25,11 @@ pub(super) struct Binary {
 
 impl Package {
     pub(super) fn of_current_folder() -> Result<Self, String> {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        let output = cargo
-            .args(["metadata", "--no-deps", "--format-version=1"])
-            .output()
-            .map_err(|error| format!("cannot run cargo: {error}"))?;
-        let metadata: Value = serde_json::from_slice(&output.stdout).map_err(|_| {
-            format!("cargo cannot read this crate:\n{}", String::from_utf8_lossy(&output.stderr))
-        })?;
+        let unreadable = |cause| format!("cargo cannot read this crate:\n{cause}");
+        let output =
+            cargo::run(["metadata", "--no-deps", "--format-version=1"]).map_err(unreadable)?;
+        let metadata: Value =
+            serde_json::from_slice(&output).map_err(|error| unreadable(error.to_string()))?;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let packages = list(&metadata["packages"]);
         let here = fs::canonicalize(super::MANIFEST).ok();
@@ -43,11 +46,11 @@ impl Package {
         let targets = |kind: &'static str| {
             list(&package["targets"]).iter().filter(move |target| target["kind"][0] == kind)
         };
-        let folder = env::current_dir().unwrap_or_default();
-        let relative = |path: String| {
-            Path::new(&path)
-                .strip_prefix(&folder)
-                .map_or_else(|_| PathBuf::from(&path), Path::to_owned)
+        let test = |target: &Value| {
+            (
+                text(&target["name"]),
+                fs::read_to_string(text(&target["src_path"])).unwrap_or_default(),
+            )
         };
         let binary = |target: &Value| Binary {
             name: text(&target["name"]),
@@ -55,11 +58,25 @@ impl Package {
         };
         Ok(Self {
             name: text(&package["name"]),
-            build_script: targets("custom-build")
-                .next()
-                .map(|target| relative(text(&target["src_path"]))),
+            workspace_root: text(&metadata["workspace_root"]).into(),
+            has_own_generator: list(&package["dependencies"])
+                .iter()
+                .any(|entry| entry["name"] == BUILD_SUPPORT.name),
+            tests: targets("test").map(test).collect(),
             binaries: targets("bin").map(binary).collect(),
         })
+    }
+
+    /// Whether a test runs mcp-verdict's cases against this binary or, with `None`, against any.
+    pub(super) fn has_test_for(&self, binary: Option<&str>) -> bool {
+        let mention = binary.map(|name| format!("CARGO_BIN_EXE_{name}\"")).unwrap_or_default();
+        self.tests
+            .iter()
+            .any(|(_, source)| source.contains("mcp_verdict") && source.contains(&mention))
+    }
+
+    pub(super) fn has_test_named(&self, wanted: &str) -> bool {
+        self.tests.iter().any(|(name, _)| name == wanted)
     }
 
     /// The binary that is the server.

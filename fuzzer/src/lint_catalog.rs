@@ -40,16 +40,19 @@ impl Lint {
             || Error::new(text::unknown("lint", name, CATALOG.iter().map(|(_, known, _)| *known)));
         found.map(|(lint, ..)| *lint).ok_or_else(unknown)
     }
+}
 
-    pub(super) fn name(self) -> &'static str {
+#[cfg(feature = "cli")]
+impl Lint {
+    pub(crate) fn name(self) -> &'static str {
         CATALOG[self as usize].1
     }
 
-    pub(super) fn fix(self) -> &'static str {
+    pub(crate) fn fix(self) -> &'static str {
         CATALOG[self as usize].2
     }
 
-    pub(super) fn is_error(self) -> bool {
+    pub(crate) fn is_error(self) -> bool {
         self < Self::UndeclaredRequired
     }
 }

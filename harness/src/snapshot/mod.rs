@@ -1,19 +1,23 @@
 //! The committed `tools.json` and `verdict.plan`: checking them, and writing them on request.
 
+mod change;
+mod plan_file;
+
 use std::path::{Path, PathBuf};
 use std::{fs, io, process};
 
 use mcp_verdict_fuzzer::internal::{self, Diff};
 
-use crate::outcome::Outcome;
-use crate::plan_file;
+use self::plan_file::Comparison;
+use crate::outcome::{Outcome, Status};
 use crate::pool::Pool;
 use crate::remedy::Remedy;
 use crate::table::Tool;
 
 pub(crate) const TOOLS_LIST: &str = "snapshot::tools_list";
 pub(crate) const PLAN: &str = "snapshot::plan";
-const SETTINGS_TEMPLATE: &str = include_str!("verdict.template.toml");
+/// A `verdict.toml` with every setting commented out.
+pub const SETTINGS_TEMPLATE: &str = include_str!("verdict.template.toml");
 
 #[derive(Clone)]
 pub(crate) struct Snapshots {
@@ -51,20 +55,30 @@ impl Snapshots {
 
     pub(crate) fn check_plan(&self, tools: &[Tool]) -> Outcome {
         let path = self.plan_path();
-        let headline = match self.plan_difference(&plan_file::render(tools)) {
-            Ok(None) => return Outcome::passed(),
-            Ok(Some(lines)) => format!("the plan differs from {}\n\n{lines}\n", path.display()),
+        let headline = match self.compare_plan(&plan_file::render(tools)) {
+            Ok(Comparison::Same) => return Outcome::passed(),
+            Ok(Comparison::Outdated) => {
+                let reason = "an older mcp-verdict wrote verdict.plan; update it with `MCP_VERDICT=overwrite cargo test`";
+                return Outcome::new(Status::Ignored, reason, Some(Remedy::Upgrade));
+            }
+            Ok(Comparison::Differs(lines)) => {
+                format!("the plan differs from {}\n\n{lines}\n", path.display())
+            }
             Err(cause) => format!("{}: {cause}", path.display()),
         };
         Outcome::failed(headline, Remedy::Overwrite)
     }
 
-    fn plan_difference(&self, current: &str) -> Result<Option<String>, String> {
+    pub(crate) fn is_plan_outdated(&self) -> bool {
+        self.compare_plan("") == Ok(Comparison::Outdated)
+    }
+
+    fn compare_plan(&self, current: &str) -> Result<Comparison, String> {
         let bytes = fs::read(self.plan_path()).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => "the file does not exist".to_owned(),
             _ => error.to_string(),
         })?;
-        plan_file::difference(
+        plan_file::compare(
             &internal::decode_any_size(&bytes).map_err(|error| error.to_string())?,
             current,
         )
@@ -80,7 +94,7 @@ impl Snapshots {
             write_atomically(&self.tools_path, live.to_json())?;
         }
         let plan = plan_file::render(table);
-        if self.plan_difference(&plan) != Ok(None) {
+        if self.compare_plan(&plan) != Ok(Comparison::Same) {
             write_atomically(&self.plan_path(), &plan)?;
         }
         let settings_path = internal::settings_path(&self.tools_path);

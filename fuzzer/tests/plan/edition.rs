@@ -1,0 +1,18 @@
+//! A planner that plans otherwise must say so, or an upgrade would fail every `snapshot::plan`.
+
+use mcp_verdict_fuzzer::internal::{EDITION, digest};
+use mcp_verdict_fuzzer::{Settings, fuzz_with};
+
+use crate::properties::schemas;
+use crate::tools;
+
+#[test]
+fn other_plans_need_another_edition() {
+    let settings = Settings::parse("include = 'all'").unwrap();
+    let mut plans = Vec::new();
+    for (_, schema) in schemas() {
+        fuzz_with(&tools(&schema), &settings).unwrap().write_json(&mut plans).unwrap();
+    }
+    let advice = "raise EDITION, unless that has been done since the last release, and record the new digest";
+    assert_eq!((EDITION, digest(&plans)), (1, 18_245_237_592_175_698_980), "{advice}");
+}

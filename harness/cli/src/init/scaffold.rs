@@ -1,0 +1,128 @@
+//! The files that `init` creates, and their names.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::package::{Binary, Package};
+use super::source::{BUILD_SUPPORT, HARNESS, Source};
+
+/// In a workspace the new crate becomes a member, so all that it compiles is behind this feature.
+pub(super) const FEATURE: &str = "cases";
+pub(super) const BUILD_SCRIPT: &str = "\
+fn main() {
+    #[cfg(feature = \"cases\")]
+    mcp_verdict_build::generate(\"tools.json\");
+}
+";
+pub(super) const LIBRARY: &str = "\
+//! The cases that build.rs plans from tools.json.
+
+#[cfg(feature = \"cases\")]
+mcp_verdict::cases!();
+";
+/// What a folder may hold already and still be ours.
+const DATA_FILES: [&str; 3] = ["tools.json", "verdict.plan", "verdict.toml"];
+
+pub(super) struct Layout {
+    pub(super) folder: PathBuf,
+    pub(super) crate_name: String,
+    /// The name of the test target.
+    pub(super) test: String,
+}
+
+impl Layout {
+    /// The first server of a package gets `verdict/`, and each other one a folder with its name.
+    pub(super) fn new(package: &Package, server: &Binary) -> Result<Self, String> {
+        let name = if package.has_test_for(None) {
+            format!("verdict-{}", server.name)
+        } else {
+            "verdict".to_owned()
+        };
+        let layout = Self {
+            crate_name: format!("{}-{name}", package.name),
+            test: name.replace('-', "_"),
+            folder: name.into(),
+        };
+        let in_the_way = |what: String| Err(format!("{what}; rename it, and run `init` again"));
+        if layout.test_file().exists() {
+            return in_the_way(format!(
+                "{} exists and is another test",
+                layout.test_file().display()
+            ));
+        }
+        if package.has_test_named(&layout.test) {
+            return in_the_way(format!("there is another test named `{}`", layout.test));
+        }
+        let mut entries = fs::read_dir(&layout.folder).into_iter().flatten().flatten();
+        if layout.folder.is_file()
+            || entries.any(|entry| !DATA_FILES.iter().any(|ours| entry.file_name() == *ours))
+        {
+            return in_the_way(format!(
+                "{} exists and holds something else",
+                layout.folder.display()
+            ));
+        }
+        Ok(layout)
+    }
+
+    pub(super) fn test_file(&self) -> PathBuf {
+        format!("tests/{}.rs", self.test).into()
+    }
+}
+
+pub(super) fn manifest(layout: &Layout, source: &Source) -> String {
+    let [harness, build_support] = [HARNESS, BUILD_SUPPORT].map(|wanted| {
+        let mut entry = source.dependency(wanted, "..");
+        entry.insert("optional", true.into());
+        format!("{} = {entry}", wanted.name)
+    });
+    format!(
+        r#"# Only the tests depend on this crate, and only they turn on its feature.
+[package]
+name = "{}"
+version = "0.0.0"
+edition = "2021"
+publish = false
+
+[lib]
+path = "lib.rs"
+test = false
+doctest = false
+doc = false
+
+[features]
+{FEATURE} = ["dep:mcp-verdict", "dep:mcp-verdict-build"]
+
+[dependencies]
+{harness}
+
+[build-dependencies]
+{build_support}
+"#,
+        layout.crate_name
+    )
+}
+
+pub(super) fn test(layout: &Layout, binary: &str, arguments: &[String]) -> String {
+    let (folder, cases) = (layout.folder.display(), layout.crate_name.replace('-', "_"));
+    let mutable = if arguments.is_empty() { "" } else { "mut " };
+    let arguments: String =
+        arguments.iter().map(|word| format!("    command.arg({word:?});\n")).collect();
+    format!(
+        r#"//! One test per rule in the schemas of {folder}/tools.json.
+//! `MCP_VERDICT=overwrite cargo test` updates that file.
+
+use std::process::Command;
+
+fn server() -> mcp_verdict::Server {{
+    let built = env!("CARGO_BIN_EXE_{binary}");
+    // A nextest archive has the binary in another place.
+    let moved = std::env::var("NEXTEST_BIN_EXE_{binary}");
+    let {mutable}command = Command::new(moved.as_deref().unwrap_or(built));
+{arguments}    mcp_verdict::Server::stdio(command)
+}}
+
+mcp_verdict::main!({cases}::CASES, server());
+"#
+    )
+}

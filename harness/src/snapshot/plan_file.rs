@@ -1,0 +1,223 @@
+//! `verdict.plan`: the plan as people review it. Each tool's valid call stands once, and each case is a
+//! line with its change, so that a new property adds lines and rewrites few.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use mcp_verdict_fuzzer::Kind;
+use mcp_verdict_fuzzer::internal::{self, EDITION};
+use serde_json::Value;
+
+use super::change;
+use crate::table::{Case, Tool};
+
+const HEADER: &str = "# mcp-verdict plan, format ";
+const FORMAT: u32 = 2;
+const SHOWN_DIFFERENCES: usize = 60;
+
+pub(super) fn render(tools: &[Tool]) -> String {
+    let mut text = format!(
+        "{HEADER}{FORMAT}, edition {EDITION}\n\
+         # Written by `MCP_VERDICT=overwrite cargo test`. Each line: test, verdict, change to the valid call.\n"
+    );
+    for tool in tools {
+        let prefix = internal::tool_prefix(tool.name);
+        text.push('\n');
+        if let Some(problem) = tool.problem {
+            let _ = writeln!(text, "{prefix}::schema fails: {}", internal::printable(problem));
+        }
+        if let Some(bases) = Bases::of(tool, &prefix) {
+            let _ = writeln!(text, "{prefix} valid call {}", change::whole(&bases.valid_call));
+            for case in tool.cases {
+                let line = format!("{} {} {}", case.name, case.expected, bases.describe(case));
+                let _ = writeln!(text, "{}", line.trim_end());
+            }
+        }
+        for (schema_path, reason) in tool.untested {
+            let [schema_path, reason] = [schema_path, reason].map(|text| internal::printable(text));
+            let _ = writeln!(text, "{prefix} untested #{schema_path}: {reason}");
+        }
+    }
+    text
+}
+
+/// The calls that a tool's cases are written against.
+struct Bases<'t> {
+    valid_call: Value,
+    /// The cases that add an optional part or take a branch, by their path. The cases inside that part
+    /// start from them, or each would repeat the rest of it.
+    openers: HashMap<&'t str, (&'t str, Value)>,
+    prefix_length: usize,
+}
+
+impl<'t> Bases<'t> {
+    fn of(tool: &'t Tool, prefix: &str) -> Option<Self> {
+        let minimal = tool.cases.iter().find(|case| case.kind == Kind::ValidMinimal);
+        let shortest = || tool.controls.iter().copied().min_by_key(|call| call.len());
+        let valid_call = parse(minimal.and_then(|case| case.arguments).or_else(shortest)?);
+        let mut bases =
+            Self { valid_call, openers: HashMap::new(), prefix_length: prefix.len() + "::".len() };
+        for case in tool.cases {
+            if let (Kind::ValidOptional | Kind::ValidMember, Some(call)) =
+                (case.kind, case.arguments)
+            {
+                let (name, path) = bases.name_and_path(case);
+                bases.openers.entry(path).or_insert((name, parse(call)));
+            }
+        }
+        Some(bases)
+    }
+
+    /// For `t::wrong_type::a.b`, that is `wrong_type::a.b` and `a.b`.
+    fn name_and_path(&self, case: &'t Case) -> (&'t str, &'t str) {
+        let name = &case.name[self.prefix_length..];
+        (name, name.split_once("::").map_or("", |(_, path)| path))
+    }
+
+    fn describe(&self, case: &'t Case) -> String {
+        let Some(call) = case.arguments else { return "(omitted)".to_owned() };
+        if case.kind == Kind::NoArguments {
+            return call.to_owned();
+        }
+        let (call, (_, path)) = (parse(call), self.name_and_path(case));
+        let mut ends: Vec<_> =
+            path.match_indices(['.', '[', '@', '=', '+']).map(|(end, _)| end).collect();
+        if !matches!(case.kind, Kind::ValidOptional | Kind::ValidMember) {
+            ends.push(path.len());
+        }
+        let from_valid_call = change::between(&self.valid_call, &call);
+        let plain = from_valid_call.join(", ");
+        let Some((name, opener)) =
+            ends.into_iter().rev().find_map(|end| self.openers.get(&path[..end]))
+        else {
+            return plain;
+        };
+        match change::between(opener, &call) {
+            inside if inside == from_valid_call || inside.len() > from_valid_call.len() => plain,
+            inside if !inside.is_empty() => format!("as {name}, but {}", inside.join(", ")),
+            _ if plain.contains('{') => format!("as {name}"),
+            _ => plain,
+        }
+    }
+}
+
+fn parse(call: &str) -> Value {
+    serde_json::from_str(call).unwrap_or_default()
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Comparison {
+    Same,
+    /// An older version wrote the file, so a difference would say nothing about the server.
+    Outdated,
+    /// With the lines, marked `-` and `+`.
+    Differs(String),
+}
+
+/// Comments, blank lines and line ends do not count.
+pub(super) fn compare(saved: &str, current: &str) -> Result<Comparison, String> {
+    match version(saved) {
+        Some((FORMAT, EDITION)) => {}
+        Some(older) if older < (FORMAT, EDITION) => return Ok(Comparison::Outdated),
+        Some(_) => return Err("a newer mcp-verdict wrote it, so update that dependency".to_owned()),
+        None => return Err(format!("does not start with `{HEADER}{FORMAT}, edition {EDITION}`")),
+    }
+    let [saved, current] = [saved, current]
+        .map(|text| lines(text).filter(|line| !line.starts_with('#')).collect::<HashSet<_>>());
+    let removed = saved.difference(&current).map(|line| (0, *line));
+    let mut changed: Vec<_> =
+        removed.chain(current.difference(&saved).map(|line| (1, *line))).collect();
+    // Each line starts with its test's name, so sorting brings the pairs together.
+    changed.sort_by_key(|&(side, line)| (line.split(' ').next(), side, line));
+    let mut shown: Vec<_> = changed
+        .iter()
+        .take(SHOWN_DIFFERENCES)
+        .map(|&(side, line)| format!("{} {}", ["-", "+"][side], internal::excerpt(line, 300)))
+        .collect();
+    if changed.len() > SHOWN_DIFFERENCES {
+        shown.push(format!("and {} more lines", changed.len() - SHOWN_DIFFERENCES));
+    }
+    Ok(if shown.is_empty() { Comparison::Same } else { Comparison::Differs(shown.join("\n")) })
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty())
+}
+
+/// The format and the planner's edition. Format 1 named no edition.
+fn version(saved: &str) -> Option<(u32, u32)> {
+    let numbers = lines(saved).next()?.strip_prefix(HEADER)?;
+    match numbers.split_once(", edition ") {
+        Some((format, edition)) => format.parse().ok().zip(edition.parse().ok()),
+        None => numbers.parse().ok().filter(|format| *format != FORMAT).zip(Some(0)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mcp_verdict_fuzzer::{Tools, fuzz};
+    use serde_json::{Value, json};
+
+    use super::{Comparison, EDITION, compare, render};
+
+    fn plan_of(schema: &Value) -> String {
+        let tools =
+            Tools::parse(json!([{"name": "t", "inputSchema": schema}]).to_string()).unwrap();
+        render(crate::table::leak(&tools, fuzz(&tools)))
+    }
+
+    fn schema() -> Value {
+        let bounded = json!({"type": "integer", "minimum": 0, "maximum": 9});
+        let filter = json!({"type": "object", "properties": {"from": bounded, "to": bounded}, "required": ["from"]});
+        json!({"properties": {"qty": bounded, "filter": filter}, "required": ["qty"]})
+    }
+
+    /// The lines that change when the object at `pointer` gets a required string.
+    fn after_a_new_field(pointer: &str) -> String {
+        let mut larger = schema();
+        let object = larger.pointer_mut(pointer).unwrap();
+        object["properties"]["id"] = json!({"type": "string", "pattern": "^a$"});
+        object["required"].as_array_mut().unwrap().push("id".into());
+        let Ok(Comparison::Differs(lines)) = compare(&plan_of(&schema()), &plan_of(&larger)) else {
+            panic!()
+        };
+        lines
+    }
+
+    #[test]
+    fn a_new_required_field_rewrites_only_the_valid_call() {
+        let expected = r#"- t valid call {"qty":1}
++ t valid call {"id":"a","qty":1}
++ t::missing_required::id reject id removed
++ t::null_value::id reject id = null
++ t::pattern_violation::id reject id = "b"
++ t::wrong_type::id reject id = 42"#;
+        assert_eq!(after_a_new_field(""), expected);
+    }
+
+    #[test]
+    fn one_in_an_optional_object_rewrites_only_the_cases_that_add_that_object() {
+        let lines = after_a_new_field("/properties/filter");
+        let rewritten: Vec<_> =
+            lines.lines().filter_map(|line| line.strip_prefix("- ")?.split(' ').next()).collect();
+        assert_eq!(rewritten, ["t::valid_full", "t::valid_optional::filter"]);
+        assert!(lines.contains(
+            "t::wrong_type::filter.id reject as valid_optional::filter, but filter.id = 42"
+        ));
+    }
+
+    #[test]
+    fn the_header_decides_whether_lines_are_compared() {
+        let current = plan_of(&schema());
+        let with_header = |header: &str| {
+            compare(&current.replacen(&format!("2, edition {EDITION}"), header, 1), &current)
+        };
+        assert_eq!(compare(&current.replace('\n', "\r"), &current), Ok(Comparison::Same));
+        assert_eq!(with_header("1"), Ok(Comparison::Outdated));
+        assert_eq!(with_header(&format!("2, edition {}", EDITION - 1)), Ok(Comparison::Outdated));
+        for newer in ["3".to_owned(), format!("2, edition {}", EDITION + 1)] {
+            assert!(with_header(&newer).unwrap_err().contains("newer"));
+        }
+        assert!(with_header("2").unwrap_err().contains("does not start with"));
+    }
+}
