@@ -287,6 +287,10 @@ impl<'p> Parser<'p> {
             'w' | 'W' => return Ok(Member::Set(format!("[{negation}{WORD}]"))),
             's' | 'S' => return Ok(Member::Set(format!("[{negation}{SPACE}]"))),
             'p' | 'P' => match self.between("{", '}', Some) {
+                // Java and Ruby spell some POSIX classes as properties.
+                Some(name @ ("Alnum" | "Blank" | "Graph" | "Print" | "Word" | "XDigit")) => {
+                    return Ok(Member::Set(format!("[{negation}[:{}:]]", name.to_lowercase())));
+                }
                 Some(property) => return Ok(Member::Set(format!(r"\{letter}{{{property}}}"))),
                 None => None,
             },

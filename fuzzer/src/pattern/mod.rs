@@ -103,6 +103,7 @@ mod tests {
             (r"^\ud83d\ude00$", "😀", true),
             (r"^\p{Lu}\P{Lu}$", "Éa", true),
             (r"^[\p{L} ]{1,255}$", "é a", true),
+            (r"^\p{Alnum}+\P{XDigit}$", "a1g", true),
             (r"\bé", "é", false),
             (r"^(?<word>\w+)-\k<word>$", "ab-ab", true),
             (r"^(a)?\1b$", "b", true),
