@@ -6,7 +6,7 @@ use crate::limits;
 
 /// Why a search found no value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Miss {
+pub(crate) enum NoValue {
     /// Every possibility was ruled out: there is no such value.
     Impossible,
     NotFound,
@@ -17,7 +17,7 @@ pub(crate) enum Miss {
     TooMuchWork,
 }
 
-impl Miss {
+impl NoValue {
     pub(crate) fn reason(self) -> &'static str {
         match self {
             Self::Impossible => "the other rules leave no such value",
@@ -35,7 +35,7 @@ impl Miss {
 pub(crate) struct Budget {
     for_tool: Cell<u64>,
     for_value: Cell<u64>,
-    miss: Cell<Miss>,
+    why: Cell<NoValue>,
 }
 
 impl Budget {
@@ -43,7 +43,7 @@ impl Budget {
         Self {
             for_tool: Cell::new(limits::TOOL_STEPS),
             for_value: Cell::new(limits::VALUE_STEPS),
-            miss: Cell::new(Miss::Impossible),
+            why: Cell::new(NoValue::Impossible),
         }
     }
 
@@ -57,10 +57,10 @@ impl Budget {
     }
 
     /// Runs a search with a fresh allowance, and says why if it finds nothing.
-    pub(crate) fn attempt<T>(&self, search: impl FnOnce() -> Option<T>) -> Result<T, Miss> {
+    pub(crate) fn attempt<T>(&self, search: impl FnOnce() -> Option<T>) -> Result<T, NoValue> {
         self.for_value.set(limits::VALUE_STEPS);
-        self.miss.set(Miss::Impossible);
-        search().ok_or_else(|| self.miss.get())
+        self.why.set(NoValue::Impossible);
+        search().ok_or_else(|| self.why.get())
     }
 
     /// Whether the steps could be paid for.
@@ -70,7 +70,7 @@ impl Budget {
         self.for_value.set(for_value.saturating_sub(steps));
         let paid = steps <= for_tool && steps <= for_value;
         if !paid {
-            self.note(Miss::TooMuchWork);
+            self.note(NoValue::TooMuchWork);
         }
         paid
     }
@@ -89,14 +89,14 @@ impl Budget {
     }
 
     /// Records that a possibility was passed over without being ruled out.
-    pub(crate) fn note(&self, miss: Miss) {
-        self.miss.set(self.miss.get().max(miss));
+    pub(crate) fn note(&self, why: NoValue) {
+        self.why.set(self.why.get().max(why));
     }
 
     /// Notes a `None` as a possibility that was passed over.
     pub(crate) fn or_give_up<T>(&self, found: Option<T>) -> Option<T> {
         if found.is_none() {
-            self.note(Miss::NotFound);
+            self.note(NoValue::NotFound);
         }
         found
     }

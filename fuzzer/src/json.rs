@@ -4,15 +4,17 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
+use crate::Error;
 use crate::number::Number;
 use crate::text::is_unprintable;
 
 /// Sorts keys and gives each number one spelling. Fails on a number that no float can hold.
-pub(crate) fn normalize(value: &mut Value) -> Result<(), String> {
+pub(crate) fn normalize(value: &mut Value) -> Result<(), Error> {
     match value {
         Value::Number(number) => {
-            let out_of_range = format!("the number {number} is out of range");
-            *value = Number::of(value).ok_or(out_of_range)?.to_value();
+            let number = number.clone();
+            let out_of_range = || Error::new(format!("the number {number} is out of range"));
+            *value = Number::of(value).ok_or_else(out_of_range)?.to_value();
         }
         Value::Array(items) => items.iter_mut().try_for_each(normalize)?,
         Value::Object(members) => {

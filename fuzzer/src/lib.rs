@@ -25,53 +25,49 @@ mod budget;
 mod cases;
 mod diff;
 mod error;
-mod files;
 mod format;
+mod input;
 mod json;
 mod kind;
-mod known;
 mod limits;
 #[cfg(feature = "cli")]
 mod lint;
-mod lint_catalog;
 mod number;
-mod output;
 mod pattern;
 mod plan;
 mod schema;
-mod settings;
 mod solve;
 mod text;
-mod toml;
-mod tools;
+mod validator;
 
 use serde_json::{Map, Value};
 
-use self::budget::Miss;
+use self::budget::NoValue;
 pub use self::error::Error;
+pub use self::input::settings::Settings;
+pub use self::input::tools::Tools;
 pub use self::kind::{Kind, Verdict};
 use self::pattern::Patterns;
 pub use self::plan::{Case, Plan, ToolPlan, Untested};
-use self::schema::{FlawKind, Loaded};
-pub use self::settings::Settings;
-pub use self::tools::Tools;
+use self::schema::{Loaded, SchemaErrorKind};
 
 /// What the other crates of this project share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cases::name::tool_prefix;
     pub use crate::diff::{Diff, drifted_tools};
-    pub use crate::files::{
+    pub use crate::input::files::{
         fingerprint, plan, read_if_present, read_limited, read_settings, read_tools, settings_path,
     };
+    pub use crate::input::settings::RunSettings;
     pub use crate::json::{compact, pretty, write_string};
     #[cfg(feature = "cli")]
     pub use crate::lint::{Finding, lint};
-    pub use crate::output::{Fit, OutputSchema};
     pub use crate::plan::EDITION;
     pub use crate::plan::table::{Table, ToolRows, encode_row};
-    pub use crate::settings::RunSettings;
+    pub use crate::schema::SchemaError;
     pub use crate::text::{count, decode_any_size, digest, excerpt, printable, printable_lines};
+    pub use crate::validator::{Fit, Validator};
 }
 
 /// Plans the default kinds of case for every tool.
@@ -114,17 +110,19 @@ fn plan_tool(
     };
     let loaded = match Loaded::new(schema, patterns) {
         Ok(loaded) => loaded,
-        Err(flaw) if flaw.kind == FlawKind::PastLimit => return Ok(untested(&flaw.message)),
-        Err(flaw) => return Ok(with_problem(format!("the schema is invalid {flaw}"))),
+        Err(error) if error.kind == SchemaErrorKind::PastLimit => {
+            return Ok(untested(&error.message));
+        }
+        Err(error) => return Ok(with_problem(format!("the schema is invalid {error}"))),
     };
     let no_values = Map::new();
     let known = settings.arguments.get(tool).unwrap_or(&no_values);
     Ok(match cases::plan(tool, &loaded, settings, known) {
-        Ok(plan) => known::check(tool, known, &loaded).map(|()| plan)?,
-        Err(Miss::Impossible) => {
+        Ok(plan) => cases::known::check(tool, known, &loaded).map(|()| plan)?,
+        Err(NoValue::Impossible) => {
             with_problem("the schema is unsatisfiable: no arguments object passes it".to_owned())
         }
-        Err(miss) => untested(miss.reason()),
+        Err(why) => untested(why.reason()),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use mcp_verdict_fuzzer::Verdict;
-use mcp_verdict_fuzzer::internal::{self, Fit, OutputSchema, RunSettings};
+use mcp_verdict_fuzzer::internal::{self, Fit, RunSettings, Validator};
 use serde_json::Value;
 use std::collections::HashMap;
 
@@ -26,7 +26,7 @@ pub(crate) struct Examiner {
 
 struct Definition {
     input: Value,
-    output: Option<Result<OutputSchema, String>>,
+    output: Option<Result<Validator, internal::SchemaError>>,
 }
 
 struct CaseControls<'e, 'p> {
@@ -141,7 +141,7 @@ impl Examiner {
             let output = definition
                 .get("outputSchema")
                 .filter(|schema| !schema.is_null())
-                .map(OutputSchema::new);
+                .map(Validator::new);
             Arc::new(Definition { input: definition["inputSchema"].take(), output })
         };
         Arc::clone(lock(&self.definitions).entry(tool.name).or_insert_with(parse))

@@ -34,7 +34,7 @@ impl Walker<'_> {
             let is_new = walker.cursor.value().is_none();
             match walker.fill() {
                 Ok(edit) => walker.with_edit(edit, |walker| walker.walk_part(node, is_new)),
-                Err(miss) => walker.forbidden_part_case(node, miss),
+                Err(why) => walker.forbidden_part_case(node, why),
             }
         });
     }

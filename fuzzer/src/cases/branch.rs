@@ -2,7 +2,7 @@
 
 use super::cursor::{Demand, Start};
 use super::{Walker, name};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::schema::{NodeId, RuleId, Types};
 use crate::solve::Fact;
 use crate::{Kind, Verdict};
@@ -74,9 +74,9 @@ impl<'a> Walker<'a> {
                 draft.into_iter().for_each(|draft| walker.record_current(draft));
                 walker.walk(node);
             }),
-            Err(miss) => {
+            Err(why) => {
                 self.cursor.level().choices.truncate(outer.0);
-                self.closed_branch_case(node, &choices[..choices.len() - 1], miss);
+                self.closed_branch_case(node, &choices[..choices.len() - 1], why);
             }
         }
         (self.place.before, self.place.other) = (before, other);
@@ -86,7 +86,7 @@ impl<'a> Walker<'a> {
         level.overlaps.truncate(outer.1);
     }
 
-    fn enter_branch(&mut self) -> Result<super::Edit, Miss> {
+    fn enter_branch(&mut self) -> Result<super::Edit, NoValue> {
         let mut unchanged = self.cursor.set(self.cursor.value().cloned());
         if self.is_in_known_value() && self.cursor.meets(&mut unchanged, Demand::Valid).is_ok() {
             return Ok(unchanged);
@@ -98,7 +98,7 @@ impl<'a> Walker<'a> {
     }
 
     /// No valid call takes the branch. Under a `condition`, that forbids the condition itself.
-    fn closed_branch_case(&mut self, node: NodeId, condition: &[Fact<'a>], miss: Miss) {
+    fn closed_branch_case(&mut self, node: NodeId, condition: &[Fact<'a>], why: NoValue) {
         let schema = self.schema;
         let Some(draft) =
             self.violation_draft(self.pointer(node), "meets a condition that no valid call meets")
@@ -116,7 +116,7 @@ impl<'a> Walker<'a> {
         });
         match edit {
             Some(edit) => self.record(draft, Ok(edit)),
-            None => self.give_up_on(node, miss.reason()),
+            None => self.give_up_on(node, why.reason()),
         }
     }
 
@@ -156,10 +156,10 @@ impl<'a> Walker<'a> {
                 let (one, other) = (marks[first], marks[second]);
                 one.0.meets(other.0) && !differ(one.1, other.1) && !differ(one.2, other.2)
             });
-        let mut worst = Miss::Impossible;
+        let mut worst = NoValue::Impossible;
         for (tried, (first, second)) in pairs.enumerate() {
             if tried == OVERLAPS_TRIED {
-                worst = worst.max(Miss::TooMuchWork);
+                worst = worst.max(NoValue::TooMuchWork);
                 break;
             }
             match self.cursor.find(
@@ -169,11 +169,11 @@ impl<'a> Walker<'a> {
                 Ok(edit) => {
                     return self.record(draft.suffixed("+oneOf"), Ok(edit));
                 }
-                Err(miss) => worst = worst.max(miss),
+                Err(why) => worst = worst.max(why),
             }
         }
         // Branches that cannot overlap leave nothing to test.
-        if worst != Miss::Impossible {
+        if worst != NoValue::Impossible {
             self.record(draft, Err(worst));
         }
     }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::cursor::{Demand, Edit, Start};
 use super::{Draft, Walker};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::schema::NodeId;
 use crate::solve::Fact;
 use crate::{Kind, Verdict};
@@ -24,8 +24,8 @@ impl Walker<'_> {
             .into_iter()
             .find_map(|depth| Some((Ok(filled(depth, 0).ok()?), filled(depth, 1))));
         let (full, other_full) =
-            deepest.unwrap_or((Err(Miss::TooMuchWork), Err(Miss::TooMuchWork)));
-        let mut text = |edit: &Result<Edit, Miss>| {
+            deepest.unwrap_or((Err(NoValue::TooMuchWork), Err(NoValue::TooMuchWork)));
+        let mut text = |edit: &Result<Edit, NoValue>| {
             self.cursor.text_after(&mut edit.clone().ok()?).map(Arc::<str>::from)
         };
         let full_text = text(&full).unwrap_or_else(|| Arc::clone(&minimal));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::json;
 use crate::schema::{Checker, NodeId, RuleId, Truth};
 use crate::solve::{Fact, Hint, Solver, Step};
@@ -171,7 +171,7 @@ impl<'a> Cursor<'a> {
         seen
     }
 
-    pub(super) fn meets(&mut self, edit: &mut Edit, demand: Demand) -> Result<(), Miss> {
+    pub(super) fn meets(&mut self, edit: &mut Edit, demand: Demand) -> Result<(), NoValue> {
         let solver = self.solver;
         solver
             .budget
@@ -204,20 +204,20 @@ impl<'a> Cursor<'a> {
         &mut self,
         values: impl IntoIterator<Item = Value>,
         demand: Demand,
-    ) -> Result<Edit, Miss> {
-        let mut worst = Miss::Impossible;
+    ) -> Result<Edit, NoValue> {
+        let mut worst = NoValue::Impossible;
         for value in values {
             let mut edit = self.set(Some(value));
             match self.meets(&mut edit, demand) {
                 Ok(()) => return Ok(edit),
-                Err(miss) => worst = worst.max(miss),
+                Err(why) => worst = worst.max(why),
             }
         }
         Err(worst)
     }
 
     /// The smallest edit after which `wanted` holds at the cursor and the call meets the demand.
-    pub(super) fn find(&mut self, wanted: &[Fact<'_>], demand: Demand) -> Result<Edit, Miss> {
+    pub(super) fn find(&mut self, wanted: &[Fact<'_>], demand: Demand) -> Result<Edit, NoValue> {
         self.find_from(Start::Kept, wanted, demand)
     }
 
@@ -227,7 +227,7 @@ impl<'a> Cursor<'a> {
         start: Start,
         wanted: &[Fact<'_>],
         demand: Demand,
-    ) -> Result<Edit, Miss> {
+    ) -> Result<Edit, NoValue> {
         let mut wanted = wanted.to_vec();
         // A change here can upset a rule further out. Then the next container out is solved as a whole.
         for depth in (0..self.levels.len()).rev() {
@@ -246,14 +246,18 @@ impl<'a> Cursor<'a> {
             match (self.meets(&mut edit, demand), step) {
                 (Ok(()), _) => return Ok(edit),
                 (Err(_), Some(step)) => wanted = vec![Fact::Child(step, goal)],
-                (Err(miss), None) => return Err(miss.max(Miss::NotFound)),
+                (Err(why), None) => return Err(why.max(NoValue::NotFound)),
             }
         }
-        Err(Miss::NotFound)
+        Err(NoValue::NotFound)
     }
 
     /// Like [`Self::find`], but `wanted` is about the container of the value at the cursor.
-    pub(super) fn find_above(&mut self, wanted: &[Fact<'_>], demand: Demand) -> Result<Edit, Miss> {
+    pub(super) fn find_above(
+        &mut self,
+        wanted: &[Fact<'_>],
+        demand: Demand,
+    ) -> Result<Edit, NoValue> {
         let level = self.levels.pop();
         let edit = self.find(wanted, demand);
         self.levels.extend(level);

@@ -1,9 +1,16 @@
 //! Walks a tool's schema with a valid call in hand, and makes the cases for each rule on the way.
+//!
+//! Take `{"properties": {"page": {"properties": {"size": {"maximum": 9}}}}}`. The smallest valid call is
+//! `{}`. The cursor moves to `page` and puts a valid value there, and then does the same for `size`,
+//! which gives `{"page":{"size":1}}`. At `maximum` it asks the solver for a value that breaks that rule
+//! alone, records `{"page":{"size":10}}`, and takes the edit back. On the way out it removes `size` and
+//! `page` again, so each case is as small as it can be.
 
 mod array;
 mod branch;
 mod call;
 mod cursor;
+pub(crate) mod known;
 mod ledger;
 pub(crate) mod name;
 mod object;
@@ -19,7 +26,7 @@ use serde_json::{Map, Value};
 use self::cursor::{Cursor, Demand, Edit, Start};
 use self::ledger::Ledger;
 use self::record::Draft;
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema, Types};
 use crate::solve::{Fact, Hint, Solver, Step};
 use crate::{Settings, ToolPlan, limits};
@@ -35,7 +42,7 @@ pub(crate) fn plan(
     loaded: &Loaded<'_>,
     settings: &Settings,
     known: &Map<String, Value>,
-) -> Result<ToolPlan, Miss> {
+) -> Result<ToolPlan, NoValue> {
     let solver = Solver::new(&loaded.schema);
     let goal = valid_call(loaded.root, known);
     let minimal = solver.solve(&goal, Hint::default())?;
@@ -108,7 +115,7 @@ impl<'a> Walker<'a> {
                 Rule::Never => {}
                 Rule::Unexplored => self
                     .ledger
-                    .leave_untested(schema.pointer(id), Miss::TooMuchWork.reason().to_owned()),
+                    .leave_untested(schema.pointer(id), NoValue::TooMuchWork.reason().to_owned()),
                 Rule::Type(types) => self.type_cases(id, *types),
                 Rule::Among(members) => self.enum_cases(id, members),
                 Rule::Bound(bound) => self.bound_cases(id, bound),
@@ -198,9 +205,9 @@ impl<'a> Walker<'a> {
     }
 
     /// An edit that gives the part at the cursor a valid value, or `None` if it has one.
-    fn fill(&mut self) -> Result<Option<Edit>, Miss> {
+    fn fill(&mut self) -> Result<Option<Edit>, NoValue> {
         if self.cursor.depth() > limits::VALUE_DEPTH {
-            return Err(Miss::TooLarge);
+            return Err(NoValue::TooLarge);
         }
         let (checker, goal) = (self.solver.checker(), self.cursor.goal());
         let fits = |value: &&Value| {

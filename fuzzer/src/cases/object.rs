@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::cursor::Demand;
 use super::{Draft, Walker, name};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::schema::{Members, NodeId, Rule, RuleId, Types};
 use crate::solve::{Fact, Hint, Step};
 use crate::{Kind, Verdict};
@@ -28,7 +28,7 @@ impl<'a> Walker<'a> {
                 Ok(key) => {
                     self.property_cases(&key, &format!("{{{}}}", name::word(&key)), *child, None)
                 }
-                Err(miss) => self.give_up_on(*child, miss.reason()),
+                Err(why) => self.give_up_on(*child, why.reason()),
             }
         }
         self.extra_field_cases(node, members.additional);
@@ -49,7 +49,7 @@ impl<'a> Walker<'a> {
                     walker.walk_part(child, required.is_none());
                 });
             }
-            Err(miss) => walker.forbidden_part_case(child, miss),
+            Err(why) => walker.forbidden_part_case(child, why),
         });
     }
 
@@ -99,11 +99,11 @@ impl<'a> Walker<'a> {
             Err(_) => self
                 .cursor
                 .find_above(&[Fact::Breaks(id), Fact::Lacks(key)], Demand::BreaksOnly(id))
-                .or_else(|miss| {
+                .or_else(|why| {
                     self.cursor
                         .meets(&mut removal, Demand::Invalid)
                         .map(|()| removal)
-                        .map_err(|_| miss)
+                        .map_err(|_| why)
                 }),
         };
         self.record(draft, edit);
@@ -124,9 +124,9 @@ impl<'a> Walker<'a> {
     }
 
     /// The case for a part that has no valid value. If its schema is `false`, sending it is the case.
-    pub(super) fn forbidden_part_case(&mut self, node: NodeId, miss: Miss) {
-        if !matches!(miss, Miss::Impossible) && self.never_rule(node).is_none() {
-            return self.give_up_on(node, miss.reason());
+    pub(super) fn forbidden_part_case(&mut self, node: NodeId, why: NoValue) {
+        if !matches!(why, NoValue::Impossible) && self.never_rule(node).is_none() {
+            return self.give_up_on(node, why.reason());
         }
         let Some(draft) =
             self.violation_draft(self.pointer(node), "is sent, though no value is allowed")
@@ -135,7 +135,7 @@ impl<'a> Walker<'a> {
         };
         let edit = self.send_forbidden_part(node);
         if self.never_rule(node).is_none() {
-            self.give_up_on(node, miss.reason());
+            self.give_up_on(node, why.reason());
         }
         if edit.is_ok() || self.never_rule(node).is_some() {
             let controls = Some(vec![self.current_call()]);
@@ -152,14 +152,14 @@ impl<'a> Walker<'a> {
             .map(|(id, _)| id)
     }
 
-    fn send_forbidden_part(&mut self, node: NodeId) -> Result<super::Edit, Miss> {
+    fn send_forbidden_part(&mut self, node: NodeId) -> Result<super::Edit, NoValue> {
         let plain = || [Value::from("sample")];
-        let alone = self.never_rule(node).ok_or(Miss::Impossible).and_then(|id| {
+        let alone = self.never_rule(node).ok_or(NoValue::Impossible).and_then(|id| {
             self.cursor
                 .first_of(plain(), Demand::BreaksOnly(id))
                 .or_else(|_| self.cursor.find(&[Fact::Breaks(id)], Demand::BreaksOnly(id)))
         });
-        alone.or_else(|miss| self.cursor.first_of(plain(), Demand::Invalid).map_err(|_| miss))
+        alone.or_else(|why| self.cursor.first_of(plain(), Demand::Invalid).map_err(|_| why))
     }
 
     /// `extra-field` for an object that has no `properties` to bring it about.
@@ -179,8 +179,8 @@ impl<'a> Walker<'a> {
     pub(super) fn extra_field_cases(&mut self, object: NodeId, rest: Option<NodeId>) {
         let key = match self.solver.new_key(&self.cursor.goal(), None) {
             Ok(key) => key,
-            Err(miss) => {
-                return rest.into_iter().for_each(|rest| self.give_up_on(rest, miss.reason()));
+            Err(why) => {
+                return rest.into_iter().for_each(|rest| self.give_up_on(rest, why.reason()));
             }
         };
         let schema_path = self.pointer(rest.unwrap_or(object));
@@ -210,8 +210,8 @@ impl<'a> Walker<'a> {
                     walker.walk(rest);
                 }
             }),
-            (Err(miss), Some(rest)) if !walker.schema.nodes[rest].keywords.is_empty() => {
-                walker.forbidden_part_case(rest, miss)
+            (Err(why), Some(rest)) if !walker.schema.nodes[rest].keywords.is_empty() => {
+                walker.forbidden_part_case(rest, why)
             }
             // Another subschema closes the object, and has the case for that.
             (Err(_), _) => {}

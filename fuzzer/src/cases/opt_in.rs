@@ -149,6 +149,6 @@ impl Walker<'_> {
             texts.filter(|text| !format::honours(name, text)).map(Value::from),
             Demand::Valid,
         );
-        self.record(draft, edit.map_err(|miss| miss.max(crate::budget::Miss::NotFound)));
+        self.record(draft, edit.map_err(|why| why.max(crate::budget::NoValue::NotFound)));
     }
 }

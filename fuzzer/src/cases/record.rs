@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Walker;
 use super::cursor::{Demand, Edit, Start};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::schema::{NodeId, RuleId, Types};
 use crate::solve::{Fact, Hint};
 use crate::{Case, Kind, Verdict};
@@ -81,35 +81,35 @@ impl Walker<'_> {
     }
 
     /// Breaks the rule alone where that is possible, and else together with the rules that imply it.
-    pub(super) fn break_rule(&mut self, id: RuleId, also: &[Fact<'_>]) -> Result<Edit, Miss> {
+    pub(super) fn break_rule(&mut self, id: RuleId, also: &[Fact<'_>]) -> Result<Edit, NoValue> {
         let wanted = [&[Fact::Breaks(id)], also].concat();
-        self.cursor.find(&wanted, Demand::BreaksOnly(id)).or_else(|miss| {
+        self.cursor.find(&wanted, Demand::BreaksOnly(id)).or_else(|why| {
             let same_type = Fact::Is(self.schema.nodes[id.node].types());
             let value = self
                 .solver
                 .solve(&[wanted.as_slice(), &[same_type]].concat(), Hint::keep(self.cursor.value()))
-                .map_err(|_| miss)?;
+                .map_err(|_| why)?;
             if self.cursor.depth() == 0 && !value.is_object() {
-                return Err(miss);
+                return Err(why);
             }
-            self.cursor.first_of([value], Demand::Invalid).map_err(|other| other.max(miss))
+            self.cursor.first_of([value], Demand::Invalid).map_err(|other| other.max(why))
         })
     }
 
     /// Adds the case, or says why there is none.
-    pub(super) fn record(&mut self, draft: Draft, edit: Result<Edit, Miss>) {
+    pub(super) fn record(&mut self, draft: Draft, edit: Result<Edit, NoValue>) {
         let is_valid = draft.expected == Verdict::Accept || draft.kind == Kind::FormatViolation;
         let arguments =
-            edit.and_then(|mut edit| self.cursor.text_after(&mut edit).ok_or(Miss::NotFound));
+            edit.and_then(|mut edit| self.cursor.text_after(&mut edit).ok_or(NoValue::NotFound));
         match arguments {
             Ok(arguments) => self.add(draft, Some(arguments)),
-            Err(miss) => {
+            Err(why) => {
                 let is_shadowed =
-                    !is_valid && miss <= Miss::NotFound && self.cursor.is_in_overlap();
+                    !is_valid && why <= NoValue::NotFound && self.cursor.is_in_overlap();
                 let cause = if is_shadowed {
                     "another branch of a union takes the values that break it"
                 } else {
-                    miss.reason()
+                    why.reason()
                 };
                 self.ledger
                     .leave_untested(draft.schema_path, format!("no {} case: {cause}", draft.kind));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::cursor::{Demand, Start};
 use super::{Draft, Walker, name};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::number::Number;
 use crate::pattern::Pattern;
 use crate::schema::{Bound, Measure, NodeId, Rule, RuleId, Side, Types};
@@ -56,7 +56,7 @@ impl Walker<'_> {
                     // Beside an `enum`, no value can break the type alone.
                     if self.schema.nodes[id.node].rules().any(|rule| matches!(rule, Rule::Among(_)))
                     {
-                        return Err(Miss::Impossible);
+                        return Err(NoValue::Impossible);
                     }
                     self.cursor
                         .first_of(misfits().skip(1), Demand::BreaksOnly(id))
@@ -74,7 +74,7 @@ impl Walker<'_> {
                 .find(&[Fact::Breaks(id), Fact::Is(Types::FRACTION)], Demand::BreaksOnly(id));
             // Where another branch takes any number, there is no rule against fractions.
             match edit.or_else(|_| self.cursor.first_of([json!(1.5)], Demand::Invalid)) {
-                Err(Miss::Impossible) => {}
+                Err(NoValue::Impossible) => {}
                 edit => self.record(draft, edit),
             }
         }

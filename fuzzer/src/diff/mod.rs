@@ -122,8 +122,8 @@ fn tool_changes(old: Option<&Value>, new: Option<&Value>, patterns: &mut Pattern
     if old["inputSchema"] != new["inputSchema"] {
         changes = match (&old_loaded, Loaded::new(&new["inputSchema"], patterns)) {
             (Err(_), _) => vec![Change::new(Effect::Changed, "the schema, which was invalid")],
-            (Ok(_), Err(flaw)) => {
-                breaks_all(Effect::Changed, format!("the schema is now invalid {flaw}"))
+            (Ok(_), Err(error)) => {
+                breaks_all(Effect::Changed, format!("the schema is now invalid {error}"))
             }
             (Ok(before), Ok(after)) => {
                 let mut changes = compare::schemas(before, &after, patterns);

@@ -6,9 +6,9 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::lint_catalog::Lint;
+use crate::input::lint_names::Lint;
 use crate::pattern::Patterns;
-use crate::schema::{FlawKind, Loaded};
+use crate::schema::{Loaded, SchemaErrorKind};
 use crate::{Settings, Tools, text};
 
 const LONGEST_TOOL_NAME: usize = 128;
@@ -68,7 +68,7 @@ fn lint_tool(
     if !(1..=LONGEST_TOOL_NAME).contains(&name.len()) || !name.bytes().all(is_advised) {
         report(Lint::ToolName, "/name".into(), "some clients refuse this tool name".into());
     }
-    if let Some(Err(flaw)) = definition
+    if let Some(Err(error)) = definition
         .get("outputSchema")
         .filter(|schema| !schema.is_null())
         .map(|schema| Loaded::new(schema, patterns))
@@ -76,19 +76,19 @@ fn lint_tool(
         report(
             Lint::InvalidSchema,
             "/outputSchema".into(),
-            format!("the output schema is invalid {flaw}"),
+            format!("the output schema is invalid {error}"),
         );
     }
     let mut report = |lint, pointer: &str, message| report(lint, format!("#{pointer}"), message);
     match Loaded::new(&definition["inputSchema"], patterns) {
         Ok(loaded) => rules::check(&loaded, &mut report),
-        Err(flaw) => {
-            let lint = match flaw.kind {
-                FlawKind::DanglingRef => Lint::DanglingRef,
-                FlawKind::RemoteRef => Lint::RemoteRef,
-                FlawKind::Invalid | FlawKind::PastLimit => Lint::InvalidSchema,
+        Err(error) => {
+            let lint = match error.kind {
+                SchemaErrorKind::DanglingRef => Lint::DanglingRef,
+                SchemaErrorKind::RemoteRef => Lint::RemoteRef,
+                SchemaErrorKind::Invalid | SchemaErrorKind::PastLimit => Lint::InvalidSchema,
             };
-            report(lint, &flaw.pointer, flaw.message);
+            report(lint, &error.pointer, error.message);
         }
     }
 }

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Lint;
-use crate::budget::Miss;
+use crate::budget::NoValue;
+use crate::cases::known;
 use crate::schema::{Loaded, Measure, Node, NodeId, Rule, Schema, Side, Types};
 use crate::solve::{Fact, Hint, Solver};
-use crate::{format, json, known, text};
+use crate::{format, json, text};
 
 struct Linter<'a, R> {
     schema: &'a Schema<'a>,
@@ -60,7 +61,7 @@ impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
     /// Reports the innermost ones, since they are the cause of those around them.
     fn unsatisfiable(&mut self, values: &[NodeId]) {
         let is_empty = |node: &&NodeId| {
-            self.solver.solve(&[Fact::Passes(**node)], Hint::default()) == Err(Miss::Impossible)
+            self.solver.solve(&[Fact::Passes(**node)], Hint::default()) == Err(NoValue::Impossible)
         };
         let unmeant =
             |node: &&Node<'_>| node.source != false && node.source["not"] != serde_json::json!({});

@@ -7,6 +7,7 @@ mod search;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use self::ecma::SyntaxError;
 use self::matcher::{Matcher, Part};
 pub(crate) use self::search::{Automaton, Search};
 use crate::budget::Budget;
@@ -22,7 +23,7 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    fn new(source: &str) -> Result<Self, String> {
+    fn new(source: &str) -> Result<Self, SyntaxError> {
         let translation = ecma::translate(source)?;
         Ok(Self {
             source: source.to_owned(),
@@ -68,10 +69,10 @@ pub(crate) fn is_well_formed(source: &str) -> bool {
 
 /// Compiles each pattern once, since the tools of one server repeat theirs.
 #[derive(Default)]
-pub(crate) struct Patterns(HashMap<String, Result<Arc<Pattern>, String>>);
+pub(crate) struct Patterns(HashMap<String, Result<Arc<Pattern>, SyntaxError>>);
 
 impl Patterns {
-    pub(crate) fn get(&mut self, source: &str) -> Result<Arc<Pattern>, String> {
+    pub(crate) fn get(&mut self, source: &str) -> Result<Arc<Pattern>, SyntaxError> {
         self.0
             .entry(source.to_owned())
             .or_insert_with(|| Pattern::new(source).map(Arc::new))

@@ -1,4 +1,9 @@
 //! Finds strings of a given length that are inside some regular languages and outside others.
+//!
+//! It walks the automata of all the languages at once, a character at a time. For three characters that
+//! are outside `^[a-z]+$` and close to `abc`, it first follows the model and spells `abc`, which is inside.
+//! So it steps back and tries the next move of the last position, which is to the dead state, and gets
+//! `ab1`. A state from which no string of the remaining length will do is remembered, and not tried again.
 
 use std::collections::BTreeSet;
 

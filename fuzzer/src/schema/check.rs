@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Dialect, Keyword, NodeId, Rule, RuleId, Schema, Types};
-use crate::budget::{Budget, Miss};
+use crate::budget::{Budget, NoValue};
 use crate::json;
 use crate::number::Number;
 
@@ -106,7 +106,7 @@ impl Checker<'_> {
                     return Truth::No;
                 }
                 _ => {
-                    self.budget.note(Miss::Disputed);
+                    self.budget.note(NoValue::Disputed);
                     all = Truth::Unsure;
                 }
             }
@@ -120,7 +120,7 @@ impl Checker<'_> {
         match (&keyword.rule, value) {
             (Rule::Never, _) => Truth::No,
             (Rule::Unexplored, _) => {
-                self.budget.note(Miss::TooMuchWork);
+                self.budget.note(NoValue::TooMuchWork);
                 Truth::Unsure
             }
             // In draft 4 alone, `5.0` need not count as an integer.

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use super::form::{self, Scrutiny};
 use super::refs::Names;
 use super::{
-    Bound, Dialect, Flaw, FlawKind, Items, Keyword, Measure, Members, Node, NodeId, Rule, Schema,
-    Side, Types,
+    Bound, Dialect, Items, Keyword, Measure, Members, Node, NodeId, Rule, Schema, SchemaError,
+    SchemaErrorKind, Side, Types,
 };
 use crate::number::Number;
 use crate::pattern::{Pattern, Patterns};
@@ -21,7 +21,7 @@ impl<'s> Schema<'s> {
         &mut self,
         document: &'s Value,
         patterns: &mut Patterns,
-    ) -> Result<NodeId, Flaw> {
+    ) -> Result<NodeId, SchemaError> {
         let dialect = Dialect::DEFAULT.within(document);
         form::check(document, "", dialect, Scrutiny::Whole)?;
         let mut compiler = Compiler {
@@ -92,14 +92,14 @@ const BOUNDS: [(&str, Measure, Side); 10] = [
 ];
 
 impl<'s> Compiler<'_, 's> {
-    fn node(&mut self, pointer: String, value: &'s Value) -> Result<NodeId, Flaw> {
+    fn node(&mut self, pointer: String, value: &'s Value) -> Result<NodeId, SchemaError> {
         let id = self.schema.nodes.len();
         let known = *self.ids.entry(value).or_insert(id);
         if known != id {
             return Ok(known);
         }
         if self.depth > limits::SCHEMA_DEPTH {
-            return Err(Flaw::too_deep(&pointer));
+            return Err(SchemaError::too_deep(&pointer));
         }
         let outer = self.dialect;
         self.dialect = outer.within(value);
@@ -141,7 +141,7 @@ impl<'s> Compiler<'_, 's> {
         self.root_dialect.ignores(name, map) || self.dialect.ignores(name, map)
     }
 
-    fn child(&mut self, source: &Source<'s>, name: &str) -> Result<Option<NodeId>, Flaw> {
+    fn child(&mut self, source: &Source<'s>, name: &str) -> Result<Option<NodeId>, SchemaError> {
         source
             .map
             .get(name)
@@ -155,11 +155,11 @@ impl<'s> Compiler<'_, 's> {
         name: &str,
         key: &str,
         value: &'s Value,
-    ) -> Result<NodeId, Flaw> {
+    ) -> Result<NodeId, SchemaError> {
         self.node(json::pointer(&json::pointer(&source.pointer, name), key), value)
     }
 
-    fn children(&mut self, source: &Source<'s>, name: &str) -> Result<Vec<NodeId>, Flaw> {
+    fn children(&mut self, source: &Source<'s>, name: &str) -> Result<Vec<NodeId>, SchemaError> {
         let items = source.list(name).iter().enumerate();
         items.map(|(index, value)| self.entry(source, name, &index.to_string(), value)).collect()
     }
@@ -169,15 +169,19 @@ impl<'s> Compiler<'_, 's> {
         source: &Source<'s>,
         name: &str,
         text: &str,
-    ) -> Result<Arc<Pattern>, Flaw> {
+    ) -> Result<Arc<Pattern>, SchemaError> {
         self.patterns.get(text).map_err(|cause| {
             let message =
                 format!("`{}` is not a regular expression: {cause}", text::excerpt(text, 100));
-            Flaw::new(FlawKind::Invalid, &json::pointer(&source.pointer, name), &message)
+            SchemaError::new(
+                SchemaErrorKind::Invalid,
+                &json::pointer(&source.pointer, name),
+                &message,
+            )
         })
     }
 
-    fn scalar_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
+    fn scalar_rules(&mut self, source: &mut Source<'s>) -> Result<(), SchemaError> {
         let map = source.map;
         if let Some(declared) = map.get("type") {
             let names = source.list("type").iter().chain([declared]).filter_map(Value::as_str);
@@ -208,7 +212,7 @@ impl<'s> Compiler<'_, 's> {
         Ok(())
     }
 
-    fn object_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
+    fn object_rules(&mut self, source: &mut Source<'s>) -> Result<(), SchemaError> {
         for name in source.list("required").iter().filter_map(Value::as_str) {
             source.add("required", Rule::Required(name));
         }
@@ -249,7 +253,7 @@ impl<'s> Compiler<'_, 's> {
         Ok(())
     }
 
-    fn array_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
+    fn array_rules(&mut self, source: &mut Source<'s>) -> Result<(), SchemaError> {
         let mut prefix = self.children(source, "prefixItems")?;
         if !prefix.is_empty() && self.is_disputed("prefixItems", source.map) {
             source.add(
@@ -296,7 +300,7 @@ impl<'s> Compiler<'_, 's> {
         Ok(())
     }
 
-    fn in_place_rules(&mut self, source: &mut Source<'s>) -> Result<(), Flaw> {
+    fn in_place_rules(&mut self, source: &mut Source<'s>) -> Result<(), SchemaError> {
         for name in ["$ref", "$dynamicRef", "$recursiveRef"] {
             if let Some(Value::String(reference)) = source.map.get(name) {
                 let mut rivals = self.follow(&source.pointer, name, reference)?;
@@ -324,16 +328,21 @@ impl<'s> Compiler<'_, 's> {
     }
 
     /// The subschemas to which a reference can lead. Only a dynamic one has more than one.
-    fn follow(&mut self, from: &str, name: &str, reference: &str) -> Result<Vec<NodeId>, Flaw> {
+    fn follow(
+        &mut self,
+        from: &str,
+        name: &str,
+        reference: &str,
+    ) -> Result<Vec<NodeId>, SchemaError> {
         let names = self.names.get_or_insert_with(|| Names::of(self.document));
         let targets = names.targets(from, name, reference).map_err(|kind| {
             let cause = match kind {
-                FlawKind::RemoteRef => {
+                SchemaErrorKind::RemoteRef => {
                     "is outside this schema, and remote references are never fetched"
                 }
                 _ => "points at no schema",
             };
-            Flaw::new(
+            SchemaError::new(
                 kind,
                 &json::pointer(from, name),
                 &format!("the reference `{reference}` {cause}"),
@@ -342,7 +351,7 @@ impl<'s> Compiler<'_, 's> {
         targets.into_iter().map(|(pointer, target)| self.referred_node(pointer, target)).collect()
     }
 
-    fn referred_node(&mut self, pointer: String, target: &'s Value) -> Result<NodeId, Flaw> {
+    fn referred_node(&mut self, pointer: String, target: &'s Value) -> Result<NodeId, SchemaError> {
         if let Some(known) = self.ids.get(&std::ptr::from_ref(target)) {
             return Ok(*known);
         }

@@ -4,7 +4,7 @@ use oxiri::IriRef;
 use serde_json::Value;
 
 use super::Dialect::{self, Draft4, Draft6, Draft7, Draft2019, Draft2020};
-use super::{Checker, Flaw, FlawKind, Types};
+use super::{Checker, SchemaError, SchemaErrorKind, Types};
 use crate::number::Number;
 use crate::{json, text};
 
@@ -106,9 +106,13 @@ pub(super) fn check(
     pointer: &str,
     dialect: Dialect,
     scrutiny: Scrutiny,
-) -> Result<(), Flaw> {
+) -> Result<(), SchemaError> {
     Inspector { dialect, scrutiny }.check(Form::Schema, schema).map_err(|malformed| {
-        Flaw::new(FlawKind::Invalid, &[pointer, &malformed.pointer].concat(), &malformed.message)
+        SchemaError::new(
+            SchemaErrorKind::Invalid,
+            &[pointer, &malformed.pointer].concat(),
+            &malformed.message,
+        )
     })
 }
 

@@ -3,7 +3,7 @@
 mod check;
 mod compile;
 mod dialect;
-mod flaw;
+mod error;
 mod form;
 mod refs;
 mod rule;
@@ -16,7 +16,8 @@ use serde_json::Value;
 
 pub(crate) use self::check::{Checker, Truth};
 use self::dialect::Dialect;
-pub(crate) use self::flaw::{Flaw, FlawKind};
+pub use self::error::SchemaError;
+pub(crate) use self::error::SchemaErrorKind;
 pub(crate) use self::rule::{Bound, Items, Measure, Members, Rule, Side};
 pub(crate) use self::types::Types;
 use crate::budget::Budget;
@@ -58,7 +59,7 @@ pub(crate) struct Loaded<'s> {
 }
 
 impl<'s> Loaded<'s> {
-    pub(crate) fn new(document: &'s Value, patterns: &mut Patterns) -> Result<Self, Flaw> {
+    pub(crate) fn new(document: &'s Value, patterns: &mut Patterns) -> Result<Self, SchemaError> {
         let mut schema = Schema::default();
         let root = schema.add(document, patterns)?;
         Ok(Self { schema, root })

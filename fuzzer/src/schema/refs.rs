@@ -6,7 +6,7 @@ use oxiri::Iri;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::{BY_NAME, Dialect, Flaw, FlawKind, LITERALS, NodeId, Rule, Schema};
+use super::{BY_NAME, Dialect, LITERALS, NodeId, Rule, Schema, SchemaError, SchemaErrorKind};
 use crate::{json, limits};
 
 /// The parts of a document that `$id` and `$anchor` give a name to.
@@ -110,7 +110,7 @@ impl<'s> Names<'s> {
         from: &str,
         keyword: &str,
         reference: &str,
-    ) -> Result<Vec<Target<'s>>, FlawKind> {
+    ) -> Result<Vec<Target<'s>>, SchemaErrorKind> {
         let plain = self.target(from, reference)?;
         let anchor = split_fragment(reference).1;
         let is_dynamic = keyword == if anchor.is_empty() { "$recursiveRef" } else { "$dynamicRef" };
@@ -124,26 +124,29 @@ impl<'s> Names<'s> {
         pointers.into_iter().map(|pointer| self.schema_at(pointer.clone())).collect()
     }
 
-    fn target(&self, from: &str, reference: &str) -> Result<Target<'s>, FlawKind> {
+    fn target(&self, from: &str, reference: &str) -> Result<Target<'s>, SchemaErrorKind> {
         let (_, base) = self.resource_of(from);
         let (uri, fragment) = split_fragment(reference);
-        let uri = resolve(base, uri).ok_or(FlawKind::RemoteRef)?;
-        let resource = self.places.get(&uri).ok_or(FlawKind::RemoteRef)?;
+        let uri = resolve(base, uri).ok_or(SchemaErrorKind::RemoteRef)?;
+        let resource = self.places.get(&uri).ok_or(SchemaErrorKind::RemoteRef)?;
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let pointer = if fragment.is_empty() || fragment.starts_with('/') {
             format!("{resource}{fragment}")
         } else {
-            self.places.get(&format!("{uri}#{fragment}")).ok_or(FlawKind::DanglingRef)?.clone()
+            self.places
+                .get(&format!("{uri}#{fragment}"))
+                .ok_or(SchemaErrorKind::DanglingRef)?
+                .clone()
         };
         self.schema_at(pointer)
     }
 
-    fn schema_at(&self, pointer: String) -> Result<Target<'s>, FlawKind> {
+    fn schema_at(&self, pointer: String) -> Result<Target<'s>, SchemaErrorKind> {
         let target = self
             .document
             .pointer(&pointer)
             .filter(|target| target.is_object() || target.is_boolean());
-        Ok((pointer, target.ok_or(FlawKind::DanglingRef)?))
+        Ok((pointer, target.ok_or(SchemaErrorKind::DanglingRef)?))
     }
 }
 
@@ -168,7 +171,7 @@ enum Weight {
 impl Schema<'_> {
     /// Refuses references that loop without entering a value, on which validators never return.
     /// Those that apply too many subschemas to one value become [`Rule::Unexplored`].
-    pub(super) fn bound_references(&mut self, first: NodeId) -> Result<(), Flaw> {
+    pub(super) fn bound_references(&mut self, first: NodeId) -> Result<(), SchemaError> {
         let limit = limits::REF_EXPANSION.max(2 * self.nodes.len());
         let mut weights = vec![Weight::Unknown; self.nodes.len()];
         for node in first..self.nodes.len() {
@@ -186,18 +189,25 @@ impl Schema<'_> {
         Ok(())
     }
 
-    fn weigh(&self, node: NodeId, weights: &mut [Weight], depth: usize) -> Result<usize, Flaw> {
+    fn weigh(
+        &self,
+        node: NodeId,
+        weights: &mut [Weight],
+        depth: usize,
+    ) -> Result<usize, SchemaError> {
         let pointer = &self.nodes[node].pointer;
         match weights[node] {
             Weight::Known(weight) => return Ok(weight),
             Weight::Weighing => {
-                return Err(Flaw::new(
-                    FlawKind::Invalid,
+                return Err(SchemaError::new(
+                    SchemaErrorKind::Invalid,
                     pointer,
                     "a `$ref` cycle leads back here without entering a value",
                 ));
             }
-            Weight::Unknown if depth > limits::SCHEMA_DEPTH => return Err(Flaw::too_deep(pointer)),
+            Weight::Unknown if depth > limits::SCHEMA_DEPTH => {
+                return Err(SchemaError::too_deep(pointer));
+            }
             Weight::Unknown => weights[node] = Weight::Weighing,
         }
         let mut weight: usize = 1;

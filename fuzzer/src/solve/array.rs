@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Fact, Hint, LEAN_DEPTH, Shape, Solver, Step};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::schema::{Measure, NodeId, Rule, Side, Truth};
 use crate::{json, limits};
 
@@ -82,7 +82,7 @@ impl Solver<'_> {
         }
         if shape.unique || shape.repeats || !shape.contains.is_empty() {
             // Items are chosen one by one and never taken back, so another order might have worked.
-            self.budget.note(Miss::NotFound);
+            self.budget.note(NoValue::NotFound);
         }
         None
     }

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 pub(crate) use self::fact::{Fact, Step};
 use self::shape::Shape;
-use crate::budget::{Budget, Miss};
+use crate::budget::{Budget, NoValue};
 use crate::schema::{Checker, NodeId, Rule, Schema, Types};
 use crate::{format, limits};
 
@@ -81,7 +81,7 @@ impl<'a> Solver<'a> {
         Checker { schema: self.schema, budget: &self.budget, waived: None }
     }
 
-    pub(crate) fn solve(&self, goal: &[Fact<'_>], hint: Hint<'_>) -> Result<Value, Miss> {
+    pub(crate) fn solve(&self, goal: &[Fact<'_>], hint: Hint<'_>) -> Result<Value, NoValue> {
         self.budget.attempt(|| self.value(goal, hint))
     }
 
@@ -91,13 +91,13 @@ impl<'a> Solver<'a> {
         &'g self,
         goal: &[Fact<'g>],
         pattern: Option<&'g crate::pattern::Pattern>,
-    ) -> Result<String, Miss> {
+    ) -> Result<String, NoValue> {
         self.budget.attempt(|| self.key(&Shape::new(self.schema, goal), pattern, 0))
     }
 
     fn value(&self, goal: &[Fact<'_>], hint: Hint<'_>) -> Option<Value> {
         if hint.depth > limits::VALUE_DEPTH {
-            self.budget.note(Miss::TooLarge);
+            self.budget.note(NoValue::TooLarge);
             return None;
         }
         let checker = self.checker().waiving(goal.iter().find_map(Fact::broken_rule));
@@ -154,7 +154,7 @@ impl<'g> Task<'g> {
             if self.is_met_by(&value) {
                 return Some(value);
             }
-            self.solver.budget.note(Miss::NotFound);
+            self.solver.budget.note(NoValue::NotFound);
         }
         None
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Hint, Shape, Solver};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::number::{Decimal, Number};
 use crate::schema::{Bound, Measure, Side, Types};
 
@@ -81,7 +81,7 @@ impl Solver<'_> {
         let is_discrete = !shape.types.meets(Types::FRACTION)
             || shape.multiples.iter().any(|(_, wanted)| *wanted);
         if found.is_none() && !(tried_all && is_discrete) {
-            self.budget.note(Miss::NotFound);
+            self.budget.note(NoValue::NotFound);
         }
         found.map(Number::to_value)
     }

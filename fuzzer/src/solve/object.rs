@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Fact, Hint, Shape, Solver, Step};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::pattern::Pattern;
 use crate::schema::{Measure, Rule, Truth, Types};
 use crate::{format, json, limits};
@@ -85,7 +85,7 @@ impl Solver<'_> {
                         .is_some_and(|rest| self.schema.nodes[rest].source == false)
             };
             if !shape.members.iter().any(is_closed) {
-                self.budget.note(Miss::NotFound);
+                self.budget.note(NoValue::NotFound);
             }
             return None;
         }
@@ -107,7 +107,7 @@ impl Solver<'_> {
         );
         if !shape.unevaluated.is_empty() {
             // A branch that was not chosen could have covered the name too.
-            self.budget.note(Miss::NotFound);
+            self.budget.note(NoValue::NotFound);
         }
         for members in &shape.members {
             self.budget.or_give_up(members.for_key(name, |node| goal.push(Fact::Passes(node))))?;

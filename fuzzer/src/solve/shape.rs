@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Fact, Step};
-use crate::budget::{Budget, Miss};
+use crate::budget::{Budget, NoValue};
 use crate::number::Number;
 use crate::pattern::Pattern;
 use crate::schema::{Bound, Items, Measure, Members, NodeId, Rule, RuleId, Schema, Side, Types};
@@ -15,7 +15,7 @@ pub(super) struct Shape<'g> {
     pub(super) passing: Vec<NodeId>,
     /// Unions whose branch is still to be chosen, and whether only one may pass.
     pub(super) unions: Vec<(&'g [NodeId], bool)>,
-    /// Facts that can hold in several ways. One is looked into only when a value turns out to miss it.
+    /// Facts that can hold in several ways. One is looked into only when a value turns out to why it.
     pub(super) deferred: Vec<Fact<'g>>,
 
     pub(super) types: Types,
@@ -232,7 +232,7 @@ impl<'g> Shape<'g> {
         // One past the limit is allowed, so that a bound at the limit can be broken.
         let largest = limit as i64 + 1;
         if least > largest {
-            budget.note(Miss::TooLarge);
+            budget.note(NoValue::TooLarge);
             return None;
         }
         let wanted = self.near.map(|near| near.to_float().clamp(0.0, largest as f64) as usize);

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::shape::Sizes;
 use super::{Hint, Shape, Solver};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::pattern::{Automaton, Search};
 use crate::schema::Measure;
 use crate::{format, limits};
@@ -25,7 +25,7 @@ impl Solver<'_> {
         if text.is_none() && format.is_some() {
             // `format` asserts nothing by itself, so it gives way to the rules that do.
             if shape.insists_on_format {
-                self.budget.note(Miss::OffFormat);
+                self.budget.note(NoValue::OffFormat);
             } else {
                 text = self.text(shape, hint, &sizes, None);
             }
@@ -107,7 +107,7 @@ impl Solver<'_> {
             };
             let mut options = vec![flipping(None)];
             if !wanted {
-                self.budget.note(Miss::NotFound);
+                self.budget.note(NoValue::NotFound);
                 // One part broken and the others kept; else one broken; else what automata cannot see.
                 let alone = parts
                     .iter()
@@ -156,7 +156,7 @@ impl Solver<'_> {
             found
         });
         if found.is_none() && (attempts < allowance || sizes.most - sizes.least >= LENGTHS_TRIED) {
-            self.budget.note(Miss::NotFound);
+            self.budget.note(NoValue::NotFound);
         }
         found
     }

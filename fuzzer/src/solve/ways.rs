@@ -5,7 +5,7 @@ use std::slice;
 use serde_json::Value;
 
 use super::{Fact, Hint, Shape, Step, Task};
-use crate::budget::Miss;
+use crate::budget::NoValue;
 use crate::json;
 use crate::schema::{Bound, Measure, Members, NodeId, Rule, RuleId, Side, Truth, Types};
 
@@ -85,7 +85,7 @@ impl<'g> Task<'g> {
             Rule::Required(name) => vec![vec![Fact::Is(Types::OBJECT), Fact::Lacks(name)]],
             Rule::Members(members) => self.ways_to_break_members(members, shape),
             Rule::Names(names) => {
-                self.solver.budget.note(Miss::NotFound);
+                self.solver.budget.note(NoValue::NotFound);
                 let key = self
                     .solver
                     .value(&[Fact::Is(Types::STRING), Fact::Fails(*names)], Hint::default());
@@ -109,7 +109,7 @@ impl<'g> Task<'g> {
             Rule::Contains { node, count } => one(Fact::Contains(*node, count.opposite())),
             Rule::Unique => one(Fact::Repeats),
             Rule::UnevaluatedItems(rest) => {
-                self.solver.budget.note(Miss::NotFound);
+                self.solver.budget.note(NoValue::NotFound);
                 let covered = shape.items.iter().map(|items| items.prefix.len()).max().unwrap_or(0);
                 (covered..covered + STRAY_POSITIONS).map(|index| bad_item(index, *rest)).collect()
             }
@@ -119,7 +119,7 @@ impl<'g> Task<'g> {
                 let mut ways = vec![branches.iter().copied().map(Fact::Fails).collect()];
                 if *exclusive {
                     if branches.len() > OVERLAPPING_BRANCHES {
-                        self.solver.budget.note(Miss::NotFound);
+                        self.solver.budget.note(NoValue::NotFound);
                     }
                     for (index, one) in branches.iter().enumerate().take(OVERLAPPING_BRANCHES) {
                         ways.extend(
@@ -183,7 +183,7 @@ impl<'g> Task<'g> {
         node: NodeId,
     ) -> Option<Vec<Fact<'g>>> {
         // One name stands for all the possible ones, so a failure from here on proves nothing.
-        self.solver.budget.note(Miss::NotFound);
+        self.solver.budget.note(NoValue::NotFound);
         let key = self.solver.key(shape, pattern, 0)?;
         Some(vec![Fact::Child(Step::key(&key), vec![Fact::Fails(node)])])
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mcp_verdict_fuzzer::internal::{Fit, OutputSchema};
+use mcp_verdict_fuzzer::internal::{Fit, Validator};
 use serde_json::{Value, json};
 
 use crate::properties::schemas;
@@ -25,7 +25,7 @@ fn in_dialect(mut schema: Value, dialect: &str) -> Value {
 }
 
 /// `None` for unsure.
-fn answer(checker: &OutputSchema, value: &Value) -> Option<bool> {
+fn answer(checker: &Validator, value: &Value) -> Option<bool> {
     match checker.check(value) {
         Fit::Fits => Some(true),
         Fit::Breaks(_) => Some(false),
@@ -52,7 +52,7 @@ fn it_agrees_with_jsonschema_on_values_that_nothing_has_filtered() {
         for (mut random, schema) in schemas() {
             let schema = in_dialect(schema, dialect);
             let (Ok(ours), Ok(theirs)) =
-                (OutputSchema::new(&schema), jsonschema::validator_for(&schema))
+                (Validator::new(&schema), jsonschema::validator_for(&schema))
             else {
                 continue;
             };
@@ -79,7 +79,7 @@ fn it_matches_patterns_as_jsonschema_does() {
         let [start, end] = random.pick(&[["", ""], ["^", "$"], ["([ab]+)", r"\1"]]);
         let schema = json!({"pattern": format!("{start}{}{end}", random.pattern(2))});
         let (ours, theirs) =
-            (OutputSchema::new(&schema).unwrap(), jsonschema::validator_for(&schema).unwrap());
+            (Validator::new(&schema).unwrap(), jsonschema::validator_for(&schema).unwrap());
         for _ in 0..15 {
             let text =
                 json!(random.several::<_, String>(0, 7, |random| random.pick(&["a", "b", "-"])));
@@ -107,13 +107,13 @@ fn it_calls_the_same_keywords_malformed_as_jsonschema_does() {
         for keyword in KEYWORDS.split(' ') {
             for operand in operands.as_array().unwrap() {
                 let schema = in_dialect(json!({"properties": {"x": {keyword: operand}}}), dialect);
-                let flaw = OutputSchema::new(&schema).err();
+                let error = Validator::new(&schema).err().map(|error| error.to_string());
                 let is_placed =
-                    |flaw: &String| flaw.starts_with(&format!("at #/properties/x/{keyword}"));
-                if flaw.is_none() != jsonschema::meta::is_valid(&schema)
-                    || !flaw.iter().all(is_placed)
+                    |error: &String| error.starts_with(&format!("at #/properties/x/{keyword}"));
+                if error.is_none() != jsonschema::meta::is_valid(&schema)
+                    || !error.iter().all(is_placed)
                 {
-                    disagreements.push(format!("{schema}: {flaw:?}"));
+                    disagreements.push(format!("{schema}: {error:?}"));
                 }
             }
         }
@@ -128,10 +128,10 @@ fn a_malformed_keyword_is_found_at_any_depth() {
         let place = objects(&schema, "");
         let place = random.pick(&place);
         schema.pointer_mut(&place).unwrap()["minimum"] = "1".into();
-        let flaw = OutputSchema::new(&schema).err();
-        assert_eq!(flaw.is_none(), jsonschema::meta::is_valid(&schema), "{schema}");
-        if let Some(flaw) = flaw {
-            assert!(flaw.starts_with(&format!("at #{place}/minimum: \"1\" is not")), "{flaw}");
+        let error = Validator::new(&schema).err().map(|error| error.to_string());
+        assert_eq!(error.is_none(), jsonschema::meta::is_valid(&schema), "{schema}");
+        if let Some(error) = error {
+            assert!(error.starts_with(&format!("at #{place}/minimum: \"1\" is not")), "{error}");
             found += 1;
         }
     }
@@ -153,7 +153,7 @@ fn a_definition_outside_the_meta_schema_must_only_have_readable_rules() {
 fn a_violation_names_the_field_and_the_rule() {
     let kind =
         |name: &str| json!({"properties": {"kind": {"const": name}, name: {"type": "integer"}}});
-    let schema = OutputSchema::new(&json!({
+    let schema = Validator::new(&json!({
         "properties": {
             "lines": {"items": {"$ref": "#/$defs/line"}},
             "note": {"anyOf": [{"type": "string", "maxLength": 2}, {"type": "null"}]},
@@ -218,7 +218,7 @@ fn it_is_unsure_where_validators_disagree() {
     ] {
         let schema = in_dialect(schema, dialect);
         assert_eq!(
-            answer(&OutputSchema::new(&schema).unwrap(), &value),
+            answer(&Validator::new(&schema).unwrap(), &value),
             expected,
             "{value} in {schema}"
         );
@@ -265,12 +265,14 @@ fn the_official_suite_gets_no_wrong_answer() {
         let mut counts = std::collections::BTreeMap::<_, usize>::new();
         for group in serde_json::from_slice::<Vec<Value>>(&text).unwrap() {
             let schema = in_dialect(group["schema"].clone(), dialect);
-            let checker = OutputSchema::new(&schema);
+            let checker = Validator::new(&schema);
             for test in group["tests"].as_array().unwrap() {
                 let result = match checker.as_ref().map(|checker| answer(checker, &test["data"])) {
                     Ok(Some(is_valid)) => (test["valid"] == is_valid).then_some("right"),
                     Ok(None) => stated_doubt(draft, &schema),
-                    Err(flaw) => flaw.contains("never fetched").then_some("a remote reference"),
+                    Err(error) => {
+                        error.to_string().contains("never fetched").then_some("a remote reference")
+                    }
                 };
                 match result {
                     Some(result) => *counts.entry(result).or_default() += 1,

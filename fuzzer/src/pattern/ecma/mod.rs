@@ -4,18 +4,36 @@
 //! Pydantic and schemars copy patterns into schemas unchanged, so `(?i)`, `(?P<name>`, `\A` and `\Z`
 //! are understood too.
 
-use regex_syntax::hir::{Class, HirKind};
+mod class;
 
+use std::fmt;
+
+use self::class::{ANYTHING, Member, class_of};
 use super::matcher::Part;
 
-const DIGIT: &str = "0-9";
-const WORD: &str = "0-9A-Za-z_";
-const SPACE: &str =
-    r"\t-\r \x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}";
-const ANYTHING: &str = r"[\x{0}-\x{10ffff}]";
-const NOTHING: &str = r"[^\x{0}-\x{10ffff}]";
 const DEEPEST_GROUP: usize = 60;
 const LONGEST_COPIED_GROUP: usize = 1_000;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum SyntaxError {
+    Unmatched(char, char),
+    NothingToRepeat(char),
+    OutOfOrder,
+    EndsEarly,
+    TooDeep,
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unmatched(one, other) => write!(out, "a `{one}` has no `{other}`"),
+            Self::NothingToRepeat(sign) => write!(out, "a `{sign}` has nothing to repeat"),
+            Self::OutOfOrder => write!(out, "the ends of a range or of a count are out of order"),
+            Self::EndsEarly => write!(out, "it ends in the middle of an escape"),
+            Self::TooDeep => write!(out, "groups are nested deeper than {DEEPEST_GROUP}"),
+        }
+    }
+}
 
 pub(super) struct Translation {
     pub(super) exact: Part,
@@ -25,12 +43,12 @@ pub(super) struct Translation {
     pub(super) conditions: Vec<(String, bool)>,
 }
 
-pub(super) fn translate(source: &str) -> Result<Translation, String> {
+pub(super) fn translate(source: &str) -> Result<Translation, SyntaxError> {
     let mut parser = Parser { rest: source, ..Parser::default() };
     let flags = parser.leading_flags();
     let whole = parser.alternatives(0)?;
     if !parser.rest.is_empty() {
-        return Err("a `)` has no `(`".into());
+        return Err(SyntaxError::Unmatched(')', '('));
     }
     // Engines differ on whether a reference to a group that does not exist is an octal escape.
     let is_known = parser.referred.iter().all(|group| *group < parser.groups.len());
@@ -52,21 +70,6 @@ struct Piece {
 impl Piece {
     fn new(exact: Part, regular: impl Into<String>) -> Self {
         Self { exact, regular: regular.into(), matches_more: false }
-    }
-}
-
-enum Member {
-    One(u32),
-    Set(String),
-}
-
-impl Member {
-    fn spelled(&self) -> String {
-        match self {
-            Self::One(code) if char::from_u32(*code).is_some() => format!(r"\x{{{code:x}}}"),
-            Self::One(_) => NOTHING.to_owned(),
-            Self::Set(set) => set.clone(),
-        }
     }
 }
 
@@ -115,9 +118,9 @@ impl<'p> Parser<'p> {
         flags.map(|flags| format!("(?{flags})")).unwrap_or_default()
     }
 
-    fn alternatives(&mut self, depth: usize) -> Result<Piece, String> {
+    fn alternatives(&mut self, depth: usize) -> Result<Piece, SyntaxError> {
         if depth > DEEPEST_GROUP {
-            return Err(format!("groups are nested deeper than {DEEPEST_GROUP}"));
+            return Err(SyntaxError::TooDeep);
         }
         let (mut choices, mut parts) = (Vec::new(), Vec::new());
         let (mut regular, mut matches_more) = (String::new(), false);
@@ -144,14 +147,14 @@ impl<'p> Parser<'p> {
         Ok(Piece { exact, regular, matches_more })
     }
 
-    fn repeated_atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, String> {
+    fn repeated_atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, SyntaxError> {
         let first_group = self.groups.len();
         let atom = self.atom(depth, at_start)?;
         let before = self.rest;
         let Some((least, most)) = self.counts() else { return Ok(atom) };
         let quantifier = &before[..before.len() - self.rest.len()];
         if least > most {
-            return Err(format!("the counts in `{quantifier}` are out of order"));
+            return Err(SyntaxError::OutOfOrder);
         }
         // Laziness changes which match is found, but not whether one is.
         self.eat("?");
@@ -172,8 +175,8 @@ impl<'p> Parser<'p> {
         })
     }
 
-    fn atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, String> {
-        Ok(match self.next().ok_or("the pattern ends early")? {
+    fn atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, SyntaxError> {
+        Ok(match self.next().ok_or(SyntaxError::EndsEarly)? {
             '^' => Piece::new(Part::Start { of_line: self.multiline }, "^"),
             '$' => Piece::new(Part::End { of_line: self.multiline }, "$"),
             '.' if self.dot_all => self.one_of(Member::Set(ANYTHING.to_owned())),
@@ -182,7 +185,7 @@ impl<'p> Parser<'p> {
             '[' => self.class().map(|class| self.one_of(Member::Set(class)))?,
             '\\' => self.escape()?,
             quantifier @ ('*' | '+' | '?') => {
-                return Err(format!("a `{quantifier}` has nothing to repeat"));
+                return Err(SyntaxError::NothingToRepeat(quantifier));
             }
             literal => self.one_of(Member::One(literal.into())),
         })
@@ -199,7 +202,7 @@ impl<'p> Parser<'p> {
         Piece::new(exact, regular)
     }
 
-    fn group(&mut self, depth: usize, at_start: bool) -> Result<Piece, String> {
+    fn group(&mut self, depth: usize, at_start: bool) -> Result<Piece, SyntaxError> {
         let marker =
             ["?:", "?i:", "?=", "?!", "?<=", "?<!"].into_iter().find(|marker| self.eat(marker));
         let slot = self.groups.len();
@@ -212,7 +215,7 @@ impl<'p> Parser<'p> {
         let inner = self.alternatives(depth + 1)?;
         self.ignores_case = outer_case;
         if !self.eat(")") {
-            return Err("a `(` has no `)`".into());
+            return Err(SyntaxError::Unmatched('(', ')'));
         }
         let regular = format!(
             "({}{})",
@@ -240,7 +243,7 @@ impl<'p> Parser<'p> {
         Ok(Piece { exact, regular, matches_more: inner.matches_more })
     }
 
-    fn escape(&mut self) -> Result<Piece, String> {
+    fn escape(&mut self) -> Result<Piece, SyntaxError> {
         for (letter, wanted) in [("b", true), ("B", false)] {
             if self.eat(letter) {
                 return Ok(Piece::new(Part::WordBoundary { wanted }, format!(r"(?-u:\{letter})")));
@@ -278,109 +281,4 @@ impl<'p> Parser<'p> {
         let digits = &self.rest[..self.rest.len() - rest.len()];
         digits.parse().ok().filter(|_| !digits.starts_with('0')).inspect(|_| self.rest = rest)
     }
-
-    fn escaped_member(&mut self) -> Result<Member, String> {
-        let letter = self.next().ok_or("the pattern ends with a `\\`")?;
-        let negation = if letter.is_ascii_uppercase() { "^" } else { "" };
-        let code = match letter {
-            'd' | 'D' => return Ok(Member::Set(format!("[{negation}{DIGIT}]"))),
-            'w' | 'W' => return Ok(Member::Set(format!("[{negation}{WORD}]"))),
-            's' | 'S' => return Ok(Member::Set(format!("[{negation}{SPACE}]"))),
-            'p' | 'P' => match self.between("{", '}', Some) {
-                // Java and Ruby spell some POSIX classes as properties.
-                Some(name @ ("Alnum" | "Blank" | "Graph" | "Print" | "Word" | "XDigit")) => {
-                    return Ok(Member::Set(format!("[{negation}[:{}:]]", name.to_lowercase())));
-                }
-                Some(property) => return Ok(Member::Set(format!(r"\{letter}{{{property}}}"))),
-                None => None,
-            },
-            '0' => Some(0),
-            'b' => Some(8),
-            't' => Some(9),
-            'n' => Some(10),
-            'v' => Some(11),
-            'f' => Some(12),
-            'r' => Some(13),
-            'c' => self.next().map(|control| u32::from(control) % 32),
-            'x' => self.hex(2),
-            'u' => self.code_point(),
-            _ => None,
-        };
-        Ok(Member::One(code.unwrap_or(letter.into())))
-    }
-
-    fn hex(&mut self, digits: usize) -> Option<u32> {
-        let (text, rest) = self.rest.split_at_checked(digits)?;
-        u32::from_str_radix(text, 16).ok().inspect(|_| self.rest = rest)
-    }
-
-    fn code_point(&mut self) -> Option<u32> {
-        let code = self
-            .between("{", '}', |text| u32::from_str_radix(text, 16).ok())
-            .or_else(|| self.hex(4))?;
-        let before = self.rest;
-        if (0xd800..0xdc00).contains(&code) && self.eat("\\u") {
-            match self.hex(4) {
-                Some(low @ 0xdc00..0xe000) => {
-                    return Some(0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00));
-                }
-                _ => self.rest = before,
-            }
-        }
-        Some(code)
-    }
-
-    fn class(&mut self) -> Result<String, String> {
-        let negated = self.eat("^");
-        let mut members = String::new();
-        while !self.eat("]") {
-            let first = self.class_member()?;
-            if self.rest.starts_with("-]") || !self.eat("-") {
-                members += &first.spelled();
-                continue;
-            }
-            members += &match (first, self.class_member()?) {
-                (Member::One(low), Member::One(high)) => range(low, high)?,
-                (first, last) => format!(r"{}\-{}", first.spelled(), last.spelled()),
-            };
-        }
-        Ok(match (negated, members.is_empty()) {
-            (true, true) => ANYTHING.to_owned(),
-            (false, true) => NOTHING.to_owned(),
-            (true, false) => format!("[^{members}]"),
-            (false, false) => format!("[{members}]"),
-        })
-    }
-
-    fn class_member(&mut self) -> Result<Member, String> {
-        match self.next().ok_or("a `[` has no `]`")? {
-            '\\' => self.escaped_member(),
-            literal => Ok(Member::One(literal.into())),
-        }
-    }
-}
-
-/// The characters of a class in Rust's spelling.
-fn class_of(spelled: &str, ignores_case: bool) -> Part {
-    let mut parser = regex_syntax::ParserBuilder::new().case_insensitive(ignores_case).build();
-    let Ok(parsed) = parser.parse(spelled) else { return Part::Unknown };
-    Part::Class(match parsed.kind() {
-        HirKind::Class(Class::Unicode(class)) => {
-            class.ranges().iter().map(|range| (range.start(), range.end())).collect()
-        }
-        HirKind::Literal(only) => {
-            String::from_utf8_lossy(&only.0).chars().map(|only| (only, only)).collect()
-        }
-        _ => Vec::new(),
-    })
-}
-
-/// A range in a class, less the surrogates, which no string holds.
-fn range(low: u32, high: u32) -> Result<String, String> {
-    if low > high {
-        return Err("a range in a class is out of order".into());
-    }
-    let low = if char::from_u32(low).is_some() { low } else { 0xe000 };
-    let high = if char::from_u32(high).is_some() { high } else { 0xd7ff };
-    Ok(if low <= high { format!(r"\x{{{low:x}}}-\x{{{high:x}}}") } else { NOTHING.to_owned() })
 }

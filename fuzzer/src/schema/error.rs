@@ -3,15 +3,15 @@ use std::fmt;
 use crate::{limits, text};
 
 /// Why a schema cannot be used.
-#[derive(Debug)]
-pub(crate) struct Flaw {
-    pub(crate) kind: FlawKind,
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SchemaError {
+    pub(crate) kind: SchemaErrorKind,
     pub(crate) pointer: String,
     pub(crate) message: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum FlawKind {
+pub(crate) enum SchemaErrorKind {
     Invalid,
     DanglingRef,
     RemoteRef,
@@ -19,19 +19,19 @@ pub(crate) enum FlawKind {
     PastLimit,
 }
 
-impl Flaw {
-    pub(crate) fn new(kind: FlawKind, pointer: &str, message: &str) -> Self {
+impl SchemaError {
+    pub(crate) fn new(kind: SchemaErrorKind, pointer: &str, message: &str) -> Self {
         Self { kind, pointer: pointer.to_owned(), message: text::excerpt(message, 400) }
     }
 
     pub(super) fn too_deep(pointer: &str) -> Self {
         let message =
             format!("subschemas and `$ref`s are nested past the limit of {}", limits::SCHEMA_DEPTH);
-        Self::new(FlawKind::PastLimit, pointer, &message)
+        Self::new(SchemaErrorKind::PastLimit, pointer, &message)
     }
 }
 
-impl fmt::Display for Flaw {
+impl fmt::Display for SchemaError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "at #{}: {}", text::printable(&self.pointer), self.message)
     }

@@ -27,7 +27,7 @@ impl Tools {
 
     #[doc(hidden)]
     pub fn from_value(mut document: Value) -> Result<Self, Error> {
-        json::normalize(&mut document).map_err(Error::new)?;
+        json::normalize(&mut document)?;
         let (place, list) = locate(&document)?;
         let is_one_page = list["nextCursor"].is_string();
         let Some(Value::Array(entries)) = document.pointer_mut(place).map(Value::take) else {

@@ -6,8 +6,9 @@ use std::time::Duration;
 use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
 
-use crate::lint_catalog::Lint;
-use crate::{Error, Kind, text, toml};
+use super::lint_names::Lint;
+use super::toml;
+use crate::{Error, Kind, text};
 
 const KEYS: [&str; 9] = [
     "skip",

@@ -1,16 +1,16 @@
-//! Checking the results of a tool against its `outputSchema`.
+//! Checking values at run time: results against `outputSchema`, and calls that the plan does not hold.
 
 use serde_json::Value;
 
 use crate::budget::Budget;
 use crate::pattern::Patterns;
-use crate::schema::{Checker, Loaded, Rule, Truth};
+use crate::schema::{Checker, Loaded, Rule, SchemaError, SchemaErrorKind, Truth};
 use crate::{json, limits, text};
 
-/// A tool's `outputSchema`, compiled once.
-pub struct OutputSchema(Loaded<'static>);
+/// A schema, compiled once.
+pub struct Validator(Loaded<'static>);
 
-/// How a result stands to its schema.
+/// How a value stands to its schema.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Fit {
     /// It keeps every rule.
@@ -23,18 +23,19 @@ pub enum Fit {
     TooLarge,
 }
 
-impl OutputSchema {
-    /// The error says what is wrong with the schema. A run makes one per tool and keeps it to its end, so
+impl Validator {
+    /// A run makes one per tool and keeps it to its end, so
     /// the copy of the document that the rules borrow from is never freed.
-    pub fn new(document: &Value) -> Result<Self, String> {
+    pub fn new(document: &Value) -> Result<Self, SchemaError> {
         let mut document = document.clone();
-        json::normalize(&mut document)?;
+        json::normalize(&mut document)
+            .map_err(|error| SchemaError::new(SchemaErrorKind::Invalid, "", &error.to_string()))?;
         let document = Box::leak(Box::new(document));
         let compiled = crate::with_deep_stack(|| Loaded::new(document, &mut Patterns::default()));
-        compiled.map(Self).map_err(|flaw| flaw.to_string())
+        compiled.map(Self)
     }
 
-    /// Checks the `structuredContent` of a result.
+    /// Checks one value, within a limit on work.
     pub fn check(&self, content: &Value) -> Fit {
         let loaded = &self.0;
         crate::with_deep_stack(|| {
