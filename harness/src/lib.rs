@@ -24,25 +24,24 @@
 
 #![cfg_attr(not(feature = "cli"), allow(unreachable_pub, reason = "`__cli` exports those items"))]
 
-mod client;
-mod drift;
-mod examiner;
-mod flags;
+mod cause;
 mod judge;
-mod known_failures;
 mod libtest;
-mod outcome;
-mod pool;
-mod remedy;
 mod report;
-mod runner;
-mod secrets;
+mod run;
 mod server;
+mod session;
 mod snapshot;
-mod table;
-mod transport;
+mod suite;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::server::Server;
+
+/// A test that panics leaves nothing half done behind our locks.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Defines `CASES`, the cases that `mcp_verdict_build::generate` planned in this crate's `build.rs`.
 ///
@@ -125,12 +124,11 @@ pub mod __macro {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __cli {
-    pub use crate::drift::Drift;
-    pub use crate::libtest::run_table;
-    pub use crate::outcome::{Outcome, Status};
-    pub use crate::pool::Pool;
-    pub use crate::report::{Format, Report};
-    pub use crate::runner::{Runner, Test};
-    pub use crate::snapshot::{SETTINGS_TEMPLATE, write_atomically};
-    pub use crate::table::{Tool, leak};
+    pub use crate::cause::Status;
+    pub use crate::libtest::run_suite;
+    pub use crate::report::{Format, Report, Words};
+    pub use crate::run::{Findings, Outcome, Runner, Test, TestList};
+    pub use crate::session::{Session, SessionError};
+    pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, write_atomically};
+    pub use crate::suite::Suite;
 }

@@ -1,22 +1,33 @@
+//! What the user says about the server.
+
 use std::fmt;
+use std::pin::Pin;
 use std::process::Command;
 use std::sync::Arc;
 
 use tokio::io::DuplexStream;
 
-use crate::secrets::Secrets;
-use crate::transport::{self, Fault, Transport, in_process::Factory};
-
 /// How to reach the server under test.
 ///
 /// The server is started when the first test needs it, and again after it crashes or hangs.
-pub struct Server(Way);
+pub struct Server(pub(crate) Way);
 
-enum Way {
+pub(crate) enum Way {
     Stdio(Box<tokio::process::Command>),
     InProcess(Factory),
     #[cfg(feature = "http")]
-    Http(transport::http::Endpoint),
+    Http(Endpoint),
+}
+
+pub(crate) type Factory =
+    Arc<dyn Fn(DuplexStream) -> Pin<Box<dyn Future<Output = ()>>> + Send + Sync>;
+
+#[cfg(feature = "http")]
+#[derive(Default)]
+pub(crate) struct Endpoint {
+    pub(crate) url: String,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) allows_remote: bool,
 }
 
 impl Server {
@@ -67,7 +78,7 @@ impl Server {
     /// ```
     #[cfg(feature = "http")]
     pub fn http(url: impl Into<String>) -> Self {
-        Self(Way::Http(transport::http::Endpoint { url: url.into(), ..Default::default() }))
+        Self(Way::Http(Endpoint { url: url.into(), ..Default::default() }))
     }
 
     /// Sends a header with every request. Its value is never printed.
@@ -98,34 +109,26 @@ impl Server {
 
     #[cfg(feature = "http")]
     #[track_caller]
-    fn endpoint(&mut self) -> &mut transport::http::Endpoint {
+    fn endpoint(&mut self) -> &mut Endpoint {
         match &mut self.0 {
             Way::Http(endpoint) => endpoint,
             _ => panic!("`header` and `allow_remote` apply only to `Server::http`"),
         }
     }
+}
 
-    pub(crate) fn open(&mut self) -> Result<Box<dyn Transport>, Fault> {
-        match &mut self.0 {
-            Way::Stdio(command) => transport::stdio::open(command),
-            Way::InProcess(factory) => transport::in_process::open(Arc::clone(factory)),
-            #[cfg(feature = "http")]
-            Way::Http(endpoint) => transport::http::open(endpoint),
-        }
-    }
-
+impl Way {
     /// Whether a second request can be sent while the answer to the first may still come.
     pub(crate) fn is_stream(&self) -> bool {
-        matches!(self.0, Way::Stdio(_) | Way::InProcess(_))
+        matches!(self, Self::Stdio(_) | Self::InProcess(_))
     }
 
-    pub(crate) fn secrets(&self) -> Secrets {
-        let headers: &[(String, String)] = match &self.0 {
+    pub(crate) fn headers(&self) -> &[(String, String)] {
+        match self {
             #[cfg(feature = "http")]
-            Way::Http(endpoint) => &endpoint.headers,
+            Self::Http(endpoint) => &endpoint.headers,
             _ => &[],
-        };
-        Secrets::new(headers.iter().map(|(_, value)| value.as_str()))
+        }
     }
 }
 

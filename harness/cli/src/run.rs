@@ -4,7 +4,9 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use mcp_verdict::__cli::{Drift, Format, Pool, Runner, Status, Test, leak, write_atomically};
+use mcp_verdict::__cli::{
+    Format, Report, Runner, Session, Status, Suite, TestList, Words, write_atomically,
+};
 use mcp_verdict::Server;
 use mcp_verdict_fuzzer::internal;
 
@@ -18,7 +20,10 @@ const DEFAULT_TOOLS: &str = "tools.json";
 pub(crate) fn capture(args: CaptureArgs) -> Exit {
     let settings =
         internal::read_settings(args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS)))?;
-    let text = Pool::new(server(args.server)?, settings.run.timeout).capture()?.to_json();
+    let server = server(args.server)?;
+    let words = Words::on_command_line(&server);
+    let tools = Session::new(server, settings.run.timeout).capture();
+    let text = tools.map_err(|error| words.no_reply_with_stderr(&error))?.to_json();
     match args.out {
         Some(path) => write_atomically(&path, text)?,
         None => print(|out| out.write_all(text.as_bytes()))?,
@@ -29,24 +34,29 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
 pub(crate) fn run(args: RunArgs) -> Exit {
     let path = args.tools.clone().unwrap_or(PathBuf::from(DEFAULT_TOOLS));
     let settings = input::settings(&path)?;
-    let pool = Pool::new(server(args.server)?, settings.run.timeout);
-    let tools = if args.tools.is_some() { input::tools(&path)? } else { pool.capture()? };
-    let table = leak(&tools, internal::plan(&tools, &settings, &path)?);
-    let mut runner = Runner::new(table, Test::of_table(table, &settings.run), settings.run, pool);
-    runner.drift = args.tools.is_some().then(|| Drift::new(tools.clone(), true));
+    let server = server(args.server)?;
+    let words = Words::on_command_line(&server);
+    let session = Session::new(server, settings.run.timeout);
+    let tools = match args.tools {
+        Some(_) => input::tools(&path)?,
+        None => session.capture().map_err(|error| words.no_reply_with_stderr(&error))?,
+    };
+    let suite = Suite::new(&tools, internal::plan(&tools, &settings, &path)?);
+    let saved = args.tools.is_some().then(|| tools.clone());
+    let runner = Runner::new(TestList::of_cases(suite, saved, settings.run), session);
 
-    let is_clean = run_tests(&runner, args.filter.as_deref().unwrap_or_default())?;
+    let is_clean = run_tests(&runner, &words, args.filter.as_deref().unwrap_or_default())?;
     if !is_clean
         && args.tools.is_some()
-        && runner.pool().capture().is_ok_and(|live| live.to_json() != tools.to_json())
+        && runner.session.capture().is_ok_and(|live| live.to_json() != tools.to_json())
     {
         eprintln!(
             "warning: the server's tools differ from {}; `capture` and `diff` show how",
             path.display()
         );
     }
-    let is_unreachable = runner.pool().is_unreachable();
-    let report = runner.finish("`--json` and `--html` say why");
+    let is_unreachable = runner.session.is_unreachable();
+    let report = Report::new(runner.finish(), words);
     print(|out| write!(out, "{report}"))?;
     for (format, path) in
         [(Format::Json, args.json), (Format::Junit, args.junit), (Format::Html, args.html)]
@@ -57,10 +67,10 @@ pub(crate) fn run(args: RunArgs) -> Exit {
 }
 
 /// Prints each failure as it happens. True if nothing failed or was inconclusive.
-fn run_tests(runner: &Runner, filter: &str) -> Result<bool, Box<dyn Error>> {
-    let tests = runner.tests().iter().enumerate();
+fn run_tests(runner: &Runner, words: &Words, filter: &str) -> Result<bool, Box<dyn Error>> {
+    let tests = runner.list.tests().iter().enumerate();
     let selected: Vec<_> =
-        tests.filter(|(_, test)| test.name.contains(filter)).map(|(index, _)| index).collect();
+        tests.filter(|(_, test)| test.name().contains(filter)).map(|(index, _)| index).collect();
     if selected.is_empty() {
         return Err(if filter.is_empty() {
             "the plan has no cases".into()
@@ -77,7 +87,9 @@ fn run_tests(runner: &Runner, filter: &str) -> Result<bool, Box<dyn Error>> {
         if outcome.status == Status::Failed {
             failed += 1;
             progress.clear();
-            print(|out| writeln!(out, "---- {} ----\n{outcome}", outcome.name))?;
+            print(|out| {
+                writeln!(out, "---- {} ----\n{}", outcome.test.name(), words.details(&outcome))
+            })?;
         }
     }
     progress.clear();

@@ -4,7 +4,8 @@ use mcp_verdict_fuzzer::Verdict;
 use mcp_verdict_fuzzer::internal::RunSettings;
 use serde_json::{Value, json};
 
-use super::{Controls, Reply, Ruling, ToolError, judge, sameness};
+use super::{Need, Question, Reply, ToolError, judge, sameness};
+use crate::cause::Cause;
 
 fn classify(response: &Value) -> Reply {
     Reply::of(response, &RunSettings::default())
@@ -56,20 +57,6 @@ fn errors_are_the_same_when_only_their_echoes_differ() {
     assert!(!sameness::is_same((&error("no"), "{}"), (&on_other_channel, "{}")));
 }
 
-struct Recorded<'r>(std::vec::IntoIter<(String, &'r Value)>, String);
-
-impl Controls for Recorded<'_> {
-    fn is_base_refused(&mut self) -> bool {
-        matches!(self.next(), Some((_, Reply::Refusal(_))))
-    }
-
-    fn next(&mut self) -> Option<(&str, Reply)> {
-        let response;
-        (self.1, response) = self.0.next()?;
-        Some((&self.1, classify(response)))
-    }
-}
-
 /// Each row is one call to a real SDK, labelled by whether its handler ran.
 #[test]
 #[ignore = "needs recorded replies, at the path in RECORDED_REPLIES"]
@@ -110,12 +97,25 @@ fn recorded_replies_have_no_false_and_no_missed_rejection() {
             let is_rejection = match is_control(&row) {
                 true => matches!(reply, Reply::Refusal(_)),
                 false => {
-                    judge(
-                        Verdict::Reject,
-                        &row["arguments"].to_string(),
-                        &reply,
-                        &mut Recorded(controls.into_iter(), String::new()),
-                    ) == Ruling::Pass
+                    let arguments = row["arguments"].to_string();
+                    let calls = controls.iter().map(|(call, _)| call.as_str()).collect();
+                    let question = Question {
+                        expected: Verdict::Reject,
+                        arguments: Some(&arguments),
+                        controls: calls,
+                    };
+                    let mut replies = Vec::new();
+                    loop {
+                        replies.push(match judge(&question, &replies) {
+                            Ok(cause) => break cause == Cause::Proven,
+                            Err(Need::Case) => Some(reply.clone()),
+                            Err(Need::Recall(_)) => None,
+                            Err(Need::Control(call)) => controls
+                                .iter()
+                                .find(|known| known.0 == call)
+                                .map(|known| classify(known.1)),
+                        });
+                    }
                 }
             };
             assert_eq!(is_rejection, row["truth"] == "rejected", "{row}");

@@ -5,9 +5,10 @@ use std::fmt::{self, Write};
 
 use mcp_verdict_fuzzer::{Kind, internal};
 
-use super::{Report, escape};
-use crate::outcome::{Outcome, Status};
-use crate::table::Tool;
+use super::{Report, Words, escape};
+use crate::cause::Status;
+use crate::run::Outcome;
+use crate::suite::Tool;
 
 const HEAD: &str = r#"<!doctype html>
 <html lang="en">
@@ -23,26 +24,26 @@ const HINTS: [(&str, &str, &str); 4] = [
     ("openWorldHint", "open world", "closed world"),
 ];
 
-/// What a test says about the server, worst last. Each has a mark, so that colour is not needed.
+/// What a test says about the server, worst last. Each has a sign, so that colour is not needed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Finding {
+enum Mark {
     Proven,
     NotRun,
     Inconclusive,
     Broken,
 }
 
-impl Finding {
+impl Mark {
     fn of(outcome: &Outcome) -> Self {
         match outcome.status {
             Status::Passed => Self::Proven,
-            Status::Ignored if !outcome.is_known_failure => Self::NotRun,
+            Status::Ignored if outcome.known_failure.is_none() => Self::NotRun,
             Status::Inconclusive => Self::Inconclusive,
             Status::Ignored | Status::Failed => Self::Broken,
         }
     }
 
-    fn class_and_mark(self) -> (&'static str, &'static str) {
+    fn class_and_sign(self) -> (&'static str, &'static str) {
         match self {
             Self::Proven => ("proven", "✓"),
             Self::NotRun => ("ignored", "–"),
@@ -69,34 +70,31 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn write_body(page: &mut String, report: &Report) -> fmt::Result {
+    let words = &report.words;
     let mut by_tool: HashMap<Option<&str>, Vec<&Outcome>> = HashMap::new();
     for outcome in &report.outcomes {
-        by_tool.entry(outcome.tool.map(|tool| tool.name)).or_default().push(outcome);
+        by_tool.entry(outcome.test.tool().map(Tool::name)).or_default().push(outcome);
     }
-    let section = |(number, tool): (usize, &'static Tool)| Section {
-        number,
-        tool,
-        outcomes: by_tool.remove(&Some(tool.name)).unwrap_or_default(),
-    };
-    let mut sections: Vec<_> = report.tools.iter().enumerate().map(section).collect();
+    let mut sections = Vec::new();
+    for (number, tool) in report.suite.tools.iter().enumerate() {
+        let outcomes = by_tool.remove(&Some(tool.name())).unwrap_or_default();
+        sections.push(Section { number, tool, outcomes });
+    }
     sections.sort_by_key(|section| {
-        std::cmp::Reverse(section.outcomes.iter().map(|outcome| Finding::of(outcome)).max())
+        std::cmp::Reverse(section.outcomes.iter().map(|outcome| Mark::of(outcome)).max())
     });
 
-    let total =
-        |finding| report.outcomes.iter().filter(|outcome| Finding::of(outcome) == finding).count();
+    let total = |mark| report.outcomes.iter().filter(|outcome| Mark::of(outcome) == mark).count();
     writeln!(
         page,
         r#"<p class="totals"><span class="proven">✓ {} proven</span>"#,
         report.proven()
     )?;
-    for (finding, label) in [
-        (Finding::Broken, "broken"),
-        (Finding::Inconclusive, "inconclusive"),
-        (Finding::NotRun, "not run"),
-    ] {
-        let (class, mark) = finding.class_and_mark();
-        writeln!(page, r#"<span class="{class}">{mark} {} {label}</span>"#, total(finding))?;
+    for (mark, label) in
+        [(Mark::Broken, "broken"), (Mark::Inconclusive, "inconclusive"), (Mark::NotRun, "not run")]
+    {
+        let (class, sign) = mark.class_and_sign();
+        writeln!(page, r#"<span class="{class}">{sign} {} {label}</span>"#, total(mark))?;
     }
     writeln!(
         page,
@@ -108,14 +106,17 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
         "<p>{}, worst first. A cell shows its worst result, and how many of its cases had it.</p>",
         internal::count(sections.len(), "tool")
     )?;
-    write_findings(page, by_tool.get(&None).map_or(&[], Vec::as_slice))?;
+    write_details(page, words, by_tool.get(&None).map_or(&[], Vec::as_slice))?;
     write_grid(page, &sections)?;
-    sections.iter().try_for_each(|section| write_section(page, section))
+    sections.iter().try_for_each(|section| write_section(page, words, section))
 }
 
 fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
-    let kinds: BTreeSet<Kind> =
-        sections.iter().flat_map(|section| section.tool.cases).map(|case| case.kind).collect();
+    let kinds: BTreeSet<Kind> = sections
+        .iter()
+        .flat_map(|section| &section.tool.plan.cases)
+        .map(|case| case.kind)
+        .collect();
     page.push_str("<table>\n<thead><tr><th>tool</th>");
     kinds.iter().try_for_each(|kind| write!(page, "<th><span>{kind}</span></th>"))?;
     page.push_str("<th><span>untested rules</span></th></tr></thead>\n");
@@ -123,41 +124,41 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
         write!(
             page,
             r#"<tr><th><bdi>{}</bdi><small>{}</small></th>"#,
-            escape(&internal::printable(tool.name)),
+            escape(&internal::printable(tool.name())),
             annotations(tool)
         )?;
-        if tool.problem.is_some() && !kinds.is_empty() {
+        if tool.plan.problem.is_some() && !kinds.is_empty() {
             write!(
                 page,
                 r##"<td class="broken" colspan="{}"><a href="#tool-{number}">✗ the schema cannot be used</a></td>"##,
                 kinds.len()
             )?;
         }
-        for kind in kinds.iter().filter(|_| tool.problem.is_none()) {
+        for kind in kinds.iter().filter(|_| tool.plan.problem.is_none()) {
             let of_kind = outcomes
                 .iter()
-                .filter(|outcome| outcome.case.is_some_and(|case| case.kind == *kind));
-            let findings: Vec<_> = of_kind.map(|outcome| Finding::of(outcome)).collect();
-            let Some(worst) = findings.iter().max() else {
+                .filter(|outcome| outcome.test.case().is_some_and(|case| case.kind == *kind));
+            let marks: Vec<_> = of_kind.map(|outcome| Mark::of(outcome)).collect();
+            let Some(worst) = marks.iter().max() else {
                 page.push_str("<td></td>");
                 continue;
             };
-            let (class, mark) = worst.class_and_mark();
-            let share = match findings.iter().filter(|finding| *finding == worst).count() {
-                all if all == findings.len() => all.to_string(),
-                some => format!("{some}/{}", findings.len()),
+            let (class, sign) = worst.class_and_sign();
+            let share = match marks.iter().filter(|mark| *mark == worst).count() {
+                all if all == marks.len() => all.to_string(),
+                some => format!("{some}/{}", marks.len()),
             };
             match worst {
-                Finding::Proven | Finding::NotRun => {
-                    write!(page, r#"<td class="{class}">{mark} {share}</td>"#)?
+                Mark::Proven | Mark::NotRun => {
+                    write!(page, r#"<td class="{class}">{sign} {share}</td>"#)?
                 }
                 _ => write!(
                     page,
-                    r##"<td class="{class}"><a href="#tool-{number}">{mark} {share}</a></td>"##
+                    r##"<td class="{class}"><a href="#tool-{number}">{sign} {share}</a></td>"##
                 )?,
             }
         }
-        match tool.untested.len() {
+        match tool.plan.untested.len() {
             0 => writeln!(page, "<td></td></tr>")?,
             rules => writeln!(
                 page,
@@ -169,7 +170,7 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
 }
 
 fn annotations(tool: &Tool) -> String {
-    let definition = tool.parse_definition();
+    let definition = &tool.definition;
     let stated = HINTS.iter().filter_map(|(hint, if_true, if_false)| {
         Some(if definition["annotations"][hint].as_bool()? { *if_true } else { *if_false })
     });
@@ -180,44 +181,45 @@ fn annotations(tool: &Tool) -> String {
 
 fn write_section(
     page: &mut String,
+    words: &Words,
     Section { number, tool, outcomes }: &Section<'_>,
 ) -> fmt::Result {
-    if tool.untested.is_empty()
-        && outcomes.iter().all(|outcome| Finding::of(outcome) < Finding::Inconclusive)
+    if tool.plan.untested.is_empty()
+        && outcomes.iter().all(|outcome| Mark::of(outcome) < Mark::Inconclusive)
     {
         return Ok(());
     }
     writeln!(
         page,
         r#"<h2 id="tool-{number}"><bdi>{}</bdi></h2>"#,
-        escape(&internal::printable(tool.name))
+        escape(&internal::printable(tool.name()))
     )?;
-    write_findings(page, outcomes)?;
-    for (schema_path, reason) in tool.untested {
+    write_details(page, words, outcomes)?;
+    for rule in &tool.plan.untested {
         writeln!(
             page,
             r#"<p class="untested">○ <code>#{}</code> {}</p>"#,
-            escape(schema_path),
-            escape(reason)
+            escape(&rule.schema_path),
+            escape(&rule.reason)
         )?;
     }
     Ok(())
 }
 
-fn write_findings(page: &mut String, outcomes: &[&Outcome]) -> fmt::Result {
-    for finding in [Finding::Broken, Finding::Inconclusive] {
-        let (class, mark) = finding.class_and_mark();
-        let open = if finding == Finding::Broken { " open" } else { "" };
-        for outcome in outcomes.iter().filter(|outcome| Finding::of(outcome) == finding) {
-            let (headline, more) =
-                outcome.headline.split_once('\n').unwrap_or((&outcome.headline, ""));
+fn write_details(page: &mut String, words: &Words, outcomes: &[&Outcome]) -> fmt::Result {
+    for mark in [Mark::Broken, Mark::Inconclusive] {
+        let (class, sign) = mark.class_and_sign();
+        let open = if mark == Mark::Broken { " open" } else { "" };
+        for outcome in outcomes.iter().filter(|outcome| Mark::of(outcome) == mark) {
+            let headline = words.headline(outcome);
+            let (headline, more) = headline.split_once('\n').unwrap_or((&headline, ""));
             writeln!(
                 page,
-                r#"<details{open}><summary class="{class}">{mark} <code>{}</code> {}</summary><dl>"#,
-                escape(&outcome.name),
+                r#"<details{open}><summary class="{class}">{sign} <code>{}</code> {}</summary><dl>"#,
+                escape(&outcome.test.name()),
                 escape(headline)
             )?;
-            let rows = [("details", more.trim().to_owned())].into_iter().chain(outcome.rows());
+            let rows = [("details", more.trim().to_owned())].into_iter().chain(words.rows(outcome));
             for (label, text) in rows.filter(|(label, text)| *label != "tool" && !text.is_empty()) {
                 writeln!(page, "<dt>{label}</dt><dd>{}</dd>", escape(&text))?;
             }

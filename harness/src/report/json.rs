@@ -1,12 +1,13 @@
 use mcp_verdict_fuzzer::internal;
 use serde_json::{Value, json};
 
-use super::Report;
-use crate::outcome::{Outcome, Status};
+use super::{Report, Words};
+use crate::cause::Status;
+use crate::run::Outcome;
 
 pub(super) fn render(report: &Report) -> String {
-    let untested = report.tools.iter().flat_map(|tool| {
-        tool.untested.iter().map(|(schema_path, reason)| json!({"tool": tool.name, "schemaPath": schema_path, "reason": reason}))
+    let untested = report.suite.tools.iter().flat_map(|tool| {
+        tool.plan.untested.iter().map(|rule| json!({"tool": tool.name(), "schemaPath": rule.schema_path, "reason": rule.reason}))
     });
     internal::pretty(&json!({
         "version": 1,
@@ -18,25 +19,33 @@ pub(super) fn render(report: &Report) -> String {
             "ignored": report.count(Status::Ignored),
             "untested": report.untested(),
         },
-        "results": report.outcomes.iter().map(result).collect::<Value>(),
+        "results": report.outcomes.iter().map(|outcome| result(outcome, &report.words)).collect::<Value>(),
         "untested": untested.collect::<Value>(),
     }))
 }
 
-fn result(outcome: &Outcome) -> Value {
-    let mut result = json!({"name": outcome.name, "status": outcome.status.as_str()});
-    if let Some(tool) = outcome.tool {
-        result["tool"] = tool.name.into();
+fn result(outcome: &Outcome, words: &Words) -> Value {
+    let status = match outcome.status {
+        Status::Passed => "passed",
+        Status::Ignored => "ignored",
+        Status::Inconclusive => "inconclusive",
+        Status::Failed => "failed",
+    };
+    let mut result = json!({"name": outcome.test.name(), "status": status});
+    if let Some(tool) = outcome.test.tool() {
+        result["tool"] = tool.name().into();
     }
-    if let Some(case) = outcome.case {
+    if let Some(case) = outcome.test.case() {
         result["kind"] = case.kind.as_str().into();
         result["expected"] = case.expected.as_str().into();
-        result["schemaPath"] = case.schema_path.into();
+        result["schemaPath"] = case.schema_path.as_str().into();
     }
     if outcome.status != Status::Passed {
-        result["message"] = outcome.to_string().into();
-        let was_sent = outcome.status != Status::Ignored || outcome.is_known_failure;
-        if let Some(arguments) = outcome.case.and_then(|case| case.arguments).filter(|_| was_sent) {
+        result["message"] = words.details(outcome).into();
+        let was_sent = outcome.status != Status::Ignored || outcome.known_failure.is_some();
+        if let Some(arguments) =
+            outcome.test.case().and_then(|case| case.arguments.as_ref()).filter(|_| was_sent)
+        {
             result["arguments"] = serde_json::from_str(arguments).unwrap_or_default();
         }
     }

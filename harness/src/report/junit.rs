@@ -1,24 +1,28 @@
 use std::fmt::Write;
 
 use super::{Report, escape};
-use crate::outcome::Status;
+use crate::cause::Status;
 
 pub(super) fn render(report: &Report) -> String {
     let mut cases = String::new();
     for outcome in &report.outcomes {
-        let class = escape(outcome.name.split("::").next().unwrap_or_default());
-        let _ =
-            write!(cases, r#"    <testcase classname="{class}" name="{}""#, escape(&outcome.name));
-        let headline = escape(outcome.headline.lines().next().unwrap_or_default());
+        let name = outcome.test.name();
+        let class = escape(name.split("::").next().unwrap_or_default());
+        let _ = write!(cases, r#"    <testcase classname="{class}" name="{}""#, escape(&name));
+        let headline = escape(report.words.headline(outcome).lines().next().unwrap_or_default());
         let _ = match outcome.status {
             Status::Passed => writeln!(cases, "/>"),
             Status::Failed => writeln!(
                 cases,
                 r#"><failure message="{headline}">{}</failure></testcase>"#,
-                escape(&outcome.to_string())
+                escape(&report.words.details(outcome))
             ),
             Status::Ignored | Status::Inconclusive => {
-                writeln!(cases, r#"><skipped message="{}"/></testcase>"#, escape(&outcome.reason()))
+                writeln!(
+                    cases,
+                    r#"><skipped message="{}"/></testcase>"#,
+                    escape(&report.words.reason(outcome))
+                )
             }
         };
     }

@@ -4,37 +4,39 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
-use mcp_verdict_fuzzer::Kind;
 use mcp_verdict_fuzzer::internal::{self, EDITION};
+use mcp_verdict_fuzzer::{Case, Kind, ToolPlan};
 use serde_json::Value;
 
 use super::change;
-use crate::table::{Case, Tool};
+use crate::suite::Suite;
 
 const HEADER: &str = "# mcp-verdict plan, format ";
 const FORMAT: u32 = 2;
-const SHOWN_DIFFERENCES: usize = 60;
 
-pub(super) fn render(tools: &[Tool]) -> String {
-    let mut text = format!(
-        "{HEADER}{FORMAT}, edition {EDITION}\n\
-         # Written by `MCP_VERDICT=overwrite cargo test`. Each line: test, verdict, change to the valid call.\n"
-    );
-    for tool in tools {
-        let prefix = internal::tool_prefix(tool.name);
+pub(crate) fn header() -> String {
+    format!("{HEADER}{FORMAT}, edition {EDITION}")
+}
+
+pub(super) fn render(suite: &Suite) -> String {
+    let mut text = header()
+        + "\n# Written by `MCP_VERDICT=overwrite cargo test`. Each line: test, verdict, change to the valid call.\n";
+    for tool in suite.tools.iter().map(|tool| &tool.plan) {
+        let prefix = internal::tool_prefix(&tool.tool);
         text.push('\n');
-        if let Some(problem) = tool.problem {
+        if let Some(problem) = &tool.problem {
             let _ = writeln!(text, "{prefix}::schema fails: {}", internal::printable(problem));
         }
         if let Some(bases) = Bases::of(tool, &prefix) {
             let _ = writeln!(text, "{prefix} valid call {}", change::whole(&bases.valid_call));
-            for case in tool.cases {
+            for case in &tool.cases {
                 let line = format!("{} {} {}", case.name, case.expected, bases.describe(case));
                 let _ = writeln!(text, "{}", line.trim_end());
             }
         }
-        for (schema_path, reason) in tool.untested {
-            let [schema_path, reason] = [schema_path, reason].map(|text| internal::printable(text));
+        for rule in &tool.untested {
+            let [schema_path, reason] =
+                [&rule.schema_path, &rule.reason].map(|text| internal::printable(text));
             let _ = writeln!(text, "{prefix} untested #{schema_path}: {reason}");
         }
     }
@@ -51,15 +53,16 @@ struct Bases<'t> {
 }
 
 impl<'t> Bases<'t> {
-    fn of(tool: &'t Tool, prefix: &str) -> Option<Self> {
+    fn of(tool: &'t ToolPlan, prefix: &str) -> Option<Self> {
         let minimal = tool.cases.iter().find(|case| case.kind == Kind::ValidMinimal);
-        let shortest = || tool.controls.iter().copied().min_by_key(|call| call.len());
-        let valid_call = parse(minimal.and_then(|case| case.arguments).or_else(shortest)?);
+        let shortest = || tool.controls.iter().map(|call| &**call).min_by_key(|call| call.len());
+        let valid_call =
+            parse(minimal.and_then(|case| case.arguments.as_deref()).or_else(shortest)?);
         let mut bases =
             Self { valid_call, openers: HashMap::new(), prefix_length: prefix.len() + "::".len() };
-        for case in tool.cases {
+        for case in &tool.cases {
             if let (Kind::ValidOptional | Kind::ValidMember, Some(call)) =
-                (case.kind, case.arguments)
+                (case.kind, &case.arguments)
             {
                 let (name, path) = bases.name_and_path(case);
                 bases.openers.entry(path).or_insert((name, parse(call)));
@@ -75,7 +78,7 @@ impl<'t> Bases<'t> {
     }
 
     fn describe(&self, case: &'t Case) -> String {
-        let Some(call) = case.arguments else { return "(omitted)".to_owned() };
+        let Some(call) = &case.arguments else { return "(omitted)".to_owned() };
         if case.kind == Kind::NoArguments {
             return call.to_owned();
         }
@@ -105,39 +108,43 @@ fn parse(call: &str) -> Value {
     serde_json::from_str(call).unwrap_or_default()
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum Comparison {
-    Same,
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum PlanError {
+    Missing,
+    Unreadable(String),
+    NoHeader,
     /// An older version wrote the file, so a difference would say nothing about the server.
     Outdated,
-    /// With the lines, marked `-` and `+`.
-    Differs(String),
+    Newer,
+    Differs(Vec<ChangedLine>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct ChangedLine {
+    pub(crate) is_new: bool,
+    pub(crate) text: String,
 }
 
 /// Comments, blank lines and line ends do not count.
-pub(super) fn compare(saved: &str, current: &str) -> Result<Comparison, String> {
+pub(super) fn compare(saved: &str, current: &str) -> Result<(), PlanError> {
     match version(saved) {
         Some((FORMAT, EDITION)) => {}
-        Some(older) if older < (FORMAT, EDITION) => return Ok(Comparison::Outdated),
-        Some(_) => return Err("a newer mcp-verdict wrote it, so update that dependency".to_owned()),
-        None => return Err(format!("does not start with `{HEADER}{FORMAT}, edition {EDITION}`")),
+        Some(older) if older < (FORMAT, EDITION) => return Err(PlanError::Outdated),
+        Some(_) => return Err(PlanError::Newer),
+        None => return Err(PlanError::NoHeader),
     }
     let [saved, current] = [saved, current]
         .map(|text| lines(text).filter(|line| !line.starts_with('#')).collect::<HashSet<_>>());
-    let removed = saved.difference(&current).map(|line| (0, *line));
-    let mut changed: Vec<_> =
-        removed.chain(current.difference(&saved).map(|line| (1, *line))).collect();
+    let mut changed: Vec<_> = saved.symmetric_difference(&current).copied().collect();
     // Each line starts with its test's name, so sorting brings the pairs together.
-    changed.sort_by_key(|&(side, line)| (line.split(' ').next(), side, line));
-    let mut shown: Vec<_> = changed
-        .iter()
-        .take(SHOWN_DIFFERENCES)
-        .map(|&(side, line)| format!("{} {}", ["-", "+"][side], internal::excerpt(line, 300)))
-        .collect();
-    if changed.len() > SHOWN_DIFFERENCES {
-        shown.push(format!("and {} more lines", changed.len() - SHOWN_DIFFERENCES));
+    changed.sort_by_key(|line| (line.split(' ').next(), current.contains(line), *line));
+    let describe =
+        |line: &str| ChangedLine { is_new: current.contains(line), text: line.to_owned() };
+    if changed.is_empty() {
+        Ok(())
+    } else {
+        Err(PlanError::Differs(changed.into_iter().map(describe).collect()))
     }
-    Ok(if shown.is_empty() { Comparison::Same } else { Comparison::Differs(shown.join("\n")) })
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
@@ -158,12 +165,12 @@ mod tests {
     use mcp_verdict_fuzzer::{Tools, fuzz};
     use serde_json::{Value, json};
 
-    use super::{Comparison, EDITION, compare, render};
+    use super::{EDITION, PlanError, Suite, compare, render};
 
     fn plan_of(schema: &Value) -> String {
         let tools =
             Tools::parse(json!([{"name": "t", "inputSchema": schema}]).to_string()).unwrap();
-        render(crate::table::leak(&tools, fuzz(&tools)))
+        render(&Suite::new(&tools, fuzz(&tools)))
     }
 
     fn schema() -> Value {
@@ -178,10 +185,13 @@ mod tests {
         let object = larger.pointer_mut(pointer).unwrap();
         object["properties"]["id"] = json!({"type": "string", "pattern": "^a$"});
         object["required"].as_array_mut().unwrap().push("id".into());
-        let Ok(Comparison::Differs(lines)) = compare(&plan_of(&schema()), &plan_of(&larger)) else {
+        let Err(PlanError::Differs(lines)) = compare(&plan_of(&schema()), &plan_of(&larger)) else {
             panic!()
         };
-        lines
+        let marked = lines
+            .iter()
+            .map(|line| format!("{} {}", if line.is_new { '+' } else { '-' }, line.text));
+        marked.collect::<Vec<_>>().join("\n")
     }
 
     #[test]
@@ -212,12 +222,12 @@ mod tests {
         let with_header = |header: &str| {
             compare(&current.replacen(&format!("2, edition {EDITION}"), header, 1), &current)
         };
-        assert_eq!(compare(&current.replace('\n', "\r"), &current), Ok(Comparison::Same));
-        assert_eq!(with_header("1"), Ok(Comparison::Outdated));
-        assert_eq!(with_header(&format!("2, edition {}", EDITION - 1)), Ok(Comparison::Outdated));
+        assert_eq!(compare(&current.replace('\n', "\r"), &current), Ok(()));
+        assert_eq!(with_header("1"), Err(PlanError::Outdated));
+        assert_eq!(with_header(&format!("2, edition {}", EDITION - 1)), Err(PlanError::Outdated));
         for newer in ["3".to_owned(), format!("2, edition {}", EDITION + 1)] {
-            assert!(with_header(&newer).unwrap_err().contains("newer"));
+            assert_eq!(with_header(&newer), Err(PlanError::Newer));
         }
-        assert!(with_header("2").unwrap_err().contains("does not start with"));
+        assert_eq!(with_header("2"), Err(PlanError::NoHeader));
     }
 }

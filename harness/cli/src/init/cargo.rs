@@ -3,17 +3,22 @@
 use std::env;
 use std::process::Command;
 
-/// Its standard output. The error is what it said on standard error.
-pub(super) fn run<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Result<Vec<u8>, String> {
+use super::error::Error;
+
+/// Gives its standard output. `failure` makes an error of what it said on standard error.
+pub(super) fn run<'a>(
+    arguments: impl IntoIterator<Item = &'a str>,
+    failure: fn(String) -> Error,
+) -> Result<Vec<u8>, Error> {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     let output = cargo
         .args(arguments)
         .args(["--quiet", "--color=never"])
         .output()
-        .map_err(|error| format!("cannot run cargo: {error}"))?;
+        .map_err(|error| Error::Io("run", "cargo".into(), error))?;
     if output.status.success() {
         Ok(output.stdout)
     } else {
-        Err(String::from_utf8_lossy(&output.stderr).trim_end().to_owned())
+        Err(failure(String::from_utf8_lossy(&output.stderr).trim_end().to_owned()))
     }
 }

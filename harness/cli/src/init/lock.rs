@@ -12,6 +12,7 @@ use mcp_verdict::__cli::write_atomically;
 use toml_edit::DocumentMut;
 
 use super::cargo;
+use super::error::Error;
 
 #[derive(Clone, PartialEq, Eq)]
 struct Locked {
@@ -20,10 +21,9 @@ struct Locked {
 }
 
 /// `manifest` is the new crate's, and `text` is what it holds.
-pub(super) fn resolve(lock_file: &Path, manifest: &Path, text: &str) -> Result<(), String> {
-    let cannot_resolve = |error| format!("cargo cannot resolve the new dependencies:\n{error}");
+pub(super) fn resolve(lock_file: &Path, manifest: &Path, text: &str) -> Result<(), Error> {
     let Ok(original) = fs::read_to_string(lock_file) else {
-        return update(&[]).map_err(cannot_resolve);
+        return update(&[]);
     };
     let before = packages(&original);
     let (mut pinned, mut must_move) = (Vec::new(), Vec::new());
@@ -41,32 +41,28 @@ pub(super) fn resolve(lock_file: &Path, manifest: &Path, text: &str) -> Result<(
                     break;
                 }
             }
-            (Err(_), Some(pin)) => must_move.push(pin),
-            (Err(error), None) => {
+            (Err(Error::CannotResolve(_)), Some(pin)) => must_move.push(pin),
+            (Err(Error::CannotResolve(error)), None) => {
                 let mut candidates = before.iter().filter(|package| !must_move.contains(package));
                 let blocker = candidates.find(|package| is_in_the_way(package, &error)).cloned();
-                must_move.push(blocker.ok_or_else(|| cannot_resolve(error))?);
+                must_move.push(blocker.ok_or(Error::CannotResolve(error))?);
             }
+            (Err(other), _) => return Err(other),
         }
     }
     if !pinned.is_empty() {
         write_atomically(manifest, text)?;
-        update(&[]).map_err(cannot_resolve)?;
+        update(&[])?;
     }
-    match &specs(&moved(&before, lock_file))[..] {
-        [] => Ok(()),
-        specs => Err(format!(
-            "mcp-verdict needs newer versions than Cargo.lock holds. To move them, run this, and then \
-             `init` again:\n\n    cargo update {}",
-            specs.join(" ")
-        )),
-    }
+    let moved = moved(&before, lock_file);
+    if moved.is_empty() { Ok(()) } else { Err(Error::VersionsMustMove(specs(&moved))) }
 }
 
 /// Resolves what is new, and lets go of the given packages.
-fn update(unlocked: &[Locked]) -> Result<(), String> {
+fn update(unlocked: &[Locked]) -> Result<(), Error> {
     let specs = if unlocked.is_empty() { vec!["--workspace".to_owned()] } else { specs(unlocked) };
-    cargo::run(["update"].into_iter().chain(specs.iter().map(String::as_str))).map(drop)
+    cargo::run(["update"].into_iter().chain(specs.iter().map(String::as_str)), Error::CannotResolve)
+        .map(drop)
 }
 
 fn specs(packages: &[Locked]) -> Vec<String> {

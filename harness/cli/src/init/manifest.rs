@@ -2,7 +2,7 @@
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 
-use super::MANIFEST;
+use super::error::Error;
 use super::scaffold::{FEATURE, Layout};
 use super::source::{HARNESS, Source};
 
@@ -11,18 +11,16 @@ pub(super) fn with_set_up(
     layout: &Layout,
     source: &Source,
     required_features: &[String],
-) -> Result<String, String> {
-    let mut manifest: DocumentMut = text.parse().map_err(|error| format!("{MANIFEST}: {error}"))?;
+) -> Result<String, Error> {
+    let mut manifest: DocumentMut =
+        text.parse().map_err(|error| Error::BadManifest(format!("{error}")))?;
     let dev_dependencies = manifest
         .entry("dev-dependencies")
         .or_insert_with(toml_edit::table)
         .as_table_like_mut()
-        .ok_or(format!("in {MANIFEST}, `dev-dependencies` is not a table"))?;
+        .ok_or(Error::WrongShape("dev-dependencies", "a table"))?;
     if dev_dependencies.contains_key(&layout.crate_name) {
-        return Err(format!(
-            "{MANIFEST} has a dev-dependency named `{}` already",
-            layout.crate_name
-        ));
+        return Err(Error::DependencyInTheWay(layout.crate_name.clone()));
     }
     if !dev_dependencies.contains_key(HARNESS.name) {
         dev_dependencies.insert(HARNESS.name, value(source.dependency(HARNESS, "")));
@@ -48,7 +46,7 @@ fn add_test_target(
     manifest: &mut DocumentMut,
     name: &str,
     required_features: &[String],
-) -> Result<(), String> {
+) -> Result<(), Error> {
     let mut target = Table::from_iter([("name", Value::from(name)), ("harness", false.into())]);
     if !required_features.is_empty() {
         target.insert("required-features", value(Array::from_iter(required_features)));
@@ -56,7 +54,7 @@ fn add_test_target(
     match manifest.entry("test").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
         Item::ArrayOfTables(tests) => tests.push(target),
         Item::Value(Value::Array(tests)) => tests.push(target.into_inline_table()),
-        _ => return Err(format!("in {MANIFEST}, `test` is not a list of targets")),
+        _ => return Err(Error::WrongShape("test", "a list of targets")),
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! `mcp-verdict init`: the whole set-up in a server's crate, or no change at all.
 
 mod cargo;
+mod error;
 mod journal;
 mod lock;
 mod manifest;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use mcp_verdict::__cli::SETTINGS_TEMPLATE;
 
+use self::error::Error;
 use self::journal::Journal;
 use self::package::{Binary, Package};
 use self::scaffold::Layout;
@@ -23,9 +25,7 @@ use crate::{Exit, exit_with, print};
 const MANIFEST: &str = "Cargo.toml";
 
 pub(crate) fn init(args: &InitArgs) -> Exit {
-    let text = fs::read_to_string(MANIFEST).map_err(|error| {
-        format!("cannot read {MANIFEST}: {error}; run `init` in the server's crate")
-    })?;
+    let text = fs::read_to_string(MANIFEST).map_err(Error::NoManifest)?;
     let package = Package::of_current_folder()?;
     let message = if package.has_own_generator {
         "already set up, in this crate's own build.rs; nothing was changed".to_owned()
@@ -47,7 +47,7 @@ fn set_up(
     server: &Binary,
     layout: &Layout,
     args: &InitArgs,
-) -> Result<(), String> {
+) -> Result<(), Error> {
     let source = Source::choose(args, text, &package.workspace_root)?;
     let edited = manifest::with_set_up(text, layout, &source, &server.required_features)?;
     let cases_manifest = scaffold::manifest(layout, &source);
@@ -72,10 +72,7 @@ fn set_up(
         journal.remember(&lock_file)?;
         lock::resolve(&lock_file, &layout.folder.join(MANIFEST), &cases_manifest)
     };
-    write_all().map_err(|cause| match journal.undo() {
-        Ok(()) => format!("nothing was changed: {cause}"),
-        Err(left) => format!("{cause}\nand not everything could be put back: {left}"),
-    })
+    write_all().map_err(|cause| Error::Undone { cause: Box::new(cause), left: journal.undo() })
 }
 
 fn next_steps(server: &Binary, layout: &Layout, args: &InitArgs) -> String {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::cargo;
+use super::error::Error;
 use super::source::BUILD_SUPPORT;
 
 pub(super) struct Package {
@@ -24,12 +25,11 @@ pub(super) struct Binary {
 }
 
 impl Package {
-    pub(super) fn of_current_folder() -> Result<Self, String> {
-        let unreadable = |cause| format!("cargo cannot read this crate:\n{cause}");
+    pub(super) fn of_current_folder() -> Result<Self, Error> {
         let output =
-            cargo::run(["metadata", "--no-deps", "--format-version=1"]).map_err(unreadable)?;
-        let metadata: Value =
-            serde_json::from_slice(&output).map_err(|error| unreadable(error.to_string()))?;
+            cargo::run(["metadata", "--no-deps", "--format-version=1"], Error::BadManifest)?;
+        let metadata: Value = serde_json::from_slice(&output)
+            .map_err(|error| Error::BadManifest(error.to_string()))?;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let packages = list(&metadata["packages"]);
         let here = fs::canonicalize(super::MANIFEST).ok();
@@ -38,10 +38,7 @@ impl Package {
             .find(|package| fs::canonicalize(text(&package["manifest_path"])).ok() == here)
         else {
             let members: Vec<_> = packages.iter().map(|package| text(&package["name"])).collect();
-            return Err(format!(
-                "this is the root of a workspace; run `init` in the folder of the server's crate: {}",
-                members.join(", ")
-            ));
+            return Err(Error::WorkspaceRoot { members });
         };
         let targets = |kind: &'static str| {
             list(&package["targets"]).iter().filter(move |target| target["kind"][0] == kind)
@@ -80,14 +77,16 @@ impl Package {
     }
 
     /// The binary that is the server.
-    pub(super) fn server(&self, wanted: Option<&str>) -> Result<&Binary, String> {
-        let names =
-            self.binaries.iter().map(|binary| binary.name.as_str()).collect::<Vec<_>>().join(", ");
+    pub(super) fn server(&self, wanted: Option<&str>) -> Result<&Binary, Error> {
+        let all = self.binaries.iter().map(|binary| binary.name.clone()).collect();
         match (wanted, &self.binaries[..]) {
-            (_, []) => Err("this crate has no binary; run `init` in the one that has, or set up `Server::in_process` by hand".into()),
+            (_, []) => Err(Error::NoBinary),
             (None, [only]) => Ok(only),
-            (None, _) => Err(format!("this crate has several binaries; say which is the server with `--bin`: {names}")),
-            (Some(name), all) => all.iter().find(|binary| binary.name == name).ok_or_else(|| format!("there is no binary `{name}`; there are: {names}")),
+            (None, _) => Err(Error::SeveralBinaries(all)),
+            (Some(name), binaries) => {
+                let found = binaries.iter().find(|binary| binary.name == name);
+                found.ok_or(Error::NoSuchBinary { wanted: name.to_owned(), all })
+            }
         }
     }
 }

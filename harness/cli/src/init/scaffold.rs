@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use super::error::Error;
 use super::package::{Binary, Package};
 use super::source::{BUILD_SUPPORT, HARNESS, Source};
 
@@ -32,7 +33,7 @@ pub(super) struct Layout {
 
 impl Layout {
     /// The first server of a package gets `verdict/`, and each other one a folder with its name.
-    pub(super) fn new(package: &Package, server: &Binary) -> Result<Self, String> {
+    pub(super) fn new(package: &Package, server: &Binary) -> Result<Self, Error> {
         let name = if package.has_test_for(None) {
             format!("verdict-{}", server.name)
         } else {
@@ -43,24 +44,17 @@ impl Layout {
             test: name.replace('-', "_"),
             folder: name.into(),
         };
-        let in_the_way = |what: String| Err(format!("{what}; rename it, and run `init` again"));
         if layout.test_file().exists() {
-            return in_the_way(format!(
-                "{} exists and is another test",
-                layout.test_file().display()
-            ));
+            return Err(Error::FileInTheWay(layout.test_file()));
         }
         if package.has_test_named(&layout.test) {
-            return in_the_way(format!("there is another test named `{}`", layout.test));
+            return Err(Error::TestInTheWay(layout.test));
         }
         let mut entries = fs::read_dir(&layout.folder).into_iter().flatten().flatten();
         if layout.folder.is_file()
             || entries.any(|entry| !DATA_FILES.iter().any(|ours| entry.file_name() == *ours))
         {
-            return in_the_way(format!(
-                "{} exists and holds something else",
-                layout.folder.display()
-            ));
+            return Err(Error::FolderInTheWay(layout.folder));
         }
         Ok(layout)
     }

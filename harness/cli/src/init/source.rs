@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use toml_edit::{DocumentMut, InlineTable, Item};
 
 use super::MANIFEST;
+use super::error::Error;
 use crate::args::InitArgs;
 
 pub(super) const HARNESS: Crate = Crate { name: "mcp-verdict", folder: "harness" };
@@ -31,7 +32,7 @@ impl Source {
         args: &InitArgs,
         manifest: &str,
         workspace_root: &Path,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         if let Some(entry) = declared(manifest, &["dev-dependencies"]) {
             if entry.get("workspace").is_none() {
                 return Ok(Self::of_entry(&entry, Path::new("")));
@@ -49,14 +50,10 @@ impl Source {
             return Ok(Self::Remote(InlineTable::from_iter([("git", url.as_str())])));
         }
         let checkout = args.path.clone().or_else(own_checkout);
-        let checkout =
-            checkout.ok_or("say where mcp-verdict comes from, with `--git URL` or `--path DIR`")?;
+        let checkout = checkout.ok_or(Error::NoSource)?;
         let folder = BUILD_SUPPORT.folder;
         if !checkout.join(folder).join(MANIFEST).is_file() {
-            let checkout = checkout.display();
-            return Err(format!(
-                "{checkout} is not a checkout of mcp-verdict: it has no {folder}/{MANIFEST}"
-            ));
+            return Err(Error::NotACheckout(checkout));
         }
         Ok(Self::Checkout(checkout))
     }

@@ -7,20 +7,21 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
-use mcp_verdict_fuzzer::{Tools, internal};
+use mcp_verdict_fuzzer::Tools;
 use serde_json::{Value, json};
 
-pub(crate) use self::handshake::{Era, MODERN};
-use crate::table::Tool;
-use crate::transport::{Fault, LARGEST_MESSAGE, Outgoing, Transport};
+pub(super) use self::handshake::Era;
+use super::error::CallError;
+use super::message::{Call, LARGEST_MESSAGE, MODERN, Outgoing};
+use super::transport::Transport;
 
 const METHOD_NOT_FOUND: i64 = -32601;
 const MOST_PAGES: usize = 10_000;
 
 /// A JSON-RPC response: an object with a `result` or an `error`.
-pub(crate) type Response = Value;
+pub(super) type Response = Value;
 
-pub(crate) struct Client {
+pub(super) struct Client {
     transport: Box<dyn Transport>,
     /// `None` until the handshake has settled it.
     version: Option<String>,
@@ -30,7 +31,7 @@ pub(crate) struct Client {
     late_reply: Option<Response>,
     is_starting: bool,
     /// The first line on stdout that was not JSON-RPC, if one came before the handshake was done.
-    pub(crate) startup_noise: Option<Vec<u8>>,
+    pub(super) startup_noise: Option<Vec<u8>>,
 }
 
 impl Client {
@@ -46,39 +47,29 @@ impl Client {
         }
     }
 
-    pub(crate) fn log(&self) -> String {
-        self.transport.log()
+    pub(super) fn stderr(&self) -> String {
+        self.transport.stderr()
     }
 
-    pub(crate) fn call(
-        &mut self,
-        tool: &Tool,
-        arguments: Option<&str>,
-        timeout: Duration,
-    ) -> Result<Response, Fault> {
-        let mut params = String::with_capacity(64 + arguments.map_or(0, str::len));
-        params.push_str("\"name\":");
-        internal::write_string(&mut params, tool.name);
-        if let Some(arguments) = arguments {
+    pub(super) fn call(&mut self, call: &Call, timeout: Duration) -> Result<Response, CallError> {
+        let mut params = format!("\"name\":{}", json!(call.tool));
+        if let Some(arguments) = &call.arguments {
             params.push_str(",\"arguments\":");
             params.push_str(arguments);
         }
-        self.request("tools/call", &params, Some((tool, arguments)), timeout)
+        self.request("tools/call", &params, Some(call), timeout)
     }
 
     /// Every page of `tools/list`.
-    pub(crate) fn list_tools(&mut self, timeout: Duration) -> Result<Tools, Fault> {
+    pub(super) fn list_tools(&mut self, timeout: Duration) -> Result<Tools, CallError> {
         let (mut tools, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
         let mut params = String::new();
         loop {
             let mut response = self.request("tools/list", &params, None, timeout)?;
-            bytes += internal::compact(&response).len();
+            bytes += response.to_string().len();
             let Some(Value::Array(page)) = response.pointer_mut("/result/tools").map(Value::take)
             else {
-                return Err(Fault::Other(format!(
-                    "`tools/list` gave no tools: {}",
-                    internal::compact(&response)
-                )));
+                return Err(CallError::NoToolList(response.to_string()));
             };
             tools.extend(page);
             let Some(cursor) =
@@ -86,18 +77,15 @@ impl Client {
             else {
                 break;
             };
-            params = format!("\"cursor\":{}", internal::compact(cursor));
+            params = format!("\"cursor\":{cursor}");
             if !cursors.insert(params.clone())
                 || cursors.len() > MOST_PAGES
                 || bytes > LARGEST_MESSAGE
             {
-                return Err(Fault::Other(
-                    "the pages of `tools/list` repeat a cursor or do not end".into(),
-                ));
+                return Err(CallError::EndlessPages);
             }
         }
-        Tools::from_value(json!({"tools": tools}))
-            .map_err(|error| Fault::Other(format!("in the server's `tools/list`: {error}")))
+        Tools::from_value(json!({"tools": tools})).map_err(CallError::BadToolList)
     }
 
     /// `params` is the members of the parameters object, without the braces.
@@ -105,9 +93,9 @@ impl Client {
         &mut self,
         method: &str,
         params: &str,
-        call: Option<(&Tool, Option<&str>)>,
+        call: Option<&Call>,
         timeout: Duration,
-    ) -> Result<Response, Fault> {
+    ) -> Result<Response, CallError> {
         let deadline = Instant::now() + timeout;
         self.last_id += 1;
         let mut text = String::with_capacity(384 + params.len());
@@ -125,27 +113,29 @@ impl Client {
             Outgoing { text: &text, request: Some(method), version: self.version.as_deref(), call };
         match self.transport.send(&message, deadline) {
             // An error in the body of an HTTP error answers this request, whatever its id says.
-            Err(Fault::Status(status, body)) => match serde_json::from_slice::<Value>(&body) {
-                Ok(response)
-                    if response["error"]["code"].is_i64() && response["jsonrpc"] == "2.0" =>
-                {
+            Err(CallError::HttpStatus { status, body }) => {
+                match serde_json::from_slice::<Value>(&body) {
                     Ok(response)
+                        if response["error"]["code"].is_i64() && response["jsonrpc"] == "2.0" =>
+                    {
+                        Ok(response)
+                    }
+                    _ => Err(CallError::HttpStatus { status, body }),
                 }
-                _ => Err(Fault::Status(status, body)),
-            },
+            }
             sent => sent.and_then(|()| self.response(deadline)),
         }
     }
 
-    fn send_without_reply(&mut self, message: &Value, deadline: Instant) -> Result<(), Fault> {
-        let text = internal::compact(message) + "\n";
+    fn send_without_reply(&mut self, message: &Value, deadline: Instant) -> Result<(), CallError> {
+        let text = format!("{message}\n");
         self.transport.send(
             &Outgoing { text: &text, version: self.version.as_deref(), ..Outgoing::default() },
             deadline,
         )
     }
 
-    fn response(&mut self, deadline: Instant) -> Result<Response, Fault> {
+    fn response(&mut self, deadline: Instant) -> Result<Response, CallError> {
         let mut response = None;
         loop {
             // What came along with the reply is still this call's doing, not the next one's.
@@ -153,7 +143,7 @@ impl Client {
                 return Ok(response);
             }
             if Instant::now() > deadline {
-                return response.ok_or(Fault::Silence(Vec::new()));
+                return response.ok_or(CallError::TIMEOUT);
             }
             let line = self.transport.receive(deadline)?;
             if let Some(found) = self.take_in(line, response.is_none(), deadline)? {
@@ -168,14 +158,14 @@ impl Client {
         line: Vec<u8>,
         is_awaiting: bool,
         deadline: Instant,
-    ) -> Result<Option<Response>, Fault> {
+    ) -> Result<Option<Response>, CallError> {
         let message: Value = serde_json::from_slice(&line).unwrap_or_default();
         let is_error = message["error"].is_object();
         let is_response = is_error || message.get("result").is_some();
         if message["jsonrpc"] != "2.0" || !is_response && !message["method"].is_string() {
             if !line.trim_ascii().is_empty() {
                 if !self.is_starting {
-                    return Err(Fault::NotJsonRpc(line));
+                    return Err(CallError::NotJsonRpc(line));
                 }
                 self.startup_noise.get_or_insert(line);
             }
@@ -196,7 +186,7 @@ impl Client {
             return Ok(Some(message));
         }
         if !(id.is_null() && is_error) {
-            return Err(Fault::WrongId(line));
+            return Err(CallError::WrongId(line));
         }
         // Some servers answer `notifications/initialized` as an unknown method.
         if !is_awaiting || !self.is_starting && message["error"]["code"] == METHOD_NOT_FOUND {

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::sync::{Arc, Once};
+use std::sync::Once;
 use std::task::{Context, Poll};
 use std::{io, panic, thread};
 
@@ -13,27 +13,22 @@ use tokio::runtime::Builder;
 use tokio::sync::{mpsc, oneshot};
 
 use super::lines::{Lines, Watch};
-use super::{Fault, Transport};
-
-pub(crate) type Factory =
-    Arc<dyn Fn(DuplexStream) -> Pin<Box<dyn Future<Output = ()>>> + Send + Sync>;
+use super::{CallError, Transport};
+use crate::server::Factory;
 
 thread_local! {
     /// Where a panic on this thread is reported, if the thread belongs to a server.
     static PANICS: RefCell<Option<mpsc::UnboundedSender<String>>> = const { RefCell::new(None) };
 }
 
-pub(crate) fn open(factory: Factory) -> Result<Box<dyn Transport>, Fault> {
+pub(super) fn open(factory: Factory) -> Result<Box<dyn Transport>, CallError> {
     report_panics();
     let lines = Lines::open(|| {
         let (ours, theirs) = tokio::io::duplex(64 << 10);
         let (reader, writer) = tokio::io::split(ours);
         Ok((reader, writer, Threads::start(factory, theirs)?))
     });
-    Ok(Box::new(
-        lines
-            .map_err(|error| Fault::Other(format!("cannot start the server's threads: {error}")))?,
-    ))
+    Ok(Box::new(lines.map_err(|error| CallError::CannotStartThreads(error.to_string()))?))
 }
 
 fn report_panics() {
@@ -105,7 +100,7 @@ impl Watch for Threads {
         None
     }
 
-    fn log(&self) -> String {
+    fn stderr(&self) -> String {
         String::new()
     }
 }

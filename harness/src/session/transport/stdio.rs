@@ -11,13 +11,13 @@ use tokio::process::{Child, ChildStderr, Command};
 
 use super::lines::{Lines, Watch};
 use super::process_tree::ProcessTree;
-use super::{Fault, Transport};
+use super::{CallError, Transport};
 
 const LOG_BYTES: usize = 4 << 10;
 const LOG_LINES: usize = 10;
 const PANIC: &[u8] = b" panicked at ";
 
-pub(crate) fn open(command: &mut Command) -> Result<Box<dyn Transport>, Fault> {
+pub(super) fn open(command: &mut Command) -> Result<Box<dyn Transport>, CallError> {
     let lines = Lines::open(|| {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (tree, mut child) = ProcessTree::spawn(command)?;
@@ -39,10 +39,10 @@ pub(crate) fn open(command: &mut Command) -> Result<Box<dyn Transport>, Fault> {
     });
     match lines {
         Ok(lines) => Ok(Box::new(lines)),
-        Err(error) => Err(Fault::Other(format!(
-            "cannot run `{}`: {error}",
-            command.as_std().get_program().display()
-        ))),
+        Err(error) => Err(CallError::CannotRun {
+            program: command.as_std().get_program().display().to_string(),
+            cause: error.to_string(),
+        }),
     }
 }
 
@@ -79,14 +79,14 @@ impl Watch for Process {
     }
 
     fn panic(&self) -> Option<String> {
-        self.log.has_panic.then(|| self.log().lines().take(2).collect::<Vec<_>>().join(" "))
+        self.log.has_panic.then(|| self.stderr().lines().take(2).collect::<Vec<_>>().join(" "))
     }
 
     fn end(&self) -> Option<String> {
         self.end.clone()
     }
 
-    fn log(&self) -> String {
+    fn stderr(&self) -> String {
         let text = String::from_utf8_lossy(&self.log.bytes);
         let lines: Vec<_> = text.trim().lines().collect();
         let first = if self.log.has_panic { 0 } else { lines.len().saturating_sub(LOG_LINES) };

@@ -9,22 +9,16 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, 
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, BodyReader};
 
-use super::{Fault, LARGEST_MESSAGE, Outgoing, Transport, mirror, sse};
-use crate::client::MODERN;
+use super::{CallError, LARGEST_MESSAGE, Outgoing, Transport, mirror, sse};
+use crate::server::Endpoint;
+use crate::session::message::MODERN;
 
 const SESSION: &str = "mcp-session-id";
 const MOST_REDIRECTS: usize = 3;
 /// For requests that only tidy up, or only improve an error message.
 const ERRAND: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
-pub(crate) struct Endpoint {
-    pub(crate) url: String,
-    pub(crate) headers: Vec<(String, String)>,
-    pub(crate) allows_remote: bool,
-}
-
-enum Reply {
+enum Incoming {
     Whole(Vec<u8>),
     Events(BufReader<BodyReader<'static>>),
 }
@@ -34,30 +28,24 @@ struct Http {
     uri: Uri,
     /// The caller's, and those that the connection has settled on.
     headers: HeaderMap,
-    reply: Option<Reply>,
+    reply: Option<Incoming>,
 }
 
-pub(crate) fn open(endpoint: &Endpoint) -> Result<Box<dyn Transport>, Fault> {
+pub(super) fn open(endpoint: &Endpoint) -> Result<Box<dyn Transport>, CallError> {
     let uri = endpoint
         .url
         .parse::<Uri>()
         .ok()
         .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-    let uri =
-        uri.ok_or_else(|| Fault::Other("the URL is not a valid http:// or https:// one".into()))?;
+    let uri = uri.ok_or(CallError::InvalidUrl)?;
     let host = uri.host().unwrap_or_default();
     if !is_loopback(host) && !endpoint.allows_remote {
-        return Err(Fault::Other(format!(
-            "`{host}` is not loopback, and the cases really call the tools; to test it anyway, \
-             pass `--allow-remote` or call `.allow_remote()` on the `Server`"
-        )));
+        return Err(CallError::NotLoopback { host: host.to_owned() });
     }
     let mut headers = HeaderMap::new();
     for (position, (name, value)) in endpoint.headers.iter().enumerate() {
         let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-        let (name, value) = header.ok_or_else(|| {
-            Fault::Other(format!("header {} is not a valid HTTP header", position + 1))
-        })?;
+        let (name, value) = header.ok_or(CallError::InvalidHeader { position: position + 1 })?;
         headers.append(name, value);
     }
     #[allow(deprecated, reason = "the other provider takes users a minute of C compilation")]
@@ -86,7 +74,7 @@ impl Http {
         extra: &[(String, String)],
         body: &str,
         deadline: Instant,
-    ) -> Result<Response<Body>, Fault> {
+    ) -> Result<Response<Body>, CallError> {
         let mut request = Request::builder()
             .method(&method)
             .uri(&self.uri)
@@ -95,7 +83,7 @@ impl Http {
         let request =
             extra.iter().fold(request, |request, (name, value)| request.header(name, value));
         let patience = Some(deadline.saturating_duration_since(Instant::now()));
-        let invalid = |error| Fault::Other(format!("cannot make the request: {error}"));
+        let invalid = |error: ureq::http::Error| self.failure(error.into());
         let response = if method == Method::POST {
             let request =
                 request.header("content-type", "application/json").body(body).map_err(invalid)?;
@@ -111,17 +99,21 @@ impl Http {
         response.map_err(|error| self.failure(error))
     }
 
-    fn failure(&self, error: ureq::Error) -> Fault {
+    fn failure(&self, error: ureq::Error) -> CallError {
         match error {
-            ureq::Error::Timeout(_) => Fault::Silence(Vec::new()),
+            ureq::Error::Timeout(_) => CallError::TIMEOUT,
             // The rest of a URL can hold credentials.
             other => {
-                Fault::Other(format!("the connection to {} failed: {other}", origin(&self.uri)))
+                CallError::ConnectionFailed { origin: origin(&self.uri), cause: other.to_string() }
             }
         }
     }
 
-    fn post(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<Response<Body>, Fault> {
+    fn post(
+        &mut self,
+        message: &Outgoing<'_>,
+        deadline: Instant,
+    ) -> Result<Response<Body>, CallError> {
         let extra =
             if message.version == Some(MODERN) { mirror::headers(message) } else { Vec::new() };
         for _ in 0..=MOST_REDIRECTS {
@@ -143,13 +135,13 @@ impl Http {
                 absolute.parse::<Uri>().ok().filter(|target| origin(target) == origin(&self.uri));
             self.uri = target.ok_or_else(|| {
                 let place = location.split(['?', '#']).next().unwrap_or_default();
-                Fault::Other(format!("the server redirects to `{place}`, and redirects to another host are not followed"))
+                CallError::ForeignRedirect(place.to_owned())
             })?;
         }
-        Err(Fault::Other(format!("the server redirects more than {MOST_REDIRECTS} times")))
+        Err(CallError::TooManyRedirects)
     }
 
-    fn read(&self, body: Body) -> Result<Vec<u8>, Fault> {
+    fn read(&self, body: Body) -> Result<Vec<u8>, CallError> {
         let mut bytes = Vec::new();
         body.into_reader()
             .take(LARGEST_MESSAGE as u64 + 1)
@@ -174,7 +166,7 @@ fn origin(uri: &Uri) -> String {
 }
 
 impl Transport for Http {
-    fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), Fault> {
+    fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), CallError> {
         match message.version.and_then(|version| HeaderValue::try_from(version).ok()) {
             Some(version) => self.headers.insert("mcp-protocol-version", version),
             None => self.headers.remove("mcp-protocol-version"),
@@ -182,16 +174,10 @@ impl Transport for Http {
         let (head, body) = self.post(message, deadline)?.into_parts();
         let status = head.status.as_u16();
         match (status, message.request) {
-            (401 | 403, _) => Err(Fault::Other(format!(
-                "the server answered HTTP {}: it wants credentials, or refuses those that were sent; \
-                 pass them with `--header` or `.header(name, value)`",
-                head.status
-            ))),
-            (400 | 404 | 405, Some("initialize")) if self.is_old_transport() => Err(Fault::Other(
-                "this is an endpoint of the old HTTP+SSE transport, which is not supported; \
-                 use the server's Streamable HTTP endpoint (often /mcp) or stdio"
-                    .into(),
-            )),
+            (401 | 403, _) => Err(CallError::Unauthorized(status)),
+            (400 | 404 | 405, Some("initialize")) if self.is_old_transport() => {
+                Err(CallError::OldTransport)
+            }
             (200..300, None) => Ok(()),
             (200..300, Some(method)) => {
                 if let Some(session) = head.headers.get(SESSION).filter(|_| method == "initialize")
@@ -202,29 +188,29 @@ impl Transport for Http {
                     .mime_type()
                     .is_some_and(|mime| mime.eq_ignore_ascii_case("text/event-stream"));
                 self.reply = Some(if is_stream {
-                    Reply::Events(BufReader::new(body.into_reader()))
+                    Incoming::Events(BufReader::new(body.into_reader()))
                 } else {
-                    Reply::Whole(self.read(body)?)
+                    Incoming::Whole(self.read(body)?)
                 });
                 Ok(())
             }
-            _ => Err(Fault::Status(status, self.read(body)?)),
+            _ => Err(CallError::HttpStatus { status, body: self.read(body)? }),
         }
     }
 
-    fn receive(&mut self, _: Instant) -> Result<Vec<u8>, Fault> {
+    fn receive(&mut self, _: Instant) -> Result<Vec<u8>, CallError> {
         // The deadline of the request covers its body.
         let message: io::Result<_> = match &mut self.reply {
-            Some(Reply::Events(stream)) => {
+            Some(Incoming::Events(stream)) => {
                 sse::next_event(stream).map(|event| event.map(|event| event.data))
             }
-            Some(Reply::Whole(bytes)) if !bytes.is_empty() => Ok(Some(std::mem::take(bytes))),
+            Some(Incoming::Whole(bytes)) if !bytes.is_empty() => Ok(Some(std::mem::take(bytes))),
             _ => Ok(None),
         };
         match message.map_err(|error| self.failure(error.into()))? {
-            Some(bytes) if bytes.len() > LARGEST_MESSAGE => Err(Fault::TooLarge),
+            Some(bytes) if bytes.len() > LARGEST_MESSAGE => Err(CallError::TooLarge),
             Some(bytes) => Ok(bytes),
-            None => Err(Fault::Closed(None, Vec::new())),
+            None => Err(CallError::CLOSED),
         }
     }
 }
@@ -243,10 +229,8 @@ mod tests {
     use super::*;
 
     /// `open` only checks and prepares. It connects to nothing.
-    fn refusal(url: &str, allows_remote: bool) -> Option<String> {
-        open(&Endpoint { url: url.into(), allows_remote, headers: Vec::new() })
-            .err()
-            .map(|fault| format!("{fault:?}"))
+    fn refusal(url: &str, allows_remote: bool) -> Option<CallError> {
+        open(&Endpoint { url: url.into(), allows_remote, headers: Vec::new() }).err()
     }
 
     #[test]
@@ -267,14 +251,9 @@ mod tests {
             "http://localhost@a.invalid",
             "http://0.0.0.0",
         ] {
-            assert!(
-                refusal(url, false).is_some_and(|message| message.contains("is not loopback")),
-                "{url}"
-            );
+            assert!(matches!(refusal(url, false), Some(CallError::NotLoopback { .. })), "{url}");
             assert_eq!(refusal(url, true), None, "{url}");
         }
-        assert!(
-            refusal("localhost:8000", true).is_some_and(|message| message.contains("not a valid"))
-        );
+        assert!(refusal("localhost:8000", true) == Some(CallError::InvalidUrl));
     }
 }

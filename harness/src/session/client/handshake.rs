@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use mcp_verdict_fuzzer::internal;
 use serde_json::json;
 
 use super::{Client, Response};
-use crate::Server;
-use crate::transport::Fault;
+use crate::server::Way;
+use crate::session::error::CallError;
+use crate::session::message::MODERN;
+use crate::session::transport;
 
-pub(crate) const MODERN: &str = "2026-07-28";
 const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 macro_rules! client_info {
     () => {
@@ -28,7 +28,7 @@ pub(super) const META: &str = concat!(
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Era {
+pub(in crate::session) enum Era {
     /// `server/discover`, and `_meta` on every request.
     Modern,
     /// `initialize`.
@@ -37,32 +37,29 @@ pub(crate) enum Era {
 
 impl Client {
     /// Starts the server and connects. `era` is filled in, so that a restart need not probe again.
-    /// A fault comes with the end of the server's standard error.
-    pub(crate) fn connect(
-        server: &mut Server,
+    /// An error comes with the end of the server's standard error.
+    pub(in crate::session) fn connect(
+        way: &mut Way,
         era: &mut Option<Era>,
         timeout: Duration,
-    ) -> Result<Self, (Fault, String)> {
-        let mut client = Self::new(server.open().map_err(|fault| (fault, String::new()))?);
+    ) -> Result<Self, (CallError, String)> {
+        let mut client = Self::new(transport::open(way).map_err(|error| (error, String::new()))?);
         let was_probing = era.is_none();
-        let patience = if was_probing && server.is_stream() { PROBE_PATIENCE } else { timeout };
+        let patience = if was_probing && way.is_stream() { PROBE_PATIENCE } else { timeout };
         match client.shake_hands(era, patience, timeout) {
             Ok(true) => Ok(Self { is_starting: false, ..client }),
             // rmcp before 3 ends the connection over a first message that is not `initialize`.
-            Ok(false) | Err(Fault::Closed(..) | Fault::Panic(_)) if was_probing => {
+            Ok(false) | Err(CallError::Closed { .. } | CallError::Panic(_)) if was_probing => {
                 drop(client);
                 era.get_or_insert(Era::Legacy);
-                Self::connect(server, era, timeout)
+                Self::connect(way, era, timeout)
             }
-            Ok(false) => Err((
-                Fault::Other("the server no longer speaks the protocol that it did".into()),
-                client.log(),
+            Ok(false) => Err((CallError::ProtocolChanged, client.stderr())),
+            Err(CallError::Timeout { .. }) if client.startup_noise.is_some() => Err((
+                CallError::NotJsonRpc(client.startup_noise.take().unwrap_or_default()),
+                client.stderr(),
             )),
-            Err(Fault::Silence(_)) if client.startup_noise.is_some() => Err((
-                Fault::NotJsonRpc(client.startup_noise.take().unwrap_or_default()),
-                client.log(),
-            )),
-            Err(fault) => Err((fault, client.log())),
+            Err(error) => Err((error, client.stderr())),
         }
     }
 
@@ -72,7 +69,7 @@ impl Client {
         era: &mut Option<Era>,
         patience: Duration,
         timeout: Duration,
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, CallError> {
         if *era != Some(Era::Legacy) {
             self.version = Some(MODERN.to_owned());
             match self.request("server/discover", "", None, patience) {
@@ -80,10 +77,10 @@ impl Client {
                     *era = Some(Era::Modern);
                     return Ok(true);
                 }
-                Err(fault) if era.is_some() => return Err(fault),
-                Err(Fault::Silence(_)) => self.abandoned = Some(self.last_id),
-                Ok(_) | Err(Fault::Status(..) | Fault::WrongId(_)) => {}
-                Err(fault) => return Err(fault),
+                Err(error) if era.is_some() => return Err(error),
+                Err(CallError::Timeout { .. }) => self.abandoned = Some(self.last_id),
+                Ok(_) | Err(CallError::HttpStatus { .. } | CallError::WrongId(_)) => {}
+                Err(error) => return Err(error),
             }
             self.version = None;
         }
@@ -98,7 +95,7 @@ impl Client {
         Ok(true)
     }
 
-    fn initialize(&mut self, timeout: Duration) -> Result<(), Fault> {
+    fn initialize(&mut self, timeout: Duration) -> Result<(), CallError> {
         let mut first_refusal = None;
         // A server should offer its own version in return, but some refuse one that they do not know.
         for version in LEGACY {
@@ -117,10 +114,7 @@ impl Client {
             }
             first_refusal.get_or_insert(response);
         }
-        let refusal = first_refusal.as_ref().map(internal::compact).unwrap_or_default();
-        Err(Fault::Other(format!(
-            "the server takes neither `server/discover` for {MODERN} nor `initialize`: {refusal}"
-        )))
+        Err(CallError::HandshakeRefused(first_refusal.unwrap_or_default().to_string()))
     }
 }
 

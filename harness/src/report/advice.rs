@@ -1,11 +1,14 @@
 //! What to do about a result. The same advice is given in a failure and, once, in the summary.
 
-use mcp_verdict_fuzzer::Kind;
+use mcp_verdict_fuzzer::{Case, Kind};
 
-use crate::table::Case;
+use crate::cause::{Cause, Status};
+use crate::run::Outcome;
+use crate::session::{CallError, SessionError, Stage};
+use crate::snapshot::SnapshotError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Remedy {
+pub(super) enum Advice {
     Enforce,
     EnforceShape,
     DenyUnknownFields,
@@ -38,9 +41,53 @@ pub(crate) enum Remedy {
     AllowTool,
 }
 
-impl Remedy {
+impl Advice {
+    pub(super) fn of(outcome: &Outcome) -> Option<Self> {
+        if outcome.is_stale && outcome.cause.status() != Status::Passed {
+            return Some(Self::Recapture);
+        }
+        let case = outcome.test.case();
+        let error = outcome.evidence.as_ref().and_then(|evidence| evidence.error.as_deref());
+        let for_refused = || Self::for_refused(case?, error.unwrap_or_default());
+        Some(match &outcome.cause {
+            Cause::Proven | Cause::Settings(_) | Cause::ResultTooLarge => return None,
+            Cause::AcceptedInvalid | Cause::AcceptedThenFailed => Self::for_accepted(case?),
+            Cause::RefusedValid => for_refused().unwrap_or(Self::DeclareLimit),
+            Cause::OnlyThisFails => for_refused().unwrap_or(Self::ClassifyError),
+            Cause::InternalError => Self::ReportAsRefusal,
+            Cause::MalformedResult => Self::Crash,
+            Cause::NoStructuredContent | Cause::BreaksOutputSchema(_) => Self::OutputSchema,
+            Cause::NoReply(failed) => Self::for_no_reply(failed)?,
+            Cause::UnusableSchema | Cause::InvalidOutputSchema(_) => Self::Schema,
+            Cause::Snapshot(error) => match **error {
+                SnapshotError::ToolsUnreadable(_) => Self::Capture,
+                SnapshotError::ToolsDiffer(..) | SnapshotError::Plan(..) => Self::Overwrite,
+                SnapshotError::NotCaptured(_) | SnapshotError::NotWritten(_) => return None,
+            },
+            Cause::StaleKnownFailure(_) | Cause::UnusedKnownFailures(_) => Self::RemoveKnownFailure,
+            Cause::NotTheTool => Self::Protocol,
+            Cause::ControlFails | Cause::SameError => Self::KnownGood,
+            Cause::ControlRefused => Self::FixValidCall,
+            Cause::SwitchedOff | Cause::Destructive => Self::AllowTool,
+            Cause::Stale => Self::Stale,
+            Cause::OutdatedPlan => Self::Upgrade,
+        })
+    }
+
+    fn for_no_reply(failed: &SessionError) -> Option<Self> {
+        Some(match &failed.error {
+            CallError::GivenUp => return None,
+            _ if failed.stage == Stage::Connecting => Self::Start,
+            CallError::Timeout { .. } | CallError::NotReading => Self::Silence,
+            CallError::NotJsonRpc(line) if str::from_utf8(line).is_ok() => Self::Noise,
+            CallError::NotJsonRpc(_) | CallError::TooLarge | CallError::WrongId(_) => Self::Framing,
+            CallError::HttpStatus { status: 400..500, .. } => Self::Protocol,
+            _ => Self::Crash,
+        })
+    }
+
     /// For an invalid call that the server took.
-    pub(crate) fn for_accepted(case: &Case) -> Self {
+    fn for_accepted(case: &Case) -> Self {
         match case.kind {
             Kind::ExtraField => Self::DenyUnknownFields,
             Kind::NullValue => Self::NullIsTaken,
@@ -55,7 +102,7 @@ impl Remedy {
     }
 
     /// For a valid call that the server did not take. `None` if the case suggests no cause.
-    pub(crate) fn for_refused(case: &Case, error: &str) -> Option<Self> {
+    fn for_refused(case: &Case, error: &str) -> Option<Self> {
         let is_narrow = ["expected u", "expected i"].iter().any(|lead| {
             error.split(lead).skip(1).any(|width| {
                 width.starts_with(|digit: char| digit.is_ascii_digit()) || width.starts_with("size")
@@ -75,7 +122,7 @@ impl Remedy {
         })
     }
 
-    pub(crate) fn text(self) -> &'static str {
+    pub(super) fn text(self) -> &'static str {
         match self {
             Self::Enforce => {
                 "Check this rule before the tool runs, or take it out of the schema. rmcp advertises schemars bounds, \

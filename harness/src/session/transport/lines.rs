@@ -10,7 +10,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::{Sleep, sleep};
 
-use super::{Fault, LARGEST_MESSAGE, Outgoing, Transport};
+use super::{CallError, LARGEST_MESSAGE, Outgoing, Transport};
 
 /// How long a failing server gets to finish saying why.
 const LAST_WORDS: Duration = Duration::from_millis(100);
@@ -30,7 +30,7 @@ pub(super) trait Watch: Send {
     /// How the server ended, if it has.
     fn end(&self) -> Option<String>;
 
-    fn log(&self) -> String;
+    fn stderr(&self) -> String;
 }
 
 pub(super) struct Lines<R, W, V: Watch> {
@@ -71,18 +71,18 @@ impl<R, W, V: Watch> Lines<R, W, V> {
     }
 
     /// Says what went wrong, once the server has had a moment to explain itself.
-    fn fault(&mut self, if_running: Fault) -> Fault {
+    fn diagnose(&mut self, if_running: CallError) -> CallError {
         self.is_broken = true;
         let watch = &self.driver.watch;
         if watch.panic().is_some()
             || watch.end().is_some()
-            || matches!(if_running, Fault::Closed(..))
+            || matches!(if_running, CallError::Closed { .. })
         {
             self.driver.wait(LAST_WORDS, |_| false);
         }
         match (self.driver.watch.panic(), self.driver.watch.end()) {
-            (Some(message), _) => Fault::Panic(message),
-            (None, Some(end)) => Fault::Closed(Some(end), self.line.clone()),
+            (Some(message), _) => CallError::Panic(message),
+            (None, Some(end)) => CallError::Closed { end: Some(end), partial: self.line.clone() },
             (None, None) => if_running,
         }
     }
@@ -122,22 +122,24 @@ where
     W: AsyncWrite + Unpin + Send,
     V: Watch,
 {
-    fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), Fault> {
+    fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), CallError> {
         let writing = self.writer.as_mut().map(|writer| writer.write_all(message.text.as_bytes()));
         match writing.and_then(|writing| self.driver.run(deadline, writing)) {
             Some(Ok(())) => Ok(()),
-            Some(Err(_)) => Err(self.fault(Fault::Closed(None, Vec::new()))),
-            None => Err(self.fault(Fault::NotReading)),
+            Some(Err(_)) => Err(self.diagnose(CallError::CLOSED)),
+            None => Err(self.diagnose(CallError::NotReading)),
         }
     }
 
-    fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, Fault> {
+    fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, CallError> {
         let mut limited = (&mut self.reader).take((LARGEST_MESSAGE + 1 - self.line.len()) as u64);
         match self.driver.run(deadline, limited.read_until(b'\n', &mut self.line)) {
             Some(Ok(_)) if self.line.ends_with(b"\n") => Ok(std::mem::take(&mut self.line)),
-            _ if self.line.len() > LARGEST_MESSAGE => Err(self.fault(Fault::TooLarge)),
-            Some(_) => Err(self.fault(Fault::Closed(None, self.line.clone()))),
-            None => Err(self.fault(Fault::Silence(self.line.clone()))),
+            _ if self.line.len() > LARGEST_MESSAGE => Err(self.diagnose(CallError::TooLarge)),
+            Some(_) => {
+                Err(self.diagnose(CallError::Closed { end: None, partial: self.line.clone() }))
+            }
+            None => Err(self.diagnose(CallError::Timeout { partial: self.line.clone() })),
         }
         .inspect(|_| self.is_broken = false)
     }
@@ -146,8 +148,8 @@ where
         self.reader.buffer().contains(&b'\n')
     }
 
-    fn log(&self) -> String {
-        self.driver.watch.log()
+    fn stderr(&self) -> String {
+        self.driver.watch.stderr()
     }
 }
 

@@ -1,0 +1,81 @@
+//! From the generated table and the files beside it to a list of tests.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use mcp_verdict_fuzzer::internal::{self, Table};
+use mcp_verdict_fuzzer::{Error, Settings, Tools};
+
+use crate::cause::Cause;
+use crate::run::{TOOLS_LIST, Test};
+use crate::session::Session;
+use crate::snapshot::{SnapshotError, Snapshots};
+use crate::suite::Suite;
+
+/// The generated table, and the folder of the crate that holds it.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Cases {
+    pub table: &'static Table,
+    pub built_in: &'static str,
+}
+
+/// Where `tools.json` is now. A nextest archive runs in another folder than it was built in, so the way
+/// to the cases is taken from the test's own package.
+pub(super) fn tools_path(cases: Cases, built_in: &Path, is_nextest: bool) -> PathBuf {
+    let mut path = PathBuf::new();
+    let mut way = Path::new(cases.built_in);
+    for ancestor in built_in.ancestors() {
+        if let Ok(below) = way.strip_prefix(ancestor) {
+            way = below;
+            break;
+        }
+        path.push("..");
+    }
+    path.extend([way, Path::new(cases.table.tools_path)]);
+    let moved_to = env::var_os("CARGO_MANIFEST_DIR").filter(|_| is_nextest);
+    let package = moved_to.map_or_else(|| built_in.to_owned(), PathBuf::from);
+    if env::current_dir().is_ok_and(|folder| folder == package) { path } else { package.join(path) }
+}
+
+/// Takes the generated table, unless the files have changed in a way that cargo does not watch for.
+pub(super) fn saved(
+    table: &Table,
+    snapshots: &Snapshots,
+    settings: &Settings,
+) -> Result<(Tools, Suite), Test> {
+    let tools = snapshots.read_tools().map_err(snapshot_failure)?;
+    let is_current = table.fingerprint == internal::fingerprint(&snapshots.tools_path);
+    let plan = match is_current.then(|| table.plan()).flatten() {
+        Some(plan) => plan,
+        None => {
+            internal::plan(&tools, settings, &snapshots.tools_path).map_err(settings_failure)?
+        }
+    };
+    let suite = Suite::new(&tools, plan);
+    Ok((tools, suite))
+}
+
+/// Plans from the server's own list, and saves both.
+pub(super) fn overwritten(
+    session: &Session,
+    snapshots: &Snapshots,
+    settings: &Settings,
+) -> Result<(Tools, Suite), Test> {
+    let live = session.capture().map_err(SnapshotError::NotCaptured).map_err(snapshot_failure)?;
+    let plan = internal::plan(&live, settings, &snapshots.tools_path).map_err(settings_failure)?;
+    let suite = Suite::new(&live, plan);
+    snapshots
+        .overwrite(&live, &suite)
+        .map_err(SnapshotError::NotWritten)
+        .map_err(snapshot_failure)?;
+    Ok((live, suite))
+}
+
+pub(super) fn settings_failure(error: Error) -> Test {
+    Test::failing("verdict::settings", Cause::Settings(error))
+}
+
+fn snapshot_failure(error: SnapshotError) -> Test {
+    Test::failing(TOOLS_LIST, error.into())
+}

@@ -1,0 +1,98 @@
+//! The `main` of a test target.
+
+mod flags;
+mod load;
+mod trials;
+
+use std::env;
+use std::path::Path;
+use std::process::ExitCode;
+
+use libtest_mimic::FormatSetting;
+use mcp_verdict_fuzzer::internal::{self, RunSettings};
+
+use self::flags::Flags;
+pub use self::load::Cases;
+use crate::Server;
+use crate::report::{Format, Notice, Report, Words};
+use crate::run::{Runner, TestList};
+use crate::session::Session;
+use crate::snapshot::Snapshots;
+
+const REPORTS: [(&str, Format); 3] = [
+    ("MCP_VERDICT_JSON", Format::Json),
+    ("MCP_VERDICT_JUNIT", Format::Junit),
+    ("MCP_VERDICT_HTML", Format::Html),
+];
+const FAILURE: u8 = 101;
+
+/// Runs the tests. It returns rather than exits, so that the server is shut down first.
+pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> ExitCode {
+    let flags = Flags::parse(env::args_os().map(|word| word.to_string_lossy().into_owned()));
+    let is_nextest = env::var_os("NEXTEST").is_some();
+    let overwrites = match env::var_os("MCP_VERDICT").unwrap_or_default().to_string_lossy().as_ref()
+    {
+        "" => false,
+        "overwrite" if is_nextest => return refuse(&Notice::OverwriteUnderNextest),
+        "overwrite" => true,
+        other => return refuse(&Notice::UnknownMode(other)),
+    };
+    let snapshots =
+        Snapshots { tools_path: load::tools_path(cases, Path::new(built_in), is_nextest) };
+    let settings = internal::read_settings(&snapshots.tools_path).map_err(load::settings_failure);
+    let mut run_settings =
+        settings.as_ref().map_or_else(|_| RunSettings::default(), |all| all.run.clone());
+    // nextest would show a test that is ignored at run time as passed.
+    run_settings.strict |= is_nextest;
+
+    let server = (!flags.arguments.list).then(server);
+    let running = server
+        .map(|server| (Words::under_cargo(&server), Session::new(server, run_settings.timeout)));
+    let loaded = settings.and_then(|settings| match &running {
+        Some((_, session)) if overwrites => load::overwritten(session, &snapshots, &settings),
+        _ => load::saved(cases.table, &snapshots, &settings),
+    });
+    let list = match loaded {
+        Ok((tools, suite)) => TestList::new(suite, Some(tools), run_settings, Some(snapshots)),
+        Err(test) => TestList::of_only(test),
+    };
+    let Some((words, session)) = running else { return trials::list(&list, &flags, is_nextest) };
+
+    let (mut has_failed, findings) =
+        trials::run(Runner::new(list, session), &words, &flags, is_nextest);
+    // Under nextest a process has one test, so a summary or a report would be about that one alone.
+    if let Some(findings) = findings.filter(|_| !is_nextest) {
+        has_failed |= !conclude(&Report::new(findings, words), &flags);
+    }
+    if has_failed { ExitCode::from(FAILURE) } else { ExitCode::SUCCESS }
+}
+
+/// Runs tests as `main` does, with no files and no flags. The benchmark of calls times this.
+#[cfg(feature = "cli")]
+pub fn run_suite(runner: Runner, words: &Words) -> ExitCode {
+    let (has_failed, _) = trials::run(runner, words, &Flags::parse(env::args().take(1)), false);
+    ExitCode::from(if has_failed { FAILURE } else { 0 })
+}
+
+fn refuse(notice: &Notice<'_>) -> ExitCode {
+    eprintln!("{notice}");
+    ExitCode::from(FAILURE)
+}
+
+/// Prints the summary and writes the reports that were asked for. False if the run must fail.
+fn conclude(report: &Report, flags: &Flags) -> bool {
+    match flags.arguments.format {
+        Some(FormatSetting::Json) => eprint!("{report}"),
+        _ => println!("{report}"),
+    }
+    let mut is_fine = !report.has_failed();
+    for (variable, format) in REPORTS {
+        if let Some(path) = env::var_os(variable).filter(|path| !path.is_empty())
+            && let Err(error) = report.write(format, Path::new(&path))
+        {
+            eprintln!("{}", Notice::NotWritten(&error));
+            is_fine = false;
+        }
+    }
+    is_fine
+}

@@ -1,0 +1,127 @@
+//! Why a request got no response, in words.
+
+use mcp_verdict_fuzzer::internal::printable_lines;
+
+use super::Words;
+use crate::session::{CallError, LARGEST_MESSAGE, SessionError, Stage};
+
+const SHOWN_CHARS: usize = 400;
+
+impl Words {
+    /// For an error outside any test.
+    pub fn no_reply_with_stderr(&self, failed: &SessionError) -> String {
+        let message = self.no_reply(failed);
+        if failed.stderr.is_empty() {
+            return message;
+        }
+        format!("{message}\nthe end of its stderr:\n{}", printable_lines(&failed.stderr))
+    }
+
+    pub(super) fn no_reply(&self, failed: &SessionError) -> String {
+        let lead = match failed.stage {
+            Stage::Connecting if failed.error != CallError::GivenUp => {
+                "cannot connect to the server: "
+            }
+            Stage::Starting => "while starting, ",
+            _ => "",
+        };
+        lead.to_owned() + &self.call_error(failed)
+    }
+
+    fn call_error(&self, failed: &SessionError) -> String {
+        let text = |text: &str| self.secrets.excerpt(text, SHOWN_CHARS);
+        let bytes = |bytes: &[u8]| text(&String::from_utf8_lossy(bytes));
+        let after = |partial: &[u8]| {
+            if partial.is_empty() {
+                String::new()
+            } else {
+                format!(", after half a line: {}", bytes(partial))
+            }
+        };
+        let seconds = failed.timeout.as_secs_f64();
+        match &failed.error {
+            CallError::Timeout { partial } => {
+                format!("timed out: no reply within {seconds} s{}", after(partial))
+            }
+            CallError::NotReading => {
+                format!("timed out: the server did not read the request within {seconds} s")
+            }
+            CallError::Closed { end: Some(end), partial } => {
+                format!("the server exited ({end}) without a reply{}", after(partial))
+            }
+            CallError::Closed { end: None, partial } => {
+                format!("the server closed the connection without a reply{}", after(partial))
+            }
+            CallError::Panic(panic) => format!("the server panicked: {}", text(panic)),
+            CallError::TooLarge => {
+                format!("the reply is larger than the limit of {} MiB", LARGEST_MESSAGE >> 20)
+            }
+            CallError::NotJsonRpc(line) if str::from_utf8(line).is_err() => {
+                format!("the server sent invalid UTF-8: {}", bytes(line))
+            }
+            CallError::NotJsonRpc(line) => {
+                format!("the server sent something that is not JSON-RPC: {}", bytes(line))
+            }
+            CallError::WrongId(line) => {
+                format!("the server sent a reply with the wrong id: {}", bytes(line))
+            }
+
+            CallError::GivenUp => "the server did not start".to_owned(),
+            CallError::CannotRun { program, cause } => {
+                format!("cannot run `{}`: {cause}", text(program))
+            }
+            CallError::CannotStartThreads(cause) => {
+                format!("cannot start the server's threads: {cause}")
+            }
+            CallError::ProtocolChanged => {
+                "the server no longer speaks the protocol that it did".to_owned()
+            }
+            CallError::HandshakeRefused(answer) => format!(
+                "the server takes neither `server/discover` nor `initialize`: {}",
+                text(answer)
+            ),
+            CallError::NoToolList(response) => {
+                format!("`tools/list` gave no tools: {}", text(response))
+            }
+            CallError::EndlessPages => {
+                "the pages of `tools/list` repeat a cursor or do not end".to_owned()
+            }
+            CallError::BadToolList(error) => {
+                format!("in the server's `tools/list`: {}", text(&error.to_string()))
+            }
+
+            CallError::HttpStatus { status, body } => {
+                format!("the server answered HTTP {status}: {}", bytes(body))
+            }
+            CallError::Unauthorized(status) => format!(
+                "the server answered HTTP {status} {}: it wants credentials, or refuses those that were sent; \
+                 pass them with `--header` or `.header(name, value)`",
+                if *status == 401 { "Unauthorized" } else { "Forbidden" }
+            ),
+            CallError::InvalidUrl => "the URL is not a valid http:// or https:// one".to_owned(),
+            CallError::NotLoopback { host } => format!(
+                "`{}` is not loopback, and the cases really call the tools; to test it anyway, \
+                 pass `--allow-remote` or call `.allow_remote()` on the `Server`",
+                text(host)
+            ),
+            CallError::InvalidHeader { position } => {
+                format!("header {position} is not a valid HTTP header")
+            }
+            CallError::ConnectionFailed { origin, cause } => {
+                format!("the connection to {origin} failed: {}", text(cause))
+            }
+            CallError::ForeignRedirect(place) => {
+                format!(
+                    "the server redirects to `{}`, and redirects to another host are not followed",
+                    text(place)
+                )
+            }
+            CallError::TooManyRedirects => "the server redirects again and again".to_owned(),
+            CallError::OldTransport => {
+                "this is an endpoint of the old HTTP+SSE transport, which is not supported; \
+                 use the server's Streamable HTTP endpoint (often /mcp) or stdio"
+                    .to_owned()
+            }
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! What is said outside the results of tests.
+
+use std::fmt;
+
+use mcp_verdict_fuzzer::internal::printable;
+
+use crate::snapshot::WriteError;
+
+pub(crate) enum Notice<'n> {
+    OverwriteUnderNextest,
+    UnknownMode(&'n str),
+    /// With the name of the only test.
+    NoCases(&'n str),
+    NotRun(&'n str),
+    NotWritten(&'n WriteError),
+}
+
+impl fmt::Display for Notice<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OverwriteUnderNextest => out.write_str(
+                "error: MCP_VERDICT=overwrite does not work under nextest, whose processes would race to write; use `cargo test`",
+            ),
+            Self::UnknownMode(mode) => write!(out, "error: MCP_VERDICT is `{}`, but its only value is `overwrite`", printable(mode)),
+            Self::NoCases(test) => write!(out, "warning: mcp-verdict has no cases to run; the test `{test}` says why"),
+            Self::NotRun(details) => write!(out, "not run: {details}"),
+            Self::NotWritten(error) => write!(out, "error: {error}"),
+        }
+    }
+}
+
+impl fmt::Display for WriteError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "cannot write {}: {}", self.path.display(), self.cause)
+    }
+}
+
+impl std::error::Error for WriteError {}

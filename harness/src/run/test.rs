@@ -1,0 +1,83 @@
+//! The tests of a suite, and what each one does.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use mcp_verdict_fuzzer::Case;
+use mcp_verdict_fuzzer::internal::{self, RunSettings};
+
+use crate::cause::Cause;
+use crate::suite::{Suite, Tool};
+
+pub(crate) const TOOLS_LIST: &str = "snapshot::tools_list";
+const PLAN: &str = "snapshot::plan";
+
+/// One named test.
+#[derive(Clone)]
+pub struct Test(pub(super) Job);
+
+#[derive(Clone)]
+pub(super) enum Job {
+    /// With the index of the case.
+    Case(Arc<Tool>, usize),
+    Schema(Arc<Tool>),
+    ToolsList,
+    Plan,
+    /// It stands for something wrong with the set-up.
+    Fail(&'static str, Cause),
+}
+
+impl Test {
+    pub(crate) fn failing(name: &'static str, cause: Cause) -> Self {
+        Self(Job::Fail(name, cause))
+    }
+
+    pub(super) fn all(suite: &Suite, has_snapshots: bool) -> Vec<Self> {
+        let mut jobs = if has_snapshots { vec![Job::ToolsList, Job::Plan] } else { Vec::new() };
+        for tool in &suite.tools {
+            if tool.plan.problem.is_some() {
+                jobs.push(Job::Schema(Arc::clone(tool)));
+            }
+            jobs.extend((0..tool.plan.cases.len()).map(|index| Job::Case(Arc::clone(tool), index)));
+        }
+        jobs.into_iter().map(Self).collect()
+    }
+
+    /// The name that filters and reports use.
+    pub fn name(&self) -> Cow<'_, str> {
+        match &self.0 {
+            Job::Case(tool, index) => tool.plan.cases[*index].name.as_str().into(),
+            Job::Schema(tool) => format!("{}::schema", internal::tool_prefix(tool.name())).into(),
+            Job::ToolsList => TOOLS_LIST.into(),
+            Job::Plan => PLAN.into(),
+            Job::Fail(name, _) => (*name).into(),
+        }
+    }
+
+    pub(crate) fn tool(&self) -> Option<&Tool> {
+        match &self.0 {
+            Job::Case(tool, _) | Job::Schema(tool) => Some(tool),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn case(&self) -> Option<&Case> {
+        match &self.0 {
+            Job::Case(tool, index) => Some(&tool.plan.cases[*index]),
+            _ => None,
+        }
+    }
+
+    /// Why the test is not to run, if it is not.
+    pub(super) fn held_back(&self, settings: &RunSettings) -> Option<Cause> {
+        let tool = self.tool()?;
+        match settings.tools.get(tool.name()) {
+            Some(false) => Some(Cause::SwitchedOff),
+            // The test of a schema calls nothing, so only the user's own word holds it back.
+            None if tool.is_destructive && !matches!(self.0, Job::Schema(_)) => {
+                Some(Cause::Destructive)
+            }
+            _ => None,
+        }
+    }
+}

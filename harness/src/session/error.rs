@@ -1,0 +1,81 @@
+//! Why a request got no response. Text from the server is raw here, and is made safe where it is shown.
+
+use std::time::Duration;
+
+/// A request without a response, and its circumstances.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SessionError {
+    pub(crate) stage: Stage,
+    pub(crate) error: CallError,
+    /// How long the server was given.
+    pub(crate) timeout: Duration,
+    pub(crate) stderr: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Connecting,
+    /// The server came up, but wrote to stdout on the way.
+    Starting,
+    Request,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(not(feature = "http"), allow(dead_code))]
+pub(crate) enum CallError {
+    /// `partial` is what had arrived of a line that was never finished.
+    Timeout {
+        partial: Vec<u8>,
+    },
+    NotReading,
+    /// `end` is how the server ended, if that is known.
+    Closed {
+        end: Option<String>,
+        partial: Vec<u8>,
+    },
+    Panic(String),
+    TooLarge,
+    NotJsonRpc(Vec<u8>),
+    WrongId(Vec<u8>),
+
+    /// The server did not start for an earlier test, and that one has said why.
+    GivenUp,
+    CannotRun {
+        program: String,
+        cause: String,
+    },
+    CannotStartThreads(String),
+    ProtocolChanged,
+    /// With the server's first answer to `initialize`.
+    HandshakeRefused(String),
+    /// With the response that has none.
+    NoToolList(String),
+    EndlessPages,
+    BadToolList(mcp_verdict_fuzzer::Error),
+
+    HttpStatus {
+        status: u16,
+        body: Vec<u8>,
+    },
+    Unauthorized(u16),
+    InvalidUrl,
+    NotLoopback {
+        host: String,
+    },
+    /// Counted from 1. Even its name could be a misplaced credential.
+    InvalidHeader {
+        position: usize,
+    },
+    ConnectionFailed {
+        origin: String,
+        cause: String,
+    },
+    ForeignRedirect(String),
+    TooManyRedirects,
+    OldTransport,
+}
+
+impl CallError {
+    pub(super) const TIMEOUT: Self = Self::Timeout { partial: Vec::new() };
+    pub(super) const CLOSED: Self = Self::Closed { end: None, partial: Vec::new() };
+}

@@ -1,0 +1,30 @@
+//! What the client hands to a transport.
+
+use serde_json::Value;
+
+/// The first protocol version without a handshake.
+pub(super) const MODERN: &str = "2026-07-28";
+pub(crate) const LARGEST_MESSAGE: usize = 32 << 20;
+
+/// One `tools/call`.
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub(crate) tool: String,
+    /// JSON text, which is sent as it stands. `None` leaves `arguments` out.
+    pub(crate) arguments: Option<String>,
+    /// The arguments that HTTP repeats in headers, each with its `x-mcp-header`.
+    #[cfg_attr(not(feature = "http"), allow(dead_code))]
+    pub(crate) mirrored: Vec<(String, Value)>,
+}
+
+/// A message, with the facts about it that HTTP repeats in headers.
+#[derive(Default)]
+#[cfg_attr(not(feature = "http"), allow(dead_code))]
+pub(super) struct Outgoing<'m> {
+    /// Ends with a line break.
+    pub(super) text: &'m str,
+    /// `None` for a notification or a response, to which no reply comes.
+    pub(super) request: Option<&'m str>,
+    pub(super) version: Option<&'m str>,
+    pub(super) call: Option<&'m Call>,
+}

@@ -1,0 +1,44 @@
+//! The ways of getting JSON-RPC messages to a server and back.
+
+#[cfg(feature = "http")]
+mod http;
+mod in_process;
+mod lines;
+#[cfg(feature = "http")]
+mod mirror;
+mod process_tree;
+#[cfg(feature = "http")]
+mod sse;
+mod stdio;
+
+use std::time::Instant;
+
+use super::error::CallError;
+use super::message::{LARGEST_MESSAGE, Outgoing};
+use crate::server::Way;
+
+pub(super) fn open(way: &mut Way) -> Result<Box<dyn Transport>, CallError> {
+    match way {
+        Way::Stdio(command) => stdio::open(command),
+        Way::InProcess(factory) => in_process::open(factory.clone()),
+        #[cfg(feature = "http")]
+        Way::Http(endpoint) => http::open(endpoint),
+    }
+}
+
+/// One connection. Dropping it ends whatever it started.
+pub(super) trait Transport: Send {
+    fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), CallError>;
+
+    fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, CallError>;
+
+    /// Whether a whole message has arrived that has not been received yet.
+    fn has_more(&self) -> bool {
+        false
+    }
+
+    /// The end of the server's standard error.
+    fn stderr(&self) -> String {
+        String::new()
+    }
+}

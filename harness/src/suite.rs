@@ -1,0 +1,74 @@
+//! The tools under test, each with its definition and its cases.
+
+use std::sync::{Arc, OnceLock};
+
+use mcp_verdict_fuzzer::internal::{SchemaError, Validator};
+use mcp_verdict_fuzzer::{Plan, ToolPlan, Tools};
+use serde_json::Value;
+
+use crate::session::Call;
+
+/// A tool list, and the plan that was made from it.
+#[derive(Clone, Default)]
+pub struct Suite {
+    pub(crate) tools: Vec<Arc<Tool>>,
+}
+
+pub(crate) struct Tool {
+    pub(crate) plan: ToolPlan,
+    /// Its entry in `tools.json`.
+    pub(crate) definition: Value,
+    pub(crate) is_destructive: bool,
+    /// Each `x-mcp-header`, with the pointer to its argument.
+    mirrored: Vec<(String, String)>,
+    output: OnceLock<Result<Validator, SchemaError>>,
+}
+
+impl Suite {
+    /// `plan` must have been made from `tools`.
+    pub fn new(tools: &Tools, plan: Plan) -> Self {
+        let tool = |plan: ToolPlan| {
+            let definition = tools.definition(&plan.tool).cloned().unwrap_or_default();
+            let mut mirrored = Vec::new();
+            find_mirrored(&definition["inputSchema"], "", &mut mirrored);
+            let is_destructive = tools.is_destructive(&plan.tool);
+            Arc::new(Tool { plan, definition, is_destructive, mirrored, output: OnceLock::new() })
+        };
+        Self { tools: plan.plans.into_iter().map(tool).collect() }
+    }
+}
+
+fn find_mirrored(schema: &Value, pointer: &str, found: &mut Vec<(String, String)>) {
+    if let Some(header) = schema["x-mcp-header"].as_str() {
+        found.push((header.to_owned(), pointer.to_owned()));
+    }
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let step = name.replace('~', "~0").replace('/', "~1");
+        find_mirrored(property, &format!("{pointer}/{step}"), found);
+    }
+}
+
+impl Tool {
+    pub(crate) fn name(&self) -> &str {
+        &self.plan.tool
+    }
+
+    pub(crate) fn call(&self, arguments: Option<&str>) -> Call {
+        let mut mirrored = Vec::new();
+        if let Some(text) = arguments.filter(|_| !self.mirrored.is_empty()) {
+            let arguments: Value = serde_json::from_str(text).unwrap_or_default();
+            for (header, pointer) in &self.mirrored {
+                mirrored.extend(
+                    arguments.pointer(pointer).map(|value| (header.clone(), value.clone())),
+                );
+            }
+        }
+        Call { tool: self.name().to_owned(), arguments: arguments.map(str::to_owned), mirrored }
+    }
+
+    /// `None` if the tool has no `outputSchema`.
+    pub(crate) fn output_schema(&self) -> Option<&Result<Validator, SchemaError>> {
+        let schema = self.definition.get("outputSchema").filter(|schema| !schema.is_null())?;
+        Some(self.output.get_or_init(|| Validator::new(schema)))
+    }
+}
