@@ -25,10 +25,20 @@ pub(crate) enum Cause {
 
     AcceptedInvalid,
     AcceptedThenFailed,
+    /// An invalid call got an error that lacks `isError`, so a client takes it for a success.
+    RefusedWithoutFlag,
     RefusedValid,
     /// A valid call gets an error that its controls do not.
     OnlyThisFails,
+    /// With the optional properties that each work alone, and fail together.
+    Clash(Vec<String>),
     InternalError,
+    Crashed,
+    /// It replied, and wrote this to stderr.
+    Panicked(String),
+    BreaksAfterReply(Box<SessionError>),
+    NeverWorked,
+    OutputRefusedBySdk,
     MalformedResult,
     NoStructuredContent,
     /// With the field and the rule.
@@ -44,7 +54,15 @@ pub(crate) enum Cause {
 
     NotTheTool,
     ControlFails,
-    ControlRefused,
+    /// The valid call goes wrong in the same way, and `test` fails for that.
+    ValidCallFails {
+        test: String,
+    },
+    Unrepeatable,
+    Trouble(Trouble),
+    /// The valid call gets no success either.
+    UnclearCrash,
+    CrashOrBinding,
     SameError,
     InvalidOutputSchema(SchemaError),
     ResultTooLarge,
@@ -54,6 +72,14 @@ pub(crate) enum Cause {
     /// The tool has changed since `tools.json` was saved.
     Stale,
     OutdatedPlan,
+}
+
+/// A rate limit or an outage, which is about no call in particular.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Trouble {
+    pub(crate) is_rate_limit: bool,
+    /// The words or the status by which it is known.
+    pub(crate) sign: String,
 }
 
 impl Cause {
@@ -71,7 +97,14 @@ impl Cause {
             },
             Self::AcceptedInvalid
             | Self::AcceptedThenFailed
+            | Self::RefusedWithoutFlag
             | Self::RefusedValid
+            | Self::Clash(_)
+            | Self::Crashed
+            | Self::Panicked(_)
+            | Self::BreaksAfterReply(_)
+            | Self::NeverWorked
+            | Self::OutputRefusedBySdk
             | Self::OnlyThisFails
             | Self::InternalError
             | Self::MalformedResult
@@ -84,7 +117,11 @@ impl Cause {
             | Self::UnusedKnownFailures(_) => Status::Failed,
             Self::NotTheTool
             | Self::ControlFails
-            | Self::ControlRefused
+            | Self::ValidCallFails { .. }
+            | Self::Unrepeatable
+            | Self::Trouble(_)
+            | Self::UnclearCrash
+            | Self::CrashOrBinding
             | Self::SameError
             | Self::InvalidOutputSchema(_)
             | Self::ResultTooLarge => Status::Inconclusive,
@@ -96,7 +133,7 @@ impl Cause {
 
     /// Whether the server never came up.
     pub(crate) fn is_start_failure(&self) -> bool {
-        matches!(self, Self::NoReply(failed) if failed.stage == Stage::Connecting)
+        matches!(self, Self::NoReply(failed) if failed.is_start_failure())
     }
 }
 

@@ -126,7 +126,7 @@ pub mod __macro {
 pub mod __cli {
     pub use crate::cause::Status;
     pub use crate::libtest::run_suite;
-    pub use crate::report::{Format, Report, Words};
+    pub use crate::report::{Format, Likeness, Report, Words};
     pub use crate::run::{Findings, Outcome, Runner, Test, TestList};
     pub use crate::session::{Session, SessionError};
     pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, write_atomically};

@@ -81,7 +81,7 @@ impl Server {
         Self(Way::Http(Endpoint { url: url.into(), ..Default::default() }))
     }
 
-    /// Sends a header with every request. Its value is never printed.
+    /// Sends a header with every request. A credential in it is never printed.
     ///
     /// # Panics
     ///

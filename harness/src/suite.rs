@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mcp_verdict_fuzzer::internal::{SchemaError, Validator};
+use mcp_verdict_fuzzer::internal::{Fit, SchemaError, Validator};
 use mcp_verdict_fuzzer::{Plan, ToolPlan, Tools};
 use serde_json::Value;
 
@@ -21,6 +21,7 @@ pub(crate) struct Tool {
     pub(crate) is_destructive: bool,
     /// Each `x-mcp-header`, with the pointer to its argument.
     mirrored: Vec<(String, String)>,
+    input: OnceLock<Option<Validator>>,
     output: OnceLock<Result<Validator, SchemaError>>,
 }
 
@@ -32,7 +33,14 @@ impl Suite {
             let mut mirrored = Vec::new();
             find_mirrored(&definition["inputSchema"], "", &mut mirrored);
             let is_destructive = tools.is_destructive(&plan.tool);
-            Arc::new(Tool { plan, definition, is_destructive, mirrored, output: OnceLock::new() })
+            Arc::new(Tool {
+                plan,
+                definition,
+                is_destructive,
+                mirrored,
+                input: OnceLock::new(),
+                output: OnceLock::new(),
+            })
         };
         Self { tools: plan.plans.into_iter().map(tool).collect() }
     }
@@ -64,6 +72,12 @@ impl Tool {
             }
         }
         Call { tool: self.name().to_owned(), arguments: arguments.map(str::to_owned), mirrored }
+    }
+
+    /// Whether the tool's schema surely allows a call that the plan does not hold.
+    pub(crate) fn allows(&self, call: &Value) -> bool {
+        let input = self.input.get_or_init(|| Validator::new(&self.definition["inputSchema"]).ok());
+        input.as_ref().is_some_and(|input| input.check(call) == Fit::Fits)
     }
 
     /// `None` if the tool has no `outputSchema`.

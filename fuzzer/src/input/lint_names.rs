@@ -31,6 +31,9 @@ lints! {
     Nullable "nullable" "add \"null\" to `type` instead, as in `\"type\": [\"string\", \"null\"]`",
     ArrayWithoutItems "array-without-items" "add `items`, even if only `{}`",
     RootCombinator "root-combinator" "move it into a property, or merge its branches into one object",
+    // Only a run finds these, and the harness has their words.
+    ErrorWithoutFlag "error-without-flag" "",
+    UnrepeatableBreakdown "unrepeatable-breakdown" "",
 }
 
 impl Lint {
@@ -40,18 +43,17 @@ impl Lint {
             || Error::new(text::unknown("lint", name, CATALOG.iter().map(|(_, known, _)| *known)));
         found.map(|(lint, ..)| *lint).ok_or_else(unknown)
     }
-}
 
-#[cfg(feature = "cli")]
-impl Lint {
     pub(crate) fn name(self) -> &'static str {
         CATALOG[self as usize].1
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn fix(self) -> &'static str {
         CATALOG[self as usize].2
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn is_error(self) -> bool {
         self < Self::UndeclaredRequired
     }

@@ -10,11 +10,12 @@ use super::lint_names::Lint;
 use super::toml;
 use crate::{Error, Kind, text};
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "skip",
     "include",
     "timeout",
     "strict",
+    "require-success",
     "rejections",
     "business-errors",
     "tools",
@@ -28,7 +29,6 @@ const LONGEST_TIMEOUT: f64 = 86_400.0;
 pub struct Settings {
     skipped: Vec<Kind>,
     included: Vec<Kind>,
-    pub(crate) allowed_lints: Vec<Lint>,
     /// Known-good values by tool. Every tool that the file names has an entry.
     pub(crate) arguments: BTreeMap<String, Map<String, Value>>,
     #[doc(hidden)]
@@ -42,6 +42,10 @@ pub struct RunSettings {
     pub timeout: Duration,
     /// Whether an inconclusive result fails.
     pub strict: bool,
+    /// Whether a tool fails for which no valid call got a real success.
+    pub require_success: bool,
+    /// The lints and warnings that are switched off.
+    pub allowed: Vec<&'static str>,
     /// Errors that mean "arguments refused".
     pub rejections: Vec<Regex>,
     /// Errors that mean "arguments accepted, then it failed".
@@ -57,6 +61,8 @@ impl Default for RunSettings {
         Self {
             timeout: Duration::from_secs(10),
             strict: false,
+            require_success: false,
+            allowed: Vec::new(),
             rejections: Vec::new(),
             business_errors: Vec::new(),
             tools: BTreeMap::new(),
@@ -108,6 +114,9 @@ impl Settings {
                 self.run.timeout = Duration::from_secs_f64(expect(key, wanted, seconds)?);
             }
             "strict" => self.run.strict = expect(key, "true or false", value.as_bool())?,
+            "require-success" => {
+                self.run.require_success = expect(key, "true or false", value.as_bool())?
+            }
             "rejections" => self.run.rejections = regexes(key, value)?,
             "business-errors" => self.run.business_errors = regexes(key, value)?,
             "tools" => {
@@ -128,7 +137,8 @@ impl Settings {
                         return Err(unknown_key("[lint]", name, &["allow"]));
                     }
                     let lints = strings("lint.allow", lints)?.into_iter().map(Lint::named);
-                    self.allowed_lints = lints.collect::<Result<_, _>>()?;
+                    self.run.allowed =
+                        lints.map(|lint| lint.map(Lint::name)).collect::<Result<_, _>>()?;
                 }
             }
             _ => return Err(Error::new(text::unknown("key", key, KEYS))),

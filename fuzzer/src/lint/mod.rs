@@ -51,7 +51,7 @@ pub fn lint(tools: &Tools, settings: &Settings) -> Vec<Finding> {
             };
             lint_tool(name, definition, &mut patterns, &mut report);
         }
-        findings.retain(|finding| !settings.allowed_lints.contains(&finding.lint));
+        findings.retain(|finding| !settings.run.allowed.contains(&finding.lint.name()));
         findings.sort();
         findings.dedup();
         findings

@@ -80,9 +80,9 @@ pub(crate) struct CaptureArgs {
 pub(crate) struct RunArgs {
     /// The tool list. Without one, the server's own is used, with the verdict.toml of the current folder
     pub(crate) tools: Option<PathBuf>,
-    /// Run only the tests whose names contain this text
+    /// Run only the tests whose names contain this text. With several, any will do
     #[arg(long, value_name = "TEXT")]
-    pub(crate) filter: Option<String>,
+    pub(crate) filter: Vec<String>,
     /// Write the results as JSON
     #[arg(long, value_name = "FILE")]
     pub(crate) json: Option<PathBuf>,
@@ -101,7 +101,7 @@ pub(crate) struct ServerArgs {
     /// The Streamable HTTP endpoint of a running server
     #[arg(long, required_unless_present = "command", conflicts_with = "command")]
     pub(crate) url: Option<String>,
-    /// A header for every request, as "Name: value". The value is never printed
+    /// A header for every request, as "Name: value". A credential is never printed
     #[arg(long, short = 'H', value_name = "HEADER", conflicts_with = "command")]
     pub(crate) header: Vec<String>,
     /// Allow a URL that is not loopback

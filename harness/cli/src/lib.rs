@@ -42,11 +42,11 @@ fn exit_with(has_findings: bool) -> Exit {
 }
 
 /// Writes to standard output. A reader that has left, such as `head`, is no error.
-fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), String> {
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write to standard output: {error}"))
+            Err(io::Error::other(format!("cannot write to standard output: {error}")))
         }
         _ => Ok(()),
     }

@@ -20,8 +20,7 @@ const DEFAULT_TOOLS: &str = "tools.json";
 pub(crate) fn capture(args: CaptureArgs) -> Exit {
     let settings =
         internal::read_settings(args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS)))?;
-    let server = server(args.server)?;
-    let words = Words::on_command_line(&server);
+    let (server, words) = server(&args.server, None)?;
     let tools = Session::new(server, settings.run.timeout).capture();
     let text = tools.map_err(|error| words.no_reply_with_stderr(&error))?.to_json();
     match args.out {
@@ -34,8 +33,7 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
 pub(crate) fn run(args: RunArgs) -> Exit {
     let path = args.tools.clone().unwrap_or(PathBuf::from(DEFAULT_TOOLS));
     let settings = input::settings(&path)?;
-    let server = server(args.server)?;
-    let words = Words::on_command_line(&server);
+    let (server, words) = server(&args.server, args.tools.as_deref())?;
     let session = Session::new(server, settings.run.timeout);
     let tools = match args.tools {
         Some(_) => input::tools(&path)?,
@@ -45,7 +43,7 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     let saved = args.tools.is_some().then(|| tools.clone());
     let runner = Runner::new(TestList::of_cases(suite, saved, settings.run), session);
 
-    let is_clean = run_tests(&runner, &words, args.filter.as_deref().unwrap_or_default())?;
+    let is_clean = run_tests(&runner, &words, &args.filter)?;
     if !is_clean
         && args.tools.is_some()
         && runner.session.capture().is_ok_and(|live| live.to_json() != tools.to_json())
@@ -66,47 +64,63 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     if is_unreachable { Ok(ExitCode::from(2)) } else { exit_with(report.has_failed()) }
 }
 
-/// Prints each failure as it happens. True if nothing failed or was inconclusive.
-fn run_tests(runner: &Runner, words: &Words, filter: &str) -> Result<bool, Box<dyn Error>> {
+/// Prints the first failure of each cause as it happens. True if nothing failed or was inconclusive.
+fn run_tests(runner: &Runner, words: &Words, filters: &[String]) -> Result<bool, Box<dyn Error>> {
     let tests = runner.list.tests().iter().enumerate();
-    let selected: Vec<_> =
-        tests.filter(|(_, test)| test.name().contains(filter)).map(|(index, _)| index).collect();
+    let selected: Vec<_> = tests
+        .filter(|(_, test)| {
+            filters.is_empty() || filters.iter().any(|filter| test.name().contains(filter))
+        })
+        .map(|(index, _)| index)
+        .collect();
     if selected.is_empty() {
-        return Err(if filter.is_empty() {
+        return Err(if filters.is_empty() {
             "the plan has no cases".into()
         } else {
-            format!("no test's name contains `{filter}`").into()
+            format!("no test's name contains `{}`", filters.join("` or `")).into()
         });
     }
     let mut progress = Progress::new(selected.len());
-    let (mut failed, mut is_clean) = (0, true);
+    let (mut failed, mut is_clean, mut shown) = (0, true, Vec::new());
     for (done, index) in selected.into_iter().enumerate() {
         progress.show(done, failed);
         let outcome = runner.run(index);
         is_clean &= matches!(outcome.status, Status::Passed | Status::Ignored);
-        if outcome.status == Status::Failed {
-            failed += 1;
-            progress.clear();
-            print(|out| {
-                writeln!(out, "---- {} ----\n{}", outcome.test.name(), words.details(&outcome))
-            })?;
+        failed += usize::from(outcome.status == Status::Failed);
+        if outcome.status == Status::Failed && !outcome.fails_for_strictness() {
+            let likeness = words.likeness(&outcome);
+            if !shown.contains(&likeness) {
+                shown.push(likeness);
+                progress.clear();
+                print(|out| writeln!(out, "{}", words.in_full(&outcome)))?;
+            }
         }
     }
     progress.clear();
     Ok(is_clean)
 }
 
-fn server(args: ServerArgs) -> Result<Server, String> {
-    let Some(url) = args.url else {
+fn server(args: &ServerArgs, tools: Option<&Path>) -> Result<(Server, Words), Box<dyn Error>> {
+    let mut typed = Vec::new();
+    let server = if let Some(url) = &args.url {
+        let mut server = Server::http(url);
+        typed.extend(["--url".to_owned(), url.clone()]);
+        for header in &args.header {
+            let (name, value) =
+                header.split_once(':').ok_or("a `--header` must be written as \"Name: value\"")?;
+            server = server.header(name.trim(), value.trim());
+            typed.extend(["--header".to_owned(), header.clone()]);
+        }
+        typed.extend(args.allow_remote.then(|| "--allow-remote".to_owned()));
+        if args.allow_remote { server.allow_remote() } else { server }
+    } else {
         let mut command = Command::new(&args.command[0]);
         command.args(&args.command[1..]);
-        return Ok(Server::stdio(command));
+        typed.push("--".to_owned());
+        typed.extend(args.command.iter().map(|word| word.to_string_lossy().into_owned()));
+        Server::stdio(command)
     };
-    let mut server = Server::http(url);
-    for header in &args.header {
-        let (name, value) =
-            header.split_once(':').ok_or("a `--header` must be written as \"Name: value\"")?;
-        server = server.header(name.trim(), value.trim());
-    }
-    Ok(if args.allow_remote { server.allow_remote() } else { server })
+    let words =
+        Words::on_command_line(&server, tools.map(Path::to_string_lossy).as_deref(), &typed);
+    Ok((server, words))
 }

@@ -2,83 +2,207 @@
 //!
 //! MCP reports bad arguments and failed business alike, so an error alone proves nothing. A pass needs
 //! evidence, a failure needs evidence, and the rest is inconclusive.
+//!
+//! The judge starts over with each new reply, and stops at the first thing that it has not heard yet. For
+//! `qty: 11` and the reply "cannot do that", it asks for the case again, then for its controls, then for
+//! the case a third time. With those five replies in hand it says `Proven`.
 
+mod change;
+mod clash;
+mod hearing;
+#[cfg(test)]
+mod recorded;
 mod reply;
 mod sameness;
 #[cfg(test)]
 mod tests;
+mod unexplained;
+pub(crate) mod wordings;
 
-use mcp_verdict_fuzzer::Verdict;
+use std::cell::OnceCell;
+use std::sync::Arc;
 
-pub(crate) use self::reply::{Reply, ToolError};
-use crate::cause::Cause;
+use mcp_verdict_fuzzer::{Case, Kind, Verdict};
+use serde_json::Value;
 
-const INTERNAL_ERROR: i64 = -32603;
+pub(crate) use self::change::Change;
+use self::change::is_worded_as_validation;
+pub(crate) use self::hearing::Need;
+use self::hearing::{Hearing, Pending};
+use self::reply::Clarity;
+pub(crate) use self::reply::{Channel, Reply, Said};
+pub(crate) use self::wordings::Language;
+use crate::cause::{Cause, Status};
+use crate::session::{CallError, SessionError};
+
+/// How often a case's reply may change before it counts as unrepeatable.
+const MOST_ROUNDS: usize = 4;
 
 pub(crate) struct Question<'q> {
+    pub(crate) kind: Kind,
     pub(crate) expected: Verdict,
     pub(crate) arguments: Option<&'q str>,
     /// The valid call that the case was made from, then one with another value at the changed place.
     pub(crate) controls: Vec<&'q str>,
+    /// The tool's cases before this one, and the calls that their `controls` stand for. Blame only ever
+    /// goes to an earlier case, so it ends at one that fails.
+    pub(crate) earlier: (&'q [Case], &'q [Arc<str>]),
+    /// Whether any valid call to the tool has succeeded yet. That makes a second try worth its calls.
+    pub(crate) has_worked: bool,
+    /// Whether the tool's schema allows a call.
+    pub(crate) is_valid: &'q dyn Fn(&Value) -> bool,
 }
 
-/// What the judge has to see next.
-pub(crate) enum Need<'q> {
-    Case,
-    Control(&'q str),
-    /// The reply that this valid call got earlier, if it was made.
-    Recall(&'q str),
-}
-
-/// `replies` answer the needs so far, in order. The judge starts over each time, and stops at the first
-/// need that has no answer yet.
+/// `replies` answer the needs so far, in order. Only a `Recall` can be answered with `None`.
 pub(crate) fn judge<'q>(
     question: &Question<'q>,
     replies: &[Option<Reply>],
 ) -> Result<Cause, Need<'q>> {
-    let mut replies = replies.iter();
-    let mut next = |need| replies.next().map(Option::as_ref).ok_or(need);
-    Ok(match (question.expected, next(Need::Case)?.unwrap_or(&Reply::Broken)) {
-        (_, Reply::Broken) => Cause::MalformedResult,
-        (_, Reply::NotTheTool) => Cause::NotTheTool,
-        (Verdict::Accept, Reply::Success | Reply::BusinessError(_)) => Cause::Proven,
-        (Verdict::Accept, Reply::Refusal(_)) => Cause::RefusedValid,
-        (Verdict::Accept, Reply::Unexplained(_)) => {
-            for control in &question.controls {
-                if !matches!(next(Need::Control(control))?, Some(Reply::Success)) {
-                    return Ok(Cause::ControlFails);
-                }
+    let mut judge = Judge {
+        question,
+        hearing: Hearing(replies.iter()),
+        change: OnceCell::new(),
+        base_has_worked: false,
+    };
+    let mut reply = judge.hearing.case()?;
+    for _ in 0..MOST_ROUNDS {
+        match judge.weigh(reply)? {
+            Round::Decided(cause) if question.kind == Kind::ValidFull => {
+                return judge.look_for_clash(cause);
             }
-            Cause::OnlyThisFails
+            Round::Decided(cause) => return Ok(cause),
+            Round::Again(other) => reply = other,
         }
-        (Verdict::Reject, Reply::Success) => Cause::AcceptedInvalid,
-        (Verdict::Reject, Reply::BusinessError(_)) => Cause::AcceptedThenFailed,
-        (Verdict::Reject, Reply::Refusal(_)) => {
-            let Some(base) = question.controls.first() else { return Ok(Cause::Proven) };
-            let reply = match next(Need::Recall(base))? {
-                None => next(Need::Control(base))?,
-                recalled => recalled,
-            };
-            if matches!(reply, Some(Reply::Refusal(_))) {
-                Cause::ControlRefused
-            } else {
+    }
+    Ok(Cause::Unrepeatable)
+}
+
+struct Judge<'j, 'q, 'r> {
+    question: &'j Question<'q>,
+    hearing: Hearing<'r>,
+    change: OnceCell<Change>,
+    /// Whether the valid call was remembered as succeeding in some round.
+    base_has_worked: bool,
+}
+
+enum Round<'r> {
+    Decided(Cause),
+    /// The case was sent again, and this other reply is the one to weigh.
+    Again(&'r Reply),
+}
+
+impl<'q, 'r> Judge<'_, 'q, 'r> {
+    fn base(&self) -> &'q str {
+        self.question.controls.first().copied().unwrap_or("{}")
+    }
+
+    fn arguments(&self) -> &'q str {
+        self.question.arguments.unwrap_or("{}")
+    }
+
+    fn change(&self) -> &Change {
+        self.change.get_or_init(|| Change::between(self.base(), self.arguments()))
+    }
+
+    fn weigh(&mut self, reply: &'r Reply) -> Pending<'q, Round<'r>> {
+        Ok(Round::Decided(match (self.question.expected, reply) {
+            (_, Reply::NotTheTool) => Cause::NotTheTool,
+            (_, Reply::Trouble(trouble)) => Cause::Trouble(trouble.clone()),
+            (_, Reply::Malformed) => Cause::MalformedResult,
+            (_, Reply::Missing(failed)) => self.missing(failed)?,
+            (_, Reply::Crash(_, clarity)) => return self.crash(*clarity),
+            (_, Reply::Panicked(answer, panic)) => return self.panic(answer, panic),
+            (_, Reply::Unexplained(error)) => return self.unexplained(error),
+
+            (Verdict::Accept, Reply::Success | Reply::Disguised(_) | Reply::BusinessError(_)) => {
                 Cause::Proven
             }
-        }
-        (Verdict::Reject, Reply::Unexplained(error)) => {
-            let case = (error, question.arguments.unwrap_or("{}"));
-            for control in &question.controls {
-                let reply = next(Need::Control(control))?.unwrap_or(&Reply::Broken);
-                match reply.error() {
-                    Some(other) if sameness::is_same(case, (other, control)) => {
-                        return Ok(Cause::SameError);
-                    }
-                    // Without an answer to compare with, the error could be about anything.
-                    None if !matches!(reply, Reply::Success) => return Ok(Cause::ControlFails),
-                    _ => {}
-                }
+            (Verdict::Accept, Reply::OutputFault(_)) => Cause::OutputRefusedBySdk,
+            (Verdict::Accept, Reply::Refusal(..)) => {
+                self.blame(is_refusal)?.unwrap_or(Cause::RefusedValid)
             }
-            if error.code == Some(INTERNAL_ERROR) { Cause::InternalError } else { Cause::Proven }
+
+            (Verdict::Reject, Reply::Success) => Cause::AcceptedInvalid,
+            (Verdict::Reject, Reply::Disguised(_)) => Cause::RefusedWithoutFlag,
+            (Verdict::Reject, Reply::BusinessError(_) | Reply::OutputFault(_)) => {
+                Cause::AcceptedThenFailed
+            }
+            (Verdict::Reject, Reply::Refusal(..))
+                if is_refusal(self.hearing.recall_or_send(self.base())?) =>
+            {
+                self.blame(is_refusal)?.unwrap_or(Cause::ControlFails)
+            }
+            (Verdict::Reject, Reply::Refusal(..)) => Cause::Proven,
+        }))
+    }
+
+    fn missing(&mut self, failed: &SessionError) -> Pending<'q, Cause> {
+        let cause = Cause::from(failed.clone());
+        if cause.status() != Status::Failed || cause.is_start_failure() {
+            return Ok(cause);
         }
-    })
+        Ok(self.blame(is_crash)?.unwrap_or(cause))
+    }
+
+    fn crash(&mut self, clarity: Clarity) -> Pending<'q, Round<'r>> {
+        let again = self.hearing.case()?;
+        if !matches!(again, Reply::Crash(..)) {
+            return Ok(Round::Again(again));
+        }
+        Ok(Round::Decided(match clarity {
+            Clarity::Clear => self.blame(is_crash)?.unwrap_or(Cause::Crashed),
+            Clarity::MaybeBinding
+                if self.question.expected == Verdict::Reject && self.change().upsets_types() =>
+            {
+                Cause::CrashOrBinding
+            }
+            _ if self.hearing.send(self.base())?.has_succeeded() => Cause::Crashed,
+            _ => Cause::UnclearCrash,
+        }))
+    }
+
+    /// A log can quote a panic, and the panic of an earlier call can come late.
+    fn panic(&mut self, answer: &'r Reply, panic: &str) -> Pending<'q, Round<'r>> {
+        let base = self.hearing.recall_or_send(self.base())?;
+        if matches!(base, Reply::Panicked(..)) && base.has_succeeded() {
+            return Ok(Round::Again(answer));
+        }
+        let again = self.hearing.case()?;
+        if !is_crash(again) {
+            return Ok(Round::Again(again));
+        }
+        Ok(Round::Decided(self.blame(is_crash)?.unwrap_or(Cause::Panicked(panic.to_owned()))))
+    }
+
+    /// Follows the valid calls that the case comes from for as long as they go wrong alike, and points at
+    /// the test of the last one.
+    fn blame(&mut self, is_alike: fn(&Reply) -> bool) -> Pending<'q, Option<Cause>> {
+        let (mut earlier, calls) = self.question.earlier;
+        let is_test_of = |case: &Case, call| {
+            case.expected == Verdict::Accept && case.arguments.as_deref() == call
+        };
+        // Many cases make the smallest call again.
+        let smallest = earlier.first().filter(|first| is_test_of(first, self.question.arguments));
+        let (mut culprit, mut call) = (smallest, self.base());
+        while let Some(position) = earlier.iter().position(|case| is_test_of(case, Some(call)))
+            && smallest.is_none()
+            && is_alike(self.hearing.recall_or_send(call)?)
+        {
+            let owner = &earlier[position];
+            (culprit, earlier) = (Some(owner), &earlier[..position]);
+            call = owner.controls.first().map_or("", |index| &calls[*index]);
+        }
+        Ok(culprit.map(|case| Cause::ValidCallFails { test: case.name.clone() }))
+    }
+}
+
+fn is_refusal(reply: &Reply) -> bool {
+    matches!(reply.answer(), Reply::Refusal(..))
+}
+
+fn is_crash(reply: &Reply) -> bool {
+    match reply {
+        Reply::Missing(failed) => !matches!(failed.error, CallError::HttpStatus { .. }),
+        other => matches!(other, Reply::Crash(_, Clarity::Clear) | Reply::Panicked(..)),
+    }
 }

@@ -1,103 +1,236 @@
 //! What kind of reply a response is.
 
-use std::sync::LazyLock;
-
-use mcp_verdict_fuzzer::internal::{self, RunSettings};
+use mcp_verdict_fuzzer::internal::RunSettings;
 use regex_automata::meta::Regex;
 use serde_json::Value;
 
-/// How the SDKs begin an error about arguments. A handler that fails on its own data can use the
-/// same words later in its text, which is why only the start counts.
-static SDK_REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
-    let wordings = [
-        "failed to deserialize parameters:", // rmcp
-        "Input validation error:",           // TypeScript, Python low-level
-        r"Error executing tool [^ ]+: [0-9]+ validation errors? for [^ ]+Arguments", // Python
-        r"[0-9]+ validation errors? for call\[", // FastMCP
-        r#"(?:invalid params: )?validating "arguments":"#, // go-sdk
-        "input schema validation failed:",   // mcp-go
-        "failed to bind arguments:",         // mcp-go
-        "Invalid arguments for tool ",       // rust-mcp-sdk, older TypeScript
-    ];
-    Regex::new(&format!("^(?:MCP error -32602: )?(?:{})", wordings.join("|")))
-        .expect("the wordings are valid")
-});
-/// How mcp-go reports a panic that it recovered from.
-const RECOVERED_PANIC: [&str; 2] = ["internal panic:", "panic recovered in "];
+use super::wordings::{self, Language};
+use crate::cause::Trouble;
+use crate::session::{CallError, SessionError, Stage};
+
 /// Errors about the request itself: headers, capabilities, versions, its framing or its method.
-const PROTOCOL_CODES: [i64; 6] = [-32020, -32021, -32022, -32600, -32601, -32700];
+const PROTOCOL_CODES: [i64; 7] = [-32020, -32021, -32022, -32042, -32600, -32601, -32700];
+/// An error is known by its start, and a run remembers many.
+const KEPT_BYTES: usize = 4 << 10;
 
 #[derive(Debug, Clone)]
 pub(crate) enum Reply {
     Success,
-    Refusal(ToolError),
-    BusinessError(ToolError),
-    Unexplained(ToolError),
+    /// No `isError`, but plainly an error.
+    Disguised(Said),
+    Refusal(Said, Option<Language>),
+    BusinessError(Said),
+    Unexplained(Said),
+    Crash(Said, Clarity),
+    /// The SDK says that the result broke `outputSchema`.
+    OutputFault(Said),
+    Trouble(Trouble),
     /// An answer from the protocol layer, which says nothing about the arguments.
     NotTheTool,
-    Broken,
+    /// The result is not an object.
+    Malformed,
+    Missing(Box<SessionError>),
+    /// A reply, and a Rust panic on stderr.
+    Panicked(Box<Reply>, String),
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct ToolError {
-    /// `None` for a result with `isError`.
-    pub(crate) code: Option<i64>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Clarity {
+    Clear,
+    /// A backend that is down could look the same.
+    Unclear,
+    /// So could a failure to bind the arguments.
+    MaybeBinding,
+}
+
+/// The text of a response, without its envelope.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Said {
+    pub(crate) channel: Channel,
     pub(crate) text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Channel {
+    Result,
+    IsError,
+    JsonRpcError(i64),
+}
+
+impl Said {
+    pub(crate) fn by(response: &Value) -> Self {
+        Self::whole(response).cut()
+    }
+
+    fn whole(response: &Value) -> Self {
+        let (result, error) = (&response["result"], &response["error"]);
+        if error.is_object() {
+            let mut text = error["message"].as_str().unwrap_or_default().to_owned();
+            if !error["data"].is_null() && error["data"] != "" {
+                text = format!("{text} {}", error["data"]);
+            }
+            return Self {
+                channel: Channel::JsonRpcError(error["code"].as_i64().unwrap_or(0)),
+                text,
+            };
+        }
+        let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
+        let mut text =
+            blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n");
+        if text.is_empty() {
+            text = match result.get("structuredContent") {
+                Some(content) => content.to_string(),
+                None if result["content"].is_array() => String::new(),
+                None => result.to_string(),
+            };
+        }
+        Self {
+            channel: if result["isError"] == true { Channel::IsError } else { Channel::Result },
+            text,
+        }
+    }
+
+    fn cut(mut self) -> Self {
+        if let Some(end) =
+            (KEPT_BYTES..self.text.len()).find(|end| self.text.is_char_boundary(*end))
+        {
+            self.text = self.text[..end].to_owned();
+        }
+        self
+    }
+
+    /// Whether it says "not found" or "already exists", which shows that the arguments were taken.
+    pub(crate) fn is_about_data(&self) -> bool {
+        let text = wordings::WRAPPER.remove_from(&self.text);
+        wordings::ABOUT_DATA.is_in(&text) && !wordings::NOT_ABOUT_DATA.is_in(&text)
+    }
 }
 
 impl Reply {
     pub(crate) fn of(response: &Value, settings: &RunSettings) -> Self {
         let (result, error) = (&response["result"], &response["error"]);
-        let error = if error.is_object() {
-            let code = error["code"].as_i64().unwrap_or(0);
-            if PROTOCOL_CODES.contains(&code) {
+        if error.is_object() {
+            if error["code"].as_i64().is_some_and(|code| PROTOCOL_CODES.contains(&code)) {
                 return Self::NotTheTool;
             }
-            let mut text = error["message"].as_str().unwrap_or_default().to_owned();
-            if !error["data"].is_null() && error["data"] != "" {
-                text = format!("{text} {}", internal::compact(&error["data"]));
-            }
-            ToolError { code: Some(code), text }
         } else if !result.is_object() {
-            return Self::Broken;
+            return Self::Malformed;
         } else if result.get("resultType").is_some_and(|kind| kind != "complete")
             || result["task"]["taskId"].is_string()
         {
             return Self::NotTheTool;
-        } else if result["isError"] == true {
-            let blocks = result["content"].as_array().into_iter().flatten();
-            let text =
-                blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n");
-            ToolError {
-                code: None,
-                text: if text.is_empty() {
-                    internal::compact(&result["structuredContent"])
-                } else {
-                    text
-                },
+        } else if result["isError"] != true {
+            if !is_error_in_disguise(result) {
+                return Self::Success;
             }
-        } else {
-            return Self::Success;
-        };
+            let said = Said::by(response);
+            return trouble(&said.text).map_or(Self::Disguised(said), Self::Trouble);
+        }
+        Self::of_error(Said::whole(response), settings)
+    }
 
-        let matches = |regexes: &[Regex]| regexes.iter().any(|regex| regex.is_match(&error.text));
-        if RECOVERED_PANIC.iter().any(|wording| error.text.starts_with(wording)) {
-            Self::Broken
-        } else if SDK_REFUSAL.is_match(&error.text) || matches(&settings.rejections) {
-            Self::Refusal(error)
-        } else if matches(&settings.business_errors) {
-            Self::BusinessError(error)
+    fn of_error(said: Said, settings: &RunSettings) -> Self {
+        let declared = |regexes: &[Regex]| regexes.iter().any(|regex| regex.is_match(&said.text));
+        let (is_rejection, is_business) =
+            (declared(&settings.rejections), declared(&settings.business_errors));
+        let said = said.cut();
+        if let Some(language) = wordings::sdk_refusal(&said.text).or(is_rejection.then_some(None)) {
+            Self::Refusal(said, language)
+        } else if is_business {
+            Self::BusinessError(said)
+        } else if wordings::OUTPUT_FAULT.is_in(&said.text) {
+            Self::OutputFault(said)
+        } else if wordings::CRASH.is_in(&said.text) {
+            Self::Crash(said, Clarity::Clear)
+        } else if wordings::UNCLEAR_CRASH.is_in(&said.text) {
+            Self::Crash(said, Clarity::Unclear)
+        } else if wordings::CRASH_OR_BINDING.is_in(&said.text) {
+            Self::Crash(said, Clarity::MaybeBinding)
         } else {
-            Self::Unexplained(error)
+            trouble(&said.text).map_or(Self::Unexplained(said), Self::Trouble)
         }
     }
 
-    pub(crate) fn error(&self) -> Option<&ToolError> {
-        match self {
-            Self::Refusal(error) | Self::BusinessError(error) | Self::Unexplained(error) => {
-                Some(error)
+    pub(crate) fn of_missing(failed: SessionError) -> Self {
+        match failed.error {
+            CallError::HttpStatus { status: status @ (429 | 500..), .. }
+                if failed.stage == Stage::Request =>
+            {
+                Self::Trouble(Trouble {
+                    is_rate_limit: status == 429,
+                    sign: format!("HTTP {status}"),
+                })
             }
+            _ => Self::Missing(Box::new(failed)),
+        }
+    }
+
+    /// The reply itself, whatever came on stderr with it.
+    pub(crate) fn answer(&self) -> &Self {
+        if let Self::Panicked(reply, _) = self { reply } else { self }
+    }
+
+    pub(crate) fn error(&self) -> Option<&Said> {
+        match self.answer() {
+            Self::Disguised(said)
+            | Self::Refusal(said, _)
+            | Self::BusinessError(said)
+            | Self::Unexplained(said)
+            | Self::Crash(said, _)
+            | Self::OutputFault(said) => Some(said),
             _ => None,
         }
     }
+
+    /// A declared business error counts: the user has said that it comes after the arguments were taken.
+    pub(crate) fn has_succeeded(&self) -> bool {
+        matches!(self.answer(), Self::Success | Self::BusinessError(_))
+    }
+
+    /// Whether the server took the arguments, even if it then did no work.
+    pub(crate) fn is_accepted(&self) -> bool {
+        match self.answer() {
+            Self::Disguised(_) | Self::OutputFault(_) => true,
+            Self::Unexplained(said) => said.is_about_data(),
+            other => other.has_succeeded(),
+        }
+    }
+}
+
+fn trouble(text: &str) -> Option<Trouble> {
+    let rate_limit = wordings::RATE_LIMIT.find(text);
+    let sign = rate_limit.or_else(|| wordings::OUTAGE.find(text))?;
+    Some(Trouble { is_rate_limit: rate_limit.is_some(), sign: sign.to_owned() })
+}
+
+fn is_error_in_disguise(result: &Value) -> bool {
+    if is_error_object(&result["structuredContent"]) {
+        return true;
+    }
+    // An error is short. Anything longer is content, whatever it starts with.
+    let text = result["content"][0]["text"].as_str().filter(|text| text.len() <= KEPT_BYTES);
+    match text.map(str::trim) {
+        Some(text) if text.starts_with('{') => {
+            serde_json::from_str(text).is_ok_and(|body| is_error_object(&body))
+        }
+        Some(text) => !text.starts_with('[') && wordings::ERROR_TEXT.is_in(text),
+        None => false,
+    }
+}
+
+fn is_error_object(body: &Value) -> bool {
+    let has_error = match &body["error"] {
+        Value::String(text) => !text.is_empty(),
+        Value::Object(details) => !details.is_empty(),
+        flag => flag == true,
+    };
+    let is_bad_status = |status: &str| {
+        ["error", "failed", "failure"].contains(&status) || status.ends_with("not_found")
+    };
+    has_error
+        || body["isError"] == true
+        || body["success"] == false
+        || body["ok"] == false
+        || body["object"] == "error"
+        || body["status"].as_str().is_some_and(is_bad_status)
 }

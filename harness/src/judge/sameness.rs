@@ -4,10 +4,13 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::ToolError;
+use super::Said;
 
 /// How languages print a value that is absent, or that is not text.
 const STAND_INS: [&str; 8] = ["null", "none", "nil", "undefined", "nan", "true", "false", "object"];
+/// The word after one of these differs from call to call, even if it has no digit.
+const ID_LABELS: [&str; 7] =
+    ["id", "request_id", "requestid", "trace_id", "traceid", "ref", "reference"];
 /// Errors are told apart by their start, however long they are.
 const MOST_WORDS: usize = 200;
 /// A word this long that begins or ends an argument is taken for a shortened echo of it.
@@ -15,10 +18,10 @@ const SHORTEST_FRAGMENT: usize = 8;
 
 /// Each error comes with the arguments of its call, as JSON text.
 pub(super) fn is_same(
-    (case, case_arguments): (&ToolError, &str),
-    (control, control_arguments): (&ToolError, &str),
+    (case, case_arguments): (&Said, &str),
+    (control, control_arguments): (&Said, &str),
 ) -> bool {
-    if case.code != control.code {
+    if case.channel != control.channel {
         return false;
     }
     let mut echoes = Echoes::default();
@@ -68,7 +71,7 @@ impl Echoes {
             word.len() >= SHORTEST_FRAGMENT
                 && self.values.iter().any(|value| value.len() > word.len() && value.contains(word))
         };
-        let mut kept = 0;
+        let (mut kept, mut follows_label) = (0, false);
         let blanked = words(text).map(|(word, rest)| {
             // A name is an echo only as the key of an echoed object. Elsewhere it says what was wrong.
             let is_key = || {
@@ -81,7 +84,9 @@ impl Echoes {
             let is_echo = word.bytes().any(|byte| byte.is_ascii_digit())
                 || STAND_INS.contains(&&*word)
                 || self.values.contains(&word);
-            (!(is_echo || is_fragment(&word) || is_key())).then_some(word)
+            let is_id = std::mem::replace(&mut follows_label, ID_LABELS.contains(&&*word))
+                && word.len() >= SHORTEST_FRAGMENT;
+            (!(is_echo || is_id || is_fragment(&word) || is_key())).then_some(word)
         });
         let mut blanked: Vec<_> = blanked
             .take_while(|word| {

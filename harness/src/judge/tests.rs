@@ -1,39 +1,117 @@
-use std::collections::BTreeMap;
-
-use mcp_verdict_fuzzer::Verdict;
+use mcp_verdict_fuzzer::Kind;
+use mcp_verdict_fuzzer::Verdict::{self, Accept, Reject};
 use mcp_verdict_fuzzer::internal::RunSettings;
+use regex_automata::meta::Regex;
 use serde_json::{Value, json};
 
-use super::{Need, Question, Reply, ToolError, judge, sameness};
+use super::{Channel, Need, Question, Reply, Said, judge, sameness};
 use crate::cause::Cause;
 
-fn classify(response: &Value) -> Reply {
-    Reply::of(response, &RunSettings::default())
+const BASE: &str = r#"{"id":"ada","maxQty":1}"#;
+const OTHER: &str = r#"{"id":"ada","maxQty":2}"#;
+const CHANGED: &str = r#"{"id":"ada","maxQty":11}"#;
+
+/// `ok`, `ok TEXT`, `-32603 TEXT`, or the text of a result with `isError`.
+fn reply(short: &str) -> Reply {
+    let result = |text: &str, is_error| json!({"result": {"isError": is_error, "content": [{"text": text}]}});
+    let (first, rest) = short.split_once(' ').unwrap_or((short, ""));
+    let response = match first.parse::<i64>() {
+        Ok(code @ ..0) => json!({"error": {"code": code, "message": rest}}),
+        _ if first == "ok" => result(rest, false),
+        _ => result(short, true),
+    };
+    let business_errors = vec![Regex::new("sold out").unwrap()];
+    Reply::of(&response, &RunSettings { business_errors, ..RunSettings::default() })
 }
 
 #[test]
-fn only_the_start_of_an_error_is_taken_for_an_sdk_refusal() {
-    for (text, is_refusal) in [
-        ("failed to deserialize parameters: missing field `id`", true),
-        ("MCP error -32602: Input validation error: Invalid arguments for tool t", true),
-        ("Error executing tool a.b: 2 validation errors for a_bArguments", true),
-        ("1 validation error for call[t]\nid", true),
-        ("validating \"arguments\": validating root: required", true),
-        ("Error executing tool t: 1 validation error for Opts", false),
-        ("upstream said: Input validation error: no", false),
-        ("MCP error -32602: not found", false),
-    ] {
-        let in_result =
-            json!({"result": {"isError": true, "content": [{"type": "text", "text": text}]}});
-        for response in [in_result, json!({"error": {"code": -32602, "message": text}})] {
-            assert_eq!(matches!(classify(&response), Reply::Refusal(_)), is_refusal, "{response}");
+fn each_wording_is_taken_for_its_kind() {
+    let zod = r#"[{"code": "too_big", "path": ["qty"], "message": "no"}]"#;
+    let zod_by_hand = format!("Error: {zod}");
+    let kinds: [(&str, &[&str]); 8] = [
+        (
+            "Refusal",
+            &[
+                "failed to deserialize parameters: missing field `id`",
+                "-32602 MCP error -32602: Input validation error: Invalid arguments for tool t",
+                "Error executing tool a.b: 2 validation errors for a_bArguments",
+                "1 validation error for call[t]\nid",
+                "validating \"arguments\": validating root: required",
+                "-32602 MCP error -32602: Tool 't' parameter validation failed: qty",
+                "Tool (t) input validation failed: no",
+                "-32602 Invalid parameters for tool 't': no",
+                "Missing required arguments: id",
+                "required argument \"id\" not found",
+                &zod_by_hand,
+            ],
+        ),
+        (
+            "Crash",
+            &[
+                "Error executing tool t",
+                "Error executing tool t: 'qty'",
+                "Error calling tool 't': float division by zero",
+                "Error listing orders: Cannot read properties of null (reading 'map')",
+                "-32603 java.lang.ArrayIndexOutOfBoundsException",
+                "The given key 'a' was not present in the dictionary.",
+                "-32603 internal panic: oops",
+                "An error occurred invoking 't'.",
+            ],
+        ),
+        (
+            "OutputFault",
+            &[
+                "MCP error -32602: Output validation error: total",
+                "Error executing tool t: 1 validation error for tOutput",
+                "-32603 validating tool output: no",
+            ],
+        ),
+        (
+            "Trouble",
+            &[
+                "Rate limit exceeded for client: a",
+                "Get \"http://127.0.0.1:9/?limit=0\": dial tcp: connection refused",
+                "-32603 connect ECONNREFUSED 127.0.0.1:9",
+                "ok Error: the service is temporarily unavailable",
+            ],
+        ),
+        (
+            "Disguised",
+            &[
+                "ok Error: no such user",
+                r#"ok {"error": "no"}"#,
+                r#"ok {"success": false}"#,
+                "ok ❌ Failed to save",
+            ],
+        ),
+        (
+            "Success",
+            &["ok", "ok Errors found: 0", r#"ok {"error": null}"#, r#"ok [{"error": "a row"}]"#],
+        ),
+        ("NotTheTool", &["-32042 open this page", "-32601 no such method"]),
+        (
+            "Unexplained",
+            &[
+                zod,
+                "Error executing tool t: 1 validation error for Opts",
+                "Error executing tool t: qty is too large",
+                "An error occurred invoking 't': qty is too large",
+                "upstream said: Input validation error: no",
+                "division by zero is not allowed",
+                "rate_limit must be positive, and request timeout too",
+            ],
+        ),
+    ];
+    for (kind, texts) in kinds {
+        for text in texts {
+            assert!(format!("{:?}", reply(text)).starts_with(kind), "{text}: {:?}", reply(text));
         }
     }
 }
 
 #[test]
 fn errors_are_the_same_when_only_their_echoes_differ() {
-    let error = |text: &str| ToolError { code: None, text: text.into() };
+    let error = |text: &str| Said { channel: Channel::IsError, text: text.into() };
     let long = "sample".repeat(30);
     for (case, arguments, control, is_same) in [
         ("no such id: 42", json!({"id": 42}), "no such id: ada", true),
@@ -43,6 +121,7 @@ fn errors_are_the_same_when_only_their_echoes_differ() {
         ("未找到five", json!({"id": "five"}), "未找到ada", true),
         ("failed on {}", json!({}), r#"failed on {"id": "ada"}"#, true),
         ("down (request 7f3a, 12:00:01)", json!({}), "down (request 9c1e, 12:00:02)", true),
+        ("down (request id qwErtyUiop)", json!({}), "down (request id asDfghJklz)", true),
         ("id is too long", json!({"id": long}), "no such id: ada", false),
         ("required argument id not found", json!({}), "ada not found", false),
         ("bad field: qty", json!({"id": "ada", "qty": 0}), "bad field: id", false),
@@ -53,76 +132,154 @@ fn errors_are_the_same_when_only_their_echoes_differ() {
         );
         assert_eq!(found, is_same, "{case} and {control}");
     }
-    let on_other_channel = ToolError { code: Some(-32602), ..error("no") };
+    let on_other_channel = Said { channel: Channel::JsonRpcError(-32602), ..error("no") };
     assert!(!sameness::is_same((&error("no"), "{}"), (&on_other_channel, "{}")));
 }
 
-/// Each row is one call to a real SDK, labelled by whether its handler ran.
-#[test]
-#[ignore = "needs recorded replies, at the path in RECORDED_REPLIES"]
-fn recorded_replies_have_no_false_and_no_missed_rejection() {
-    let text = std::fs::read_to_string(std::env::var("RECORDED_REPLIES").unwrap()).unwrap();
-    let mut tools: BTreeMap<String, Vec<Value>> = BTreeMap::new();
-    for row in text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
-        // These test the envelope rather than a tool, and no plan has such calls.
-        if !["unknown_tool", "arguments_null", "arguments_array"]
-            .iter()
-            .any(|case| row["case"] == *case)
-        {
-            tools
-                .entry(
-                    json!([row["sdk"], row["sdk_version"], row["protocol"], row["tool"]])
-                        .to_string(),
-                )
-                .or_default()
-                .push(row);
-        }
-    }
-    let (mut errors, mut rejections) = (0, 0);
-    for rows in tools.values() {
-        let is_control = |row: &&Value| {
-            row["case"] == row["tool"]
-                || row["case"]
-                    .as_str()
-                    .is_some_and(|case| case == "valid" || case.ends_with(":other_valid"))
+/// The cause, and the number of calls. `answer` gets each call's arguments, and how often it came before.
+fn hear(
+    question: &Question<'_>,
+    recalled: Option<&str>,
+    answer: impl Fn(&str, usize) -> Reply,
+) -> (Cause, usize) {
+    let (mut replies, mut sent) = (Vec::new(), Vec::new());
+    loop {
+        let call = match judge(question, &replies) {
+            Ok(cause) => return (cause, sent.len()),
+            Err(Need::Recall(_)) => {
+                replies.push(recalled.map(reply));
+                continue;
+            }
+            Err(Need::Case) => question.arguments.unwrap().to_owned(),
+            Err(Need::Control(call)) => call.into_owned(),
         };
-        for row in rows {
-            let reply =
-                if row["reply"].is_null() { Reply::Broken } else { classify(&row["reply"]) };
-            let controls: Vec<_> = rows
-                .iter()
-                .filter(is_control)
-                .map(|control| (control["arguments"].to_string(), &control["reply"]))
-                .collect();
-            let is_rejection = match is_control(&row) {
-                true => matches!(reply, Reply::Refusal(_)),
-                false => {
-                    let arguments = row["arguments"].to_string();
-                    let calls = controls.iter().map(|(call, _)| call.as_str()).collect();
-                    let question = Question {
-                        expected: Verdict::Reject,
-                        arguments: Some(&arguments),
-                        controls: calls,
-                    };
-                    let mut replies = Vec::new();
-                    loop {
-                        replies.push(match judge(&question, &replies) {
-                            Ok(cause) => break cause == Cause::Proven,
-                            Err(Need::Case) => Some(reply.clone()),
-                            Err(Need::Recall(_)) => None,
-                            Err(Need::Control(call)) => controls
-                                .iter()
-                                .find(|known| known.0 == call)
-                                .map(|known| classify(known.1)),
-                        });
-                    }
-                }
-            };
-            assert_eq!(is_rejection, row["truth"] == "rejected", "{row}");
-            errors += usize::from(reply.error().is_some());
-            rejections += usize::from(is_rejection);
+        replies.push(Some(answer(&call, sent.iter().filter(|earlier| **earlier == call).count())));
+        sent.push(call);
+    }
+}
+
+fn question(expected: Verdict) -> Question<'static> {
+    Question {
+        kind: Kind::BoundaryMax,
+        expected,
+        arguments: Some(CHANGED),
+        controls: vec![BASE, OTHER],
+        earlier: (&[], &[]),
+        has_worked: false,
+        is_valid: &|_| true,
+    }
+}
+
+#[test]
+fn the_table_of_rulings() {
+    use Cause::*;
+    const DOWN: &str = "the store has halted";
+    const SDK: &str = "Input validation error: no";
+    // The case's replies in turn, of which the last goes on, and the reply of the controls.
+    let table: &[(Verdict, &[&str], &str, Cause)] = &[
+        (Accept, &["ok"], DOWN, Proven),
+        (Accept, &["ok Error: no"], DOWN, Proven),
+        (Accept, &["sold out"], DOWN, Proven),
+        (Accept, &["ada not found"], DOWN, Proven),
+        (Accept, &["-32602 tool not found"], "-32602 tool not found", SameError),
+        (Accept, &[SDK], "ok", RefusedValid),
+        (Accept, &["Output validation error: no"], "ok", OutputRefusedBySdk),
+        (Accept, &["no way"], "ok", OnlyThisFails),
+        (Accept, &["no way"], "sold out", OnlyThisFails),
+        (Accept, &["no way"], DOWN, ControlFails),
+        (Accept, &["no way", "ok"], "ok", Proven),
+        (Accept, &["no way", "no way", "ok"], "ok", Proven),
+        (Accept, &["bad max_qty"], DOWN, OnlyThisFails),
+        (Accept, &["x is not a function"], DOWN, Crashed),
+        (Accept, &["x is not a function", "ok"], "ok", Proven),
+        (Reject, &["ok"], "ok", AcceptedInvalid),
+        (Reject, &["ok Error: too many"], "ok", RefusedWithoutFlag),
+        (Reject, &["sold out"], "ok", AcceptedThenFailed),
+        (Reject, &["Output validation error: no"], "ok", AcceptedThenFailed),
+        (Reject, &[SDK], DOWN, Proven),
+        (Reject, &[SDK], SDK, ControlFails),
+        (Reject, &["no way"], "ok", Proven),
+        (Reject, &["no way", "ok"], "ok", AcceptedInvalid),
+        (Reject, &["no way", "no way", "ok"], "ok", AcceptedInvalid),
+        (Reject, &["a", "b", "c", "d", "e", "f", "g", "h", "i"], "ok", Unrepeatable),
+        (Reject, &["no way", "hiccup", "no way"], "ok", Proven),
+        (Reject, &["no way"], DOWN, ControlFails),
+        (Reject, &[DOWN], DOWN, SameError),
+        (Reject, &["Max Qty must be less"], DOWN, Proven),
+        (Reject, &["maxQty must be less", DOWN], DOWN, SameError),
+        (Reject, &["maxQty must be less"], "maxQty must be less", SameError),
+        (Reject, &["tenant must be less"], DOWN, ControlFails),
+        (Reject, &["maxQty is required"], DOWN, ControlFails),
+        (Reject, &["bad reply from http://a.invalid/?maxQty=11"], DOWN, ControlFails),
+        (Reject, &["we ship 10 at most"], "ada not found", Proven),
+        (Reject, &["log in first"], "ada not found", ControlFails),
+        (Reject, &["-32603 no way"], "ok", InternalError),
+        (Reject, &["-32603 invalid quantity"], "ok", Proven),
+        (Reject, &["division by zero"], "ok", Crashed),
+        (Reject, &["Error executing tool t"], "ok", Crashed),
+        (Reject, &["Error executing tool t"], DOWN, UnclearCrash),
+        (Reject, &["An error occurred invoking 't'."], "ok", Crashed),
+    ];
+    for (expected, own, control, cause) in table {
+        let answer = |call: &str, nth: usize| {
+            reply(if call == CHANGED { own[nth.min(own.len() - 1)] } else { control })
+        };
+        for recalled in [None, Some(*control)] {
+            let (found, _) = hear(&question(*expected), recalled, answer);
+            assert_eq!(
+                found, *cause,
+                "{expected}: {own:?} beside {control:?}, recalling {recalled:?}"
+            );
         }
     }
-    println!("{errors} error replies, {rejections} of them rejections; none false and none missed");
-    assert!(rejections > 0 && errors > rejections);
+}
+
+#[test]
+fn what_is_remembered_saves_calls() {
+    for (own, control, calls) in [
+        ("Input validation error: no", "ok", 1),
+        ("invalid maxQty", "ok", 1),
+        ("invalid maxQty", "halted", 2),
+        ("halted", "halted", 1),
+        ("no way", "ok", 5),
+    ] {
+        let answer = |call: &str, _| reply(if call == CHANGED { own } else { control });
+        assert_eq!(
+            hear(&question(Reject), Some(control), answer).1,
+            calls,
+            "{own} beside {control}"
+        );
+    }
+}
+
+#[test]
+fn a_failure_to_bind_is_not_called_a_crash() {
+    let retyped =
+        Question { arguments: Some(r#"{"id":"ada","maxQty":"five"}"#), ..question(Reject) };
+    let answer = |call: &str, _| {
+        reply(if call.contains("five") { "An error occurred invoking 't'." } else { "ok" })
+    };
+    assert_eq!(hear(&retyped, None, answer).0, Cause::CrashOrBinding);
+}
+
+#[test]
+fn a_full_call_is_narrowed_to_the_properties_that_clash() {
+    let full = |is_valid| Question {
+        kind: Kind::ValidFull,
+        arguments: Some(r#"{"a":1,"head":1,"id":1,"tail":1,"z":1}"#),
+        controls: vec![r#"{"id":1}"#, r#"{"a":2,"head":2,"id":2,"tail":2,"z":2}"#],
+        is_valid,
+        ..question(Accept)
+    };
+    let refusing = |names: &'static [&str]| {
+        move |call: &str, _| {
+            reply(if names.iter().all(|name| call.contains(name)) { "not both" } else { "ok" })
+        }
+    };
+    let clash = Cause::Clash(vec!["head".into(), "tail".into()]);
+    assert_eq!(hear(&full(&|_| true), None, refusing(&["head", "tail"])).0, clash);
+    assert_eq!(hear(&full(&|_| true), None, refusing(&["head"])).0, Cause::SameError);
+    // Where `head` depends on `tail`, it cannot be tried alone.
+    let has_dependency = |call: &Value| call.get("head").is_none() || call.get("tail").is_some();
+    assert_eq!(hear(&full(&has_dependency), None, refusing(&["head", "tail"])).0, Cause::SameError);
 }

@@ -60,9 +60,15 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
 
     let (mut has_failed, findings) =
         trials::run(Runner::new(list, session), &words, &flags, is_nextest);
-    // Under nextest a process has one test, so a summary or a report would be about that one alone.
-    if let Some(findings) = findings.filter(|_| !is_nextest) {
-        has_failed |= !conclude(&Report::new(findings, words), &flags);
+    match findings.map(|findings| Report::new(findings, words)) {
+        // Under nextest a process has one test, so a summary or a report would be about that one alone.
+        Some(report) if is_nextest => {
+            let late = report.late_failures();
+            eprint!("{late}");
+            has_failed |= !late.is_empty();
+        }
+        Some(report) => has_failed |= !conclude(&report, &flags),
+        None => {}
     }
     if has_failed { ExitCode::from(FAILURE) } else { ExitCode::SUCCESS }
 }

@@ -3,231 +3,276 @@
 use mcp_verdict_fuzzer::{Case, Kind};
 
 use crate::cause::{Cause, Status};
+use crate::judge::Change;
+use crate::judge::Language::{self, Go, JavaScript, Python, Rust};
 use crate::run::Outcome;
-use crate::session::{CallError, SessionError, Stage};
+use crate::session::{CallError, SessionError};
 use crate::snapshot::SnapshotError;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Advice {
-    Enforce,
-    EnforceShape,
-    DenyUnknownFields,
-    AllowUnknownFields,
-    NullIsTaken,
-    NullIsRefused,
-    CountCharacters,
-    WidenInteger,
-    WholeFloat,
-    OmittedArguments,
-    DeclareLimit,
-    ClassifyError,
-    ReportAsRefusal,
-    OutputSchema,
-    Schema,
-    Crash,
-    Silence,
-    Noise,
-    Framing,
-    Start,
-    KnownGood,
-    FixValidCall,
-    Protocol,
-    Capture,
-    Overwrite,
-    Upgrade,
-    Stale,
-    Recapture,
-    RemoveKnownFailure,
-    AllowTool,
+/// Advice for any server, and what there is to add for some languages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Advice(&'static str, &'static [(Language, &'static str)]);
+
+const ENFORCE: Advice = Advice(
+    "Check this rule before the tool runs, or take it out of the schema.",
+    &[
+        (
+            Rust,
+            "rmcp advertises schemars bounds, lengths and patterns but enforces none: check the value in the \
+                handler, or have the jsonschema crate check every call.",
+        ),
+        (
+            JavaScript,
+            "The low-level `Server` checks nothing: parse the arguments with zod, or use `registerTool`.",
+        ),
+        (Python, "A rule is enforced if it is in the type, as in `Annotated[int, Field(le=10)]`."),
+        (
+            Go,
+            "mcp-go checks schemas only with `WithInputSchemaValidation`, and go-sdk only for typed tools.",
+        ),
+    ],
+);
+const ENFORCE_SHAPE: Advice = Advice(
+    "Refuse such arguments before the tool runs, or make the schema say what the tool really takes.",
+    &[
+        (
+            Rust,
+            "With serde, look for `#[serde(default)]`, `Option`, `Value`, or a `String` that should be an enum.",
+        ),
+        (Go, "encoding/json gives a missing field its zero value."),
+    ],
+);
+const DENY_UNKNOWN: Advice = Advice(
+    "The schema closes this object, but unknown properties get through. Refuse them, or take \
+     `additionalProperties: false` out of the schema.",
+    &[
+        (Rust, "With serde, add `#[serde(deny_unknown_fields)]`."),
+        (JavaScript, "zod drops them unless the object is `.strict()`."),
+        (Python, "With pydantic, set `extra=\"forbid\"`."),
+        (Go, "Use the decoder's `DisallowUnknownFields`."),
+    ],
+);
+const ALLOW_UNKNOWN: Advice = Advice(
+    "The schema leaves this object open. Advertise `additionalProperties: false`, or ignore unknown properties.",
+    &[(Rust, "schemars advertises it for a struct with `#[serde(deny_unknown_fields)]`.")],
+);
+const NULL_IS_TAKEN: Advice = Advice(
+    "The schema allows no null here, but the server takes one. Add \"null\" to the property's type, or refuse null.",
+    &[
+        (Rust, "serde takes null for any `Option`."),
+        (Go, "encoding/json takes null for any field."),
+    ],
+);
+const NULL_IS_REFUSED: Advice = Advice(
+    "The schema allows null here. Take it, or take \"null\" out of the property's type.",
+    &[
+        (Rust, "With serde, make the field an `Option`."),
+        (JavaScript, "With zod, use `.nullable()`."),
+    ],
+);
+const COUNT_CHARACTERS: Advice = Advice(
+    "`maxLength` counts characters, not bytes or UTF-16 units.",
+    &[
+        (Rust, "Use `text.chars().count()`."),
+        (JavaScript, "Use `[...text].length`."),
+        (Go, "Use `utf8.RuneCountInString`."),
+    ],
+);
+const WIDEN_INTEGER: Advice = Advice(
+    "The field's integer type is narrower than its schema. Widen the type, or advertise its range.",
+    &[(Rust, "That is `#[schemars(range(min = …, max = …))]`.")],
+);
+const SET_FLAG: Advice = Advice(
+    "Set `isError: true` on such a result, or clients and models take it for a success.",
+    &[
+        (Rust, "With rmcp, return `Err` or `CallToolResult::error`."),
+        (Python, "Raise an error rather than return it."),
+    ],
+);
+const NOISE: Advice = Advice(
+    "Stdout belongs to the protocol. Log to stderr.",
+    &[
+        (Rust, "With tracing, that is `.with_writer(std::io::stderr)`."),
+        (JavaScript, "That is `console.error`."),
+        (Python, "That is `print(…, file=sys.stderr)`."),
+    ],
+);
+const KNOWN_GOOD: Advice = plain(
+    "Valid calls fail too, so the error proves nothing. In a verdict.toml, give the tool known-good \
+     `arguments`, or class its errors with `business-errors` and `rejections`.",
+);
+const DECLARE_LIMIT: Advice = plain(
+    "The schema allows this call. Take it, or put the rule that the server applies into the schema.",
+);
+const CLASSIFY_ERROR: Advice = plain(
+    "Take the call, or put the rule that the server applies into the schema. If the error is about the data \
+     and not the arguments, add it to `business-errors` in a verdict.toml.",
+);
+const CRASH: Advice =
+    plain("Answer such a call with an error of your own. A crash is never a rejection.");
+const PROTOCOL: Advice = plain(
+    "The call did not reach the tool's argument check. If the tool needs a client capability, set \
+     `run = false` for it in a verdict.toml.",
+);
+
+const fn plain(text: &'static str) -> Advice {
+    Advice(text, &[])
 }
 
 impl Advice {
+    pub(super) const FOR_ERROR_WITHOUT_FLAG: Self = SET_FLAG;
+
+    pub(super) fn text(self, language: Option<Language>) -> String {
+        match self.1.iter().find(|(fitting, _)| Some(*fitting) == language) {
+            Some((_, more)) => format!("{} {more}", self.0),
+            None => self.0.to_owned(),
+        }
+    }
+
     pub(super) fn of(outcome: &Outcome) -> Option<Self> {
         if outcome.is_stale && outcome.cause.status() != Status::Passed {
-            return Some(Self::Recapture);
+            return Some(plain(
+                "The server no longer advertises the schema that this case was planned from. Save its list \
+                 again with `mcp-verdict capture`, or run without a tool list.",
+            ));
         }
-        let case = outcome.test.case();
-        let error = outcome.evidence.as_ref().and_then(|evidence| evidence.error.as_deref());
-        let for_refused = || Self::for_refused(case?, error.unwrap_or_default());
         Some(match &outcome.cause {
-            Cause::Proven | Cause::Settings(_) | Cause::ResultTooLarge => return None,
-            Cause::AcceptedInvalid | Cause::AcceptedThenFailed => Self::for_accepted(case?),
-            Cause::RefusedValid => for_refused().unwrap_or(Self::DeclareLimit),
-            Cause::OnlyThisFails => for_refused().unwrap_or(Self::ClassifyError),
-            Cause::InternalError => Self::ReportAsRefusal,
-            Cause::MalformedResult => Self::Crash,
-            Cause::NoStructuredContent | Cause::BreaksOutputSchema(_) => Self::OutputSchema,
-            Cause::NoReply(failed) => Self::for_no_reply(failed)?,
-            Cause::UnusableSchema | Cause::InvalidOutputSchema(_) => Self::Schema,
-            Cause::Snapshot(error) => match **error {
-                SnapshotError::ToolsUnreadable(_) => Self::Capture,
-                SnapshotError::ToolsDiffer(..) | SnapshotError::Plan(..) => Self::Overwrite,
-                SnapshotError::NotCaptured(_) | SnapshotError::NotWritten(_) => return None,
-            },
-            Cause::StaleKnownFailure(_) | Cause::UnusedKnownFailures(_) => Self::RemoveKnownFailure,
-            Cause::NotTheTool => Self::Protocol,
-            Cause::ControlFails | Cause::SameError => Self::KnownGood,
-            Cause::ControlRefused => Self::FixValidCall,
-            Cause::SwitchedOff | Cause::Destructive => Self::AllowTool,
-            Cause::Stale => Self::Stale,
-            Cause::OutdatedPlan => Self::Upgrade,
+            Cause::Proven
+            | Cause::Settings(_)
+            | Cause::ResultTooLarge
+            | Cause::ValidCallFails { .. } => return None,
+            Cause::AcceptedInvalid | Cause::AcceptedThenFailed => {
+                for_accepted(outcome.test.case()?)
+            }
+            Cause::RefusedWithoutFlag => SET_FLAG,
+            Cause::RefusedValid => for_refused(outcome).unwrap_or(DECLARE_LIMIT),
+            Cause::OnlyThisFails => for_refused(outcome).unwrap_or(CLASSIFY_ERROR),
+            Cause::Clash(_) => plain(
+                "The schema allows these properties together. Take them, or say in their descriptions that \
+                 they exclude each other and list the test under [known-failures] in a verdict.toml.",
+            ),
+            Cause::InternalError => plain(
+                "Code -32603 says that the server failed. Check the arguments first and answer with `isError` or \
+                 -32602. If this is your way of refusing, add its wording to `rejections` in a verdict.toml.",
+            ),
+            Cause::Crashed | Cause::Panicked(_) | Cause::MalformedResult => CRASH,
+            Cause::BreaksAfterReply(_) => {
+                plain("Look at what the tool leaves running after it has replied.")
+            }
+            Cause::NoStructuredContent
+            | Cause::BreaksOutputSchema(_)
+            | Cause::OutputRefusedBySdk => plain(
+                "Return `structuredContent` that fits the tool's `outputSchema`, or correct that schema.",
+            ),
+            Cause::NoReply(failed) => for_no_reply(failed)?,
+            Cause::UnusableSchema | Cause::InvalidOutputSchema(_) => {
+                plain("Correct the tool's schema at that place.")
+            }
+            Cause::Snapshot(error) => for_snapshot(error)?,
+            Cause::StaleKnownFailure(_) | Cause::UnusedKnownFailures(_) => {
+                plain("Remove the stale entry from [known-failures] in verdict.toml.")
+            }
+            Cause::NeverWorked => plain(
+                "Give the tool known-good `arguments` in verdict.toml, or set `run = false` for it.",
+            ),
+
+            Cause::NotTheTool => PROTOCOL,
+            Cause::ControlFails | Cause::SameError | Cause::UnclearCrash => KNOWN_GOOD,
+            Cause::CrashOrBinding => {
+                plain("Check the arguments first, and refuse them with a message of your own.")
+            }
+            Cause::Unrepeatable => plain(
+                "The same call got different replies. Run the server on data and backends that keep still.",
+            ),
+            Cause::Trouble(trouble) if trouble.is_rate_limit => {
+                plain("Lift the server's rate limit for the tests.")
+            }
+            Cause::Trouble(_) => plain(
+                "Something that the server needs did not answer. Start it, or a stand-in for it.",
+            ),
+
+            Cause::SwitchedOff | Cause::Destructive => plain(
+                "To test a tool that is held back, set `run = true` under its [tools.NAME] in a verdict.toml.",
+            ),
+            Cause::Stale => plain(
+                "These cases were planned from a schema that the server no longer advertises, so they were not \
+                 run. `snapshot::tools_list` shows the change, and how to accept it.",
+            ),
+            Cause::OutdatedPlan => {
+                plain("Run `MCP_VERDICT=overwrite cargo test`, and commit verdict.plan.")
+            }
         })
     }
+}
 
-    fn for_no_reply(failed: &SessionError) -> Option<Self> {
-        Some(match &failed.error {
-            CallError::GivenUp => return None,
-            _ if failed.stage == Stage::Connecting => Self::Start,
-            CallError::Timeout { .. } | CallError::NotReading => Self::Silence,
-            CallError::NotJsonRpc(line) if str::from_utf8(line).is_ok() => Self::Noise,
-            CallError::NotJsonRpc(_) | CallError::TooLarge | CallError::WrongId(_) => Self::Framing,
-            CallError::HttpStatus { status: 400..500, .. } => Self::Protocol,
-            _ => Self::Crash,
-        })
+/// For an invalid call that the server took.
+fn for_accepted(case: &Case) -> Advice {
+    match case.kind {
+        Kind::ExtraField => DENY_UNKNOWN,
+        Kind::NullValue => NULL_IS_TAKEN,
+        Kind::MissingRequired
+        | Kind::NoArguments
+        | Kind::WrongType
+        | Kind::Fraction
+        | Kind::EnumViolation
+        | Kind::NumericString => ENFORCE_SHAPE,
+        _ => ENFORCE,
     }
+}
 
-    /// For an invalid call that the server took.
-    fn for_accepted(case: &Case) -> Self {
-        match case.kind {
-            Kind::ExtraField => Self::DenyUnknownFields,
-            Kind::NullValue => Self::NullIsTaken,
-            Kind::MissingRequired
-            | Kind::NoArguments
-            | Kind::WrongType
-            | Kind::Fraction
-            | Kind::EnumViolation
-            | Kind::NumericString => Self::EnforceShape,
-            _ => Self::Enforce,
+/// For a valid call that the server did not take. `None` if the case suggests no cause.
+fn for_refused(outcome: &Outcome) -> Option<Advice> {
+    let (tool, case) = outcome.test.tool().zip(outcome.test.case())?;
+    Some(match case.kind {
+        Kind::ExtraField => ALLOW_UNKNOWN,
+        Kind::ValidUnicode if case.schema_path.ends_with("/maxLength") => COUNT_CHARACTERS,
+        Kind::WholeFloat => plain(
+            "JSON Schema counts 5.0 as an integer. Take whole floats, or take `whole-float` out of `include`.",
+        ),
+        Kind::IntegerWidth => WIDEN_INTEGER,
+        Kind::NoArguments if case.arguments.is_none() => {
+            plain("`arguments` is optional in MCP. Treat a call without it as one with `{}`.")
         }
-    }
+        Kind::ValidMember if Change::of(&tool.plan, case).sends_null() => NULL_IS_REFUSED,
+        _ if names_an_integer_type(&outcome.said()?.text) => WIDEN_INTEGER,
+        _ => return None,
+    })
+}
 
-    /// For a valid call that the server did not take. `None` if the case suggests no cause.
-    fn for_refused(case: &Case, error: &str) -> Option<Self> {
-        let is_narrow = ["expected u", "expected i"].iter().any(|lead| {
-            error.split(lead).skip(1).any(|width| {
-                width.starts_with(|digit: char| digit.is_ascii_digit()) || width.starts_with("size")
-            })
-        });
-        Some(match case.kind {
-            Kind::ExtraField => Self::AllowUnknownFields,
-            Kind::ValidUnicode if case.schema_path.ends_with("/maxLength") => Self::CountCharacters,
-            Kind::WholeFloat => Self::WholeFloat,
-            Kind::IntegerWidth => Self::WidenInteger,
-            Kind::NoArguments if case.arguments.is_none() => Self::OmittedArguments,
-            Kind::ValidMember if case.name.ends_with("@null") || case.name.ends_with("=null") => {
-                Self::NullIsRefused
-            }
-            _ if is_narrow => Self::WidenInteger,
-            _ => return None,
-        })
-    }
+/// As in serde's "expected u8".
+fn names_an_integer_type(error: &str) -> bool {
+    let types = error.split("expected ").skip(1).filter_map(|rest| rest.strip_prefix(['u', 'i']));
+    types.into_iter().any(|width| {
+        width.starts_with("size") || width.starts_with(|digit: char| digit.is_ascii_digit())
+    })
+}
 
-    pub(super) fn text(self) -> &'static str {
-        match self {
-            Self::Enforce => {
-                "Check this rule before the tool runs, or take it out of the schema. rmcp advertises schemars bounds, \
-                 lengths and patterns but enforces none: check the value in the handler, or check every call at once \
-                 with `enforce_schemas` from the page \"Fixing an rmcp server\" of mcp-verdict's manual."
-            }
-            Self::EnforceShape => {
-                "Refuse such arguments before the tool runs, or make the schema say what the tool really takes. With serde, \
-                 look for `#[serde(default)]`, `Option`, `Value`, or a `String` that should be an enum."
-            }
-            Self::DenyUnknownFields => {
-                "The schema closes this object, but unknown properties get through. With serde, add \
-                 `#[serde(deny_unknown_fields)]`; or take `additionalProperties: false` out of the schema."
-            }
-            Self::AllowUnknownFields => {
-                "The schema leaves this object open. Advertise `additionalProperties: false` (schemars does for a struct \
-                 with `#[serde(deny_unknown_fields)]`), or ignore unknown properties."
-            }
-            Self::NullIsTaken => {
-                "The schema allows no null here, but the server takes one, as serde does for an `Option`. Add \"null\" to \
-                 the property's type, or refuse null."
-            }
-            Self::NullIsRefused => {
-                "The schema allows null here. With serde, make the field an `Option`; or take \"null\" out of its type."
-            }
-            Self::CountCharacters => {
-                "`maxLength` counts characters, not bytes or UTF-16 units. Use `text.chars().count()` in Rust, and \
-                 `[...text].length` in JavaScript."
-            }
-            Self::WidenInteger => {
-                "The field's integer type is narrower than its schema. Widen the type, or advertise its range with \
-                 `#[schemars(range(min = …, max = …))]`."
-            }
-            Self::WholeFloat => {
-                "JSON Schema counts 5.0 as an integer, and serde does not. Take whole floats, or take `whole-float` out of `include`."
-            }
-            Self::OmittedArguments => {
-                "`arguments` is optional in MCP. Treat a call without it as one with `{}`."
-            }
-            Self::DeclareLimit => {
-                "The schema allows this call. Take it, or put the rule that the server applies into the schema."
-            }
-            Self::ClassifyError => {
-                "If the error is about the data and not the arguments, add it to `business-errors` in verdict.toml. \
-                 Otherwise take the call, or put the rule that the server applies into the schema."
-            }
-            Self::ReportAsRefusal => {
-                "Code -32603 says that the server failed. Check the arguments first and answer with `isError` or -32602. \
-                 If this is your way of refusing, add its wording to `rejections` in verdict.toml."
-            }
-            Self::OutputSchema => {
-                "Return `structuredContent` that fits the tool's `outputSchema`, or correct that schema."
-            }
-            Self::Schema => {
-                "Correct the tool's schema. `mcp-verdict lint tools.json` gives the place and the fix."
-            }
-            Self::Crash => {
-                "Answer such a call with an error. A panic or an exit is never a rejection."
-            }
-            Self::Silence => {
-                "Make the tool answer every call, or raise `timeout` in verdict.toml if it is only slow."
-            }
-            Self::Noise => {
-                "Stdout belongs to the protocol. Log to stderr; with tracing, `.with_writer(std::io::stderr)`."
-            }
-            Self::Framing => {
-                "Answer each request once, with its id, in one message of UTF-8 JSON within the size limit."
-            }
-            Self::Start => {
-                "Check the command or the URL, and that the server comes up by itself and speaks MCP there."
-            }
-            Self::KnownGood => {
-                "Valid calls fail too, so the error proves nothing. In verdict.toml, give the tool known-good `arguments`, \
-                 or class its errors with `business-errors` and `rejections`."
-            }
-            Self::FixValidCall => {
-                "The valid call is refused too. Fix the tool's failing accept case, or give it known-good `arguments` in verdict.toml."
-            }
-            Self::Protocol => {
-                "The call did not reach the tool's argument check. If the tool needs a client capability or a task, \
-                 set `run = false` for it in verdict.toml."
-            }
-            Self::Capture => {
-                "Run `MCP_VERDICT=overwrite cargo test` to save the server's tools, and commit the files that it writes."
-            }
-            Self::Overwrite => {
-                "If the change is meant, run `MCP_VERDICT=overwrite cargo test` and commit tools.json and verdict.plan."
-            }
-            Self::Upgrade => {
-                "An older mcp-verdict wrote verdict.plan. Run `MCP_VERDICT=overwrite cargo test`, and commit it."
-            }
-            Self::Stale => {
-                "These cases were planned from a schema that the server no longer advertises, so they were not run. \
-                 `snapshot::tools_list` shows the change, and how to accept it."
-            }
-            Self::Recapture => {
-                "The server no longer advertises the schema that this case was planned from. Save its list again with \
-                 `mcp-verdict capture`, or run without a tool list."
-            }
-            Self::RemoveKnownFailure => {
-                "Remove the stale entry from [known-failures] in verdict.toml."
-            }
-            Self::AllowTool => {
-                "To test a tool that is held back, set `run = true` under its [tools.NAME] in verdict.toml."
-            }
+fn for_no_reply(failed: &SessionError) -> Option<Advice> {
+    Some(match &failed.error {
+        CallError::GivenUp => return None,
+        _ if failed.is_start_failure() => plain(
+            "Check the command or the URL, and that the server comes up by itself and speaks MCP there.",
+        ),
+        CallError::Timeout { .. } | CallError::NotReading => plain(
+            "Make the tool answer every call, or raise `timeout` in a verdict.toml if it is only slow.",
+        ),
+        CallError::NotJsonRpc(line) if str::from_utf8(line).is_ok() => NOISE,
+        CallError::NotJsonRpc(_) | CallError::TooLarge | CallError::WrongId(_) => plain(
+            "Answer each request once, with its id, in one message of UTF-8 JSON within the size limit.",
+        ),
+        CallError::HttpStatus { .. } => PROTOCOL,
+        _ => CRASH,
+    })
+}
+
+fn for_snapshot(error: &SnapshotError) -> Option<Advice> {
+    Some(plain(match error {
+        SnapshotError::ToolsUnreadable(_) => {
+            "Run `MCP_VERDICT=overwrite cargo test` to save the server's tools, and commit the files that it writes."
         }
-    }
+        SnapshotError::ToolsDiffer(..) | SnapshotError::Plan(..) => {
+            "If the change is meant, run `MCP_VERDICT=overwrite cargo test` and commit tools.json and verdict.plan."
+        }
+        SnapshotError::NotCaptured(_) | SnapshotError::NotWritten(_) => return None,
+    }))
 }

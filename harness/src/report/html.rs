@@ -72,11 +72,11 @@ pub(super) fn render(report: &Report) -> String {
 fn write_body(page: &mut String, report: &Report) -> fmt::Result {
     let words = &report.words;
     let mut by_tool: HashMap<Option<&str>, Vec<&Outcome>> = HashMap::new();
-    for outcome in &report.outcomes {
+    for outcome in report.outcomes() {
         by_tool.entry(outcome.test.tool().map(Tool::name)).or_default().push(outcome);
     }
     let mut sections = Vec::new();
-    for (number, tool) in report.suite.tools.iter().enumerate() {
+    for (number, tool) in report.findings.suite.tools.iter().enumerate() {
         let outcomes = by_tool.remove(&Some(tool.name())).unwrap_or_default();
         sections.push(Section { number, tool, outcomes });
     }
@@ -84,7 +84,7 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
         std::cmp::Reverse(section.outcomes.iter().map(|outcome| Mark::of(outcome)).max())
     });
 
-    let total = |mark| report.outcomes.iter().filter(|outcome| Mark::of(outcome) == mark).count();
+    let total = |mark| report.outcomes().iter().filter(|outcome| Mark::of(outcome) == mark).count();
     writeln!(
         page,
         r#"<p class="totals"><span class="proven">✓ {} proven</span>"#,
@@ -106,6 +106,22 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
         "<p>{}, worst first. A cell shows its worst result, and how many of its cases had it.</p>",
         internal::count(sections.len(), "tool")
     )?;
+    let (worked, tried) = report.tools_that_worked();
+    writeln!(
+        page,
+        "<p>{} of {} worked: a valid call got a real success.</p>",
+        worked.len(),
+        internal::count(tried, "tool")
+    )?;
+    for warning in report.warnings() {
+        let [tool, message] =
+            [warning.tool.unwrap_or_default(), warning.message].map(|text| escape(&text));
+        writeln!(
+            page,
+            r#"<p class="inconclusive"><code>{}</code> <bdi>{tool}</bdi>: {message}</p>"#,
+            warning.name
+        )?;
+    }
     write_details(page, words, by_tool.get(&None).map_or(&[], Vec::as_slice))?;
     write_grid(page, &sections)?;
     sections.iter().try_for_each(|section| write_section(page, words, section))

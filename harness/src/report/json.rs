@@ -1,14 +1,19 @@
 use mcp_verdict_fuzzer::internal;
 use serde_json::{Value, json};
 
-use super::{Report, Words};
+use super::Report;
 use crate::cause::Status;
 use crate::run::Outcome;
 
 pub(super) fn render(report: &Report) -> String {
-    let untested = report.suite.tools.iter().flat_map(|tool| {
+    let untested = report.findings.suite.tools.iter().flat_map(|tool| {
         tool.plan.untested.iter().map(|rule| json!({"tool": tool.name(), "schemaPath": rule.schema_path, "reason": rule.reason}))
     });
+    let (worked, tried) = report.tools_that_worked();
+    let warnings = report.warnings().into_iter();
+    let warnings = warnings.map(
+        |warning| json!({"name": warning.name, "tool": warning.tool, "message": warning.message}),
+    );
     internal::pretty(&json!({
         "version": 1,
         "ok": !report.has_failed(),
@@ -18,13 +23,17 @@ pub(super) fn render(report: &Report) -> String {
             "inconclusive": report.count(Status::Inconclusive),
             "ignored": report.count(Status::Ignored),
             "untested": report.untested(),
+            "toolsWorked": worked.len(),
+            "toolsCalled": tried,
         },
-        "results": report.outcomes.iter().map(|outcome| result(outcome, &report.words)).collect::<Value>(),
+        "worked": worked,
+        "warnings": warnings.collect::<Value>(),
+        "results": report.outcomes().iter().map(|outcome| result(outcome, report)).collect::<Value>(),
         "untested": untested.collect::<Value>(),
     }))
 }
 
-fn result(outcome: &Outcome, words: &Words) -> Value {
+fn result(outcome: &Outcome, report: &Report) -> Value {
     let status = match outcome.status {
         Status::Passed => "passed",
         Status::Ignored => "ignored",
@@ -41,7 +50,12 @@ fn result(outcome: &Outcome, words: &Words) -> Value {
         result["schemaPath"] = case.schema_path.as_str().into();
     }
     if outcome.status != Status::Passed {
-        result["message"] = words.details(outcome).into();
+        let suggestion = report.suggestion(outcome).map(|line| format!("   to allow: {line}\n"));
+        result["message"] =
+            (report.words.details(outcome) + &suggestion.unwrap_or_default()).into();
+        if outcome.fails_for_strictness() {
+            result["inconclusive"] = true.into();
+        }
         let was_sent = outcome.status != Status::Ignored || outcome.known_failure.is_some();
         if let Some(arguments) =
             outcome.test.case().and_then(|case| case.arguments.as_ref()).filter(|_| was_sent)

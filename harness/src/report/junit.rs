@@ -5,7 +5,7 @@ use crate::cause::Status;
 
 pub(super) fn render(report: &Report) -> String {
     let mut cases = String::new();
-    for outcome in &report.outcomes {
+    for outcome in report.outcomes() {
         let name = outcome.test.name();
         let class = escape(name.split("::").next().unwrap_or_default());
         let _ = write!(cases, r#"    <testcase classname="{class}" name="{}""#, escape(&name));
@@ -30,7 +30,7 @@ pub(super) fn render(report: &Report) -> String {
     let extra = usize::from(report.lacks_evidence());
     cases += &r#"    <testcase classname="verdict" name="verdict::evidence"><failure message="no case was conclusive"/></testcase>
 "#.repeat(extra);
-    let (tests, failures) = (report.outcomes.len() + extra, report.count(Status::Failed) + extra);
+    let (tests, failures) = (report.outcomes().len() + extra, report.count(Status::Failed) + extra);
     let skipped = report.count(Status::Ignored) + report.count(Status::Inconclusive);
     let totals = format!(
         r#"name="mcp-verdict" tests="{tests}" failures="{failures}" errors="0" skipped="{skipped}""#

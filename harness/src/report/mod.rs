@@ -1,26 +1,31 @@
 //! Every sentence that a user reads: failures, the closing summary, and the reports for files.
 
 mod advice;
+mod gist;
 mod html;
 mod json;
 mod junit;
+mod language;
 mod no_reply;
 mod notice;
+mod rerun;
 mod secrets;
 mod suggestion;
 mod summary;
+mod warnings;
 mod words;
 
 use std::path::Path;
 
 use mcp_verdict_fuzzer::internal;
 
+pub use self::gist::Likeness;
 pub(crate) use self::notice::Notice;
 pub use self::words::Words;
 use crate::cause::{Cause, Status};
+use crate::judge::Change;
 use crate::run::{Findings, Outcome};
 use crate::snapshot::{WriteError, write_atomically};
-use crate::suite::Suite;
 
 /// The forms in which a report can be written.
 #[derive(Debug, Clone, Copy)]
@@ -35,15 +40,14 @@ pub enum Format {
 
 /// The outcomes of a run. It displays as the closing summary.
 pub struct Report {
-    suite: Suite,
-    outcomes: Vec<Outcome>,
+    findings: Findings,
     words: Words,
 }
 
 impl Report {
     /// Nothing is worded until it is shown or written.
-    pub fn new(Findings { suite, outcomes }: Findings, words: Words) -> Self {
-        Self { suite, outcomes, words }
+    pub fn new(findings: Findings, words: Words) -> Self {
+        Self { findings, words }
     }
 
     /// Whether a test failed, or cases ran and proved nothing.
@@ -61,19 +65,66 @@ impl Report {
         write_atomically(path, text)
     }
 
+    /// The failures that came to light only after their tests had been reported as passed.
+    pub(crate) fn late_failures(&self) -> String {
+        self.findings
+            .late
+            .iter()
+            .map(|index| self.words.in_full(&self.outcomes()[*index]) + "\n")
+            .collect()
+    }
+
+    fn outcomes(&self) -> &[Outcome] {
+        &self.findings.outcomes
+    }
+
+    /// Their names, and the number of tools that were called.
+    fn tools_that_worked(&self) -> (Vec<&str>, usize) {
+        let has_run = |outcome: &&Outcome| {
+            outcome.test.case().is_some() && outcome.cause.status() != Status::Ignored
+        };
+        let mut tried: Vec<_> = self
+            .outcomes()
+            .iter()
+            .filter(has_run)
+            .filter_map(|outcome| outcome.test.tool())
+            .map(|tool| tool.name())
+            .collect();
+        tried.dedup();
+        (
+            tried.iter().copied().filter(|tool| self.findings.memory.has_worked(tool)).collect(),
+            tried.len(),
+        )
+    }
+
+    /// The setting that would allow a failure, where that is safe to offer.
+    fn suggestion(&self, outcome: &Outcome) -> Option<String> {
+        let (tool, case) = outcome.test.tool().zip(outcome.test.case())?;
+        let said = outcome.said().filter(|_| outcome.cause == Cause::OnlyThisFails)?;
+        if Change::of(&tool.plan, case).is_refused_by_name_in(said) {
+            return None;
+        }
+        let arguments = case.arguments.as_deref().unwrap_or_default();
+        suggestion::business_errors_line(
+            &self.words.secrets.hide(&said.text),
+            arguments,
+            &self.findings.memory.possible_refusals,
+        )
+    }
+
     fn count(&self, status: Status) -> usize {
-        self.outcomes.iter().filter(|outcome| outcome.status == status).count()
+        self.outcomes().iter().filter(|outcome| outcome.status == status).count()
     }
 
     fn proven(&self) -> usize {
-        self.outcomes
+        self.outcomes()
             .iter()
             .filter(|outcome| outcome.status == Status::Passed && outcome.test.case().is_some())
             .count()
     }
 
     fn untested(&self) -> usize {
-        self.suite.tools.iter().map(|tool| tool.plan.untested.len()).sum()
+        self.findings.suite.tools.iter().map(|tool| tool.plan.untested.len()).sum()
     }
 
     fn lacks_evidence(&self) -> bool {
@@ -84,9 +135,9 @@ impl Report {
         let is_in_doubt = |outcome: &Outcome| {
             outcome.status == Status::Inconclusive || outcome.cause == Cause::Stale
         };
-        self.outcomes.iter().any(is_in_doubt)
+        self.outcomes().iter().any(is_in_doubt)
             && !self
-                .outcomes
+                .outcomes()
                 .iter()
                 .any(|outcome| outcome.test.case().is_some() && is_conclusive(outcome))
     }

@@ -1,7 +1,5 @@
 //! Why a request got no response, in words.
 
-use mcp_verdict_fuzzer::internal::printable_lines;
-
 use super::Words;
 use crate::session::{CallError, LARGEST_MESSAGE, SessionError, Stage};
 
@@ -14,7 +12,7 @@ impl Words {
         if failed.stderr.is_empty() {
             return message;
         }
-        format!("{message}\nthe end of its stderr:\n{}", printable_lines(&failed.stderr))
+        format!("{message}\nthe end of its stderr:\n{}", self.stderr(&failed.stderr))
     }
 
     pub(super) fn no_reply(&self, failed: &SessionError) -> String {

@@ -2,14 +2,17 @@
 
 use std::fmt::Write;
 
-use mcp_verdict_fuzzer::internal::{compact, excerpt, printable, printable_lines};
+use mcp_verdict_fuzzer::internal::{compact, excerpt, printable};
 
 use super::advice::Advice;
+use super::language;
+use super::rerun::Rerun;
 use super::secrets::Secrets;
-use super::suggestion;
 use crate::Server;
 use crate::cause::{Cause, Status};
+use crate::judge::{Channel, Language, Said};
 use crate::run::{Outcome, TOOLS_LIST};
+use crate::session::SessionError;
 use crate::snapshot::{self, ChangedLine, PlanError, SnapshotError};
 
 const SHOWN_TEXT: usize = 600;
@@ -20,26 +23,41 @@ const SHOWN_LINES: usize = 60;
 #[derive(Clone)]
 pub struct Words {
     pub(super) secrets: Secrets,
-    pub(super) is_under_cargo: bool,
+    /// As far as the way in tells it.
+    language: Option<Language>,
+    /// `None` under cargo, which lists the failures itself.
+    pub(super) rerun: Option<Rerun>,
 }
 
 impl Words {
     /// For a test target.
     pub fn under_cargo(server: &Server) -> Self {
         Self {
-            secrets: Secrets::new(server.0.headers().iter().map(|(_, value)| value.as_str())),
-            is_under_cargo: true,
+            secrets: Secrets::of_headers(server.0.headers()),
+            language: language::of_way(&server.0),
+            rerun: None,
         }
     }
 
-    /// For `mcp-verdict run`.
+    /// For `mcp-verdict run`, with its tool list and the words that name its server.
     #[cfg(feature = "cli")]
-    pub fn on_command_line(server: &Server) -> Self {
-        Self { is_under_cargo: false, ..Self::under_cargo(server) }
+    pub fn on_command_line(server: &Server, tools: Option<&str>, server_words: &[String]) -> Self {
+        Self { rerun: Some(Rerun::new(tools, server_words)), ..Self::under_cargo(server) }
+    }
+
+    /// An SDK's own wording is surer than a command, which may be a wrapper.
+    pub(super) fn language_for(&self, outcome: &Outcome) -> Option<Language> {
+        let by_schema = || language::of_schema(&outcome.test.tool()?.definition["inputSchema"]);
+        outcome.language.or(self.language).or_else(by_schema)
+    }
+
+    /// A failure under its test's name.
+    pub fn in_full(&self, outcome: &Outcome) -> String {
+        format!("---- {} ----\n{}", outcome.test.name(), self.details(outcome))
     }
 
     /// The whole text of a failure.
-    pub fn details(&self, outcome: &Outcome) -> String {
+    pub(crate) fn details(&self, outcome: &Outcome) -> String {
         const MARGIN: usize = 13;
         let mut details = self.headline(outcome) + "\n";
         for (label, text) in self.rows(outcome) {
@@ -52,10 +70,8 @@ impl Words {
 
     /// One line on why the test shows as ignored.
     pub(crate) fn reason(&self, outcome: &Outcome) -> String {
-        match Advice::of(outcome).filter(|_| outcome.status == Status::Inconclusive) {
-            Some(advice) => format!("inconclusive: {}. {}", self.headline(outcome), advice.text()),
-            None => self.headline(outcome),
-        }
+        let lead = if outcome.status == Status::Inconclusive { "inconclusive: " } else { "" };
+        lead.to_owned() + &self.gist(outcome)
     }
 
     pub(super) fn headline(&self, outcome: &Outcome) -> String {
@@ -108,36 +124,62 @@ impl Words {
             rows.push(("rule", rule));
         }
         self.add_evidence(outcome, &mut rows);
-        rows.extend(Advice::of(outcome).map(|advice| ("next", advice.text().to_owned())));
+        rows.extend(
+            Advice::of(outcome).map(|advice| ("next", advice.text(self.language_for(outcome)))),
+        );
         rows.retain(|(_, text)| !text.is_empty());
         rows
     }
 
     fn add_evidence(&self, outcome: &Outcome, rows: &mut Vec<(&'static str, String)>) {
-        let has_failed = outcome.cause.status() == Status::Failed;
-        if let (Cause::NoReply(failed), true) = (&outcome.cause, has_failed) {
-            rows.push(("stderr", printable_lines(&failed.stderr)));
+        let mut stderr = "";
+        if let Some(evidence) = &outcome.evidence {
+            if evidence.reply.is_ok() || !matches!(outcome.cause, Cause::NoReply(_)) {
+                rows.push(("reply", self.answer(&evidence.reply)));
+            }
+            if let Some((arguments, answer)) =
+                evidence.control.as_ref().filter(|_| !matches!(outcome.cause, Cause::NoReply(_)))
+            {
+                rows.push((
+                    "control",
+                    format!("{}\ngot {}", excerpt(arguments, SHOWN_TEXT), self.answer(answer)),
+                ));
+            }
+            stderr = &evidence.stderr;
         }
-        let Some(evidence) = &outcome.evidence else { return };
-        rows.push(("reply", self.secrets.excerpt(&evidence.reply, SHOWN_TEXT)));
-        if let Some((arguments, answer)) = &evidence.control {
-            let answer = match answer {
-                Ok(reply) => self.secrets.excerpt(reply, SHOWN_TEXT),
-                Err(error) => self.no_reply(error),
-            };
-            rows.push(("control", format!("{}\ngot {answer}", excerpt(arguments, SHOWN_TEXT))));
+        if let Cause::NoReply(failed) | Cause::BreaksAfterReply(failed) = &outcome.cause {
+            stderr = &failed.stderr;
         }
-        if let (Cause::OnlyThisFails, Some(error), Some(case)) =
-            (&outcome.cause, &evidence.error, outcome.test.case())
-        {
-            rows.push((
-                "to allow",
-                suggestion::business_errors_line(&self.secrets.hide(error), case),
-            ));
+        if outcome.cause.status() == Status::Failed {
+            rows.push(("stderr", self.stderr(stderr)));
         }
-        if has_failed {
-            rows.push(("stderr", printable_lines(&evidence.stderr)));
+    }
+
+    fn answer(&self, answer: &Result<Said, SessionError>) -> String {
+        let said = match answer {
+            Ok(said) => said,
+            Err(error) => return self.no_reply(error),
+        };
+        let channel = match said.channel {
+            Channel::Result => "no error".to_owned(),
+            Channel::IsError => "isError".to_owned(),
+            Channel::JsonRpcError(code) => format!("error {code}"),
+        };
+        match self.server_text(&said.text, SHOWN_TEXT) {
+            text if text.is_empty() => format!("({channel}, and no text)"),
+            text => format!("{text} ({channel})"),
         }
+    }
+
+    /// On one line.
+    pub(super) fn server_text(&self, text: &str, chars: usize) -> String {
+        let text = without_colours(&self.secrets.hide(text));
+        excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "), chars)
+    }
+
+    pub(super) fn stderr(&self, text: &str) -> String {
+        let text = without_colours(&self.secrets.hide(text));
+        text.lines().map(|line| excerpt(line, SHOWN_RULE * 2)).collect::<Vec<_>>().join("\n")
     }
 
     pub(super) fn cause(&self, outcome: &Outcome) -> String {
@@ -145,14 +187,39 @@ impl Words {
             Cause::Proven => "",
             Cause::AcceptedInvalid => "the server accepted a call that breaks its schema",
             Cause::AcceptedThenFailed => {
-                "the server accepted a call that breaks its schema, and then met a business error"
+                "the server accepted a call that breaks its schema, and then met another error"
+            }
+            Cause::RefusedWithoutFlag => {
+                "a call that breaks its schema got an error, but without `isError`"
             }
             Cause::RefusedValid => "the server refused a call that its schema allows",
             Cause::OnlyThisFails => {
-                "a call that the schema allows got an error, while its controls succeed"
+                "a call that the schema allows got an error that its controls do not"
             }
             Cause::InternalError => "the server met an internal error instead of refusing the call",
-            Cause::MalformedResult => "the server panicked, or its result is not an object",
+            Cause::Clash(names) => {
+                return format!(
+                    "these properties each work alone, but fail together: `{}`",
+                    printable(&names.join("`, `"))
+                );
+            }
+            Cause::Crashed => "the tool crashed",
+            Cause::Panicked(panic) => {
+                return format!("the server panicked: {}", self.server_text(panic, SHOWN_TEXT));
+            }
+            Cause::BreaksAfterReply(error) => {
+                return format!(
+                    "the server replies, and then breaks down. For the next request, {}",
+                    self.no_reply(error)
+                );
+            }
+            Cause::NeverWorked => {
+                "no valid call got a real success, which `require-success` demands"
+            }
+            Cause::OutputRefusedBySdk => {
+                "the server's SDK says that the result does not fit the tool's `outputSchema`"
+            }
+            Cause::MalformedResult => "the result is not an object",
             Cause::NoStructuredContent => {
                 "the result does not fit the tool's `outputSchema`: it has no `structuredContent`"
             }
@@ -182,8 +249,19 @@ impl Words {
             }
             Cause::NotTheTool => "the protocol answered, not the tool",
             Cause::ControlFails => "the call got an error, and a valid control call fails too",
-            Cause::ControlRefused => {
-                "the call was refused, but so is the valid call that it was made from"
+            Cause::ValidCallFails { test } => {
+                return format!("its valid call fails too; see {test}");
+            }
+            Cause::Unrepeatable => "the call got an error, but not the same one each time",
+            Cause::Trouble(trouble) if trouble.is_rate_limit => {
+                "the call met a rate limit, which outlasted the retries"
+            }
+            Cause::Trouble(_) => "the call met an outage, which outlasted the retries",
+            Cause::UnclearCrash => {
+                "the tool may have crashed, but a valid call gets no success either"
+            }
+            Cause::CrashOrBinding => {
+                "the SDK's error is the same for a crash and for arguments that it cannot bind"
             }
             Cause::SameError => "the call got an error, but a valid call gets the same one",
             Cause::InvalidOutputSchema(error) => {
@@ -237,6 +315,22 @@ impl Words {
 
 const OUTDATED_PLAN: &str =
     "an older mcp-verdict wrote verdict.plan; update it with `MCP_VERDICT=overwrite cargo test`";
+
+/// Less the escape sequences that set colours. Any other is spelled out later.
+fn without_colours(text: &str) -> String {
+    let mut parts = text.split("\u{1b}[");
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part
+            .trim_start_matches(|code: char| code.is_ascii_digit() || code == ';')
+            .strip_prefix('m')
+        {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\u{1b}[", part]),
+        }
+    }
+    plain
+}
 
 fn changed_lines(lines: &[ChangedLine]) -> String {
     let mut shown = String::new();

@@ -1,115 +1,117 @@
 //! One case: the calls that the judge asks for, until it has a cause.
 
-use mcp_verdict_fuzzer::internal::{self, Fit};
-use mcp_verdict_fuzzer::{Case, Verdict};
+use mcp_verdict_fuzzer::Verdict;
+use mcp_verdict_fuzzer::internal::Fit;
 use serde_json::Value;
 
+use super::caller::{Caller, Heard};
 use super::{Evidence, Runner};
 use crate::cause::Cause;
-use crate::judge::{self, Need, Question, Reply};
-use crate::session::{Lease, SessionError, Stage};
+use crate::judge::{self, Need, Question, Reply, Said};
+use crate::lock;
 use crate::suite::Tool;
 
-pub(super) struct CaseRun<'r> {
-    runner: &'r Runner,
-    lease: Lease<'r>,
-    tool: &'r Tool,
-    case: &'r Case,
-    response: Value,
-    control: Option<(String, Result<Value, SessionError>)>,
+type Ending = (Cause, Option<Box<Evidence>>);
+
+pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: usize) -> Ending {
+    let (plan, case) = (&tool.plan, &tool.plan.cases[index]);
+    let (arguments, is_valid) = (case.arguments.as_deref(), case.expected == Verdict::Accept);
+    let question = Question {
+        kind: case.kind,
+        expected: case.expected,
+        arguments,
+        controls: case.controls.iter().map(|index| &*plan.controls[*index]).collect(),
+        earlier: (&plan.cases[..index], &plan.controls),
+        has_worked: lock(&runner.memory).has_worked(tool.name()),
+        is_valid: &|call| tool.allows(call),
+    };
+    let (mut replies, mut own, mut control) = (Vec::new(), None, None);
+    let cause = loop {
+        let reply = match judge::judge(&question, &replies) {
+            Ok(cause) => break cause,
+            Err(Need::Recall(call)) => lock(&runner.memory).recall(tool.name(), call),
+            Err(Need::Case) => {
+                let heard = match arguments.filter(|_| is_valid) {
+                    Some(arguments) => caller.call_valid(tool, arguments),
+                    None => caller.call(tool, arguments),
+                };
+                Some(own.insert((heard, caller.lease.stderr())).0.reply.clone())
+            }
+            Err(Need::Control(call)) => {
+                let heard = caller.call_valid(tool, &call);
+                Some(control.insert((call, heard)).1.reply.clone())
+            }
+        };
+        if let Some(Reply::Missing(failed)) = &reply
+            && failed.is_start_failure()
+        {
+            return (Cause::NoReply(failed.clone()), None);
+        }
+        replies.push(reply);
+    };
+    let (heard, stderr) = own.expect("the judge first asks for the case");
+    lock(&runner.memory).note_case(tool.name(), is_valid, &heard.reply);
+    let cause = match (cause, heard.reply.answer(), &heard.response) {
+        (Cause::Proven, Reply::Success | Reply::Disguised(_), Ok(response)) => {
+            check_output(tool, response)
+        }
+        (cause, ..) => cause,
+    };
+    if cause == Cause::Proven {
+        return (cause, None);
+    }
+    let control = control.map(|(call, heard)| (call.into_owned(), said(heard)));
+    (cause, Some(Box::new(Evidence { reply: said(heard), control, stderr })))
 }
 
-impl<'r> CaseRun<'r> {
-    pub(super) fn new(runner: &'r Runner, tool: &'r Tool, case: &'r Case) -> Self {
-        Self {
-            runner,
-            lease: runner.session.lease(),
-            tool,
-            case,
-            response: Value::Null,
+/// The test that `require-success` adds: the tool's valid calls, until one gets a real success.
+pub(super) fn works(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool) -> Ending {
+    let accepted = tool.plan.cases.iter().filter(|case| case.expected == Verdict::Accept);
+    let calls = accepted
+        .filter_map(|case| case.arguments.as_deref())
+        .chain(tool.plan.controls.iter().map(|call| &**call));
+    let mut evidence = None;
+    for call in calls {
+        let memory = lock(&runner.memory);
+        if memory.has_worked(tool.name()) {
+            break;
+        }
+        // The first is made in any case, for the failure to show.
+        let is_tried = evidence.is_some() && memory.recall(tool.name(), call).is_some();
+        drop(memory);
+        if is_tried {
+            continue;
+        }
+        let heard = caller.call_valid(tool, call);
+        if let Reply::Missing(failed) = heard.reply {
+            return (Cause::NoReply(failed), None);
+        }
+        evidence.get_or_insert_with(|| Evidence {
+            reply: said(heard),
             control: None,
-        }
+            stderr: caller.lease.stderr(),
+        });
     }
-
-    pub(super) fn finish(mut self) -> (Cause, Option<Box<Evidence>>) {
-        let mut replies = Vec::new();
-        let cause = match self.judge(&mut replies) {
-            Ok(Cause::Proven) if matches!(replies[0], Some(Reply::Success)) => self.check_output(),
-            Ok(cause) => cause,
-            Err(error) => return (error.into(), None),
-        };
-        if cause == Cause::Proven {
-            return (cause, None);
-        }
-        let body = |response: &Value| {
-            internal::compact(
-                response
-                    .get("error")
-                    .filter(|error| error.is_object())
-                    .unwrap_or(&response["result"]),
-            )
-        };
-        let evidence = Evidence {
-            reply: body(&self.response),
-            error: replies[0].as_ref().and_then(Reply::error).map(|error| error.text.clone()),
-            control: self
-                .control
-                .take()
-                .map(|(call, answer)| (call, answer.map(|response| body(&response)))),
-            stderr: self.lease.stderr(),
-        };
-        (cause, Some(Box::new(evidence)))
+    if lock(&runner.memory).has_worked(tool.name()) {
+        (Cause::Proven, None)
+    } else {
+        (Cause::NeverWorked, evidence.map(Box::new))
     }
+}
 
-    fn judge(&mut self, replies: &mut Vec<Option<Reply>>) -> Result<Cause, SessionError> {
-        let (tool, case) = (self.tool, self.case);
-        let controls = case.controls.iter().map(|index| &*tool.plan.controls[*index]).collect();
-        let question =
-            Question { expected: case.expected, arguments: case.arguments.as_deref(), controls };
-        self.lease.check_startup()?;
-        loop {
-            let reply = match judge::judge(&question, replies) {
-                Ok(cause) => return Ok(cause),
-                Err(Need::Case) => Some(self.send_case()?),
-                Err(Need::Control(arguments)) => Some(self.send_control(arguments)?),
-                Err(Need::Recall(arguments)) => self.runner.memory.recall(tool.name(), arguments),
-            };
-            replies.push(reply);
-        }
-    }
+fn said(heard: Heard) -> Result<Said, crate::session::SessionError> {
+    heard.response.map(|response| Said::by(&response))
+}
 
-    fn send_case(&mut self) -> Result<Reply, SessionError> {
-        let arguments = self.case.arguments.as_deref();
-        self.response = self.lease.call(&self.tool.call(arguments))?;
-        let reply = Reply::of(&self.response, &self.runner.list.settings);
-        if let Some(arguments) = arguments.filter(|_| self.case.expected == Verdict::Accept) {
-            self.runner.memory.remember(self.tool.name(), arguments, &reply);
-        }
-        Ok(reply)
-    }
-
-    fn send_control(&mut self, arguments: &str) -> Result<Reply, SessionError> {
-        let answer = self.lease.call(&self.tool.call(Some(arguments)));
-        let reply = match &answer {
-            Ok(response) => Reply::of(response, &self.runner.list.settings),
-            Err(error) if error.stage == Stage::Connecting => return Err(error.clone()),
-            Err(_) => Reply::Broken,
-        };
-        self.runner.memory.remember(self.tool.name(), arguments, &reply);
-        self.control = Some((arguments.to_owned(), answer));
-        Ok(reply)
-    }
-
-    fn check_output(&self) -> Cause {
-        match (self.tool.output_schema(), self.response["result"].get("structuredContent")) {
-            (None, _) => Cause::Proven,
-            (Some(Err(error)), _) => Cause::InvalidOutputSchema(error.clone()),
-            (Some(Ok(_)), None) => Cause::NoStructuredContent,
-            (Some(Ok(schema)), Some(content)) => match schema.check(content) {
-                Fit::Fits | Fit::Disputed => Cause::Proven,
-                Fit::Breaks(violation) => Cause::BreaksOutputSchema(violation),
-                Fit::TooLarge => Cause::ResultTooLarge,
-            },
-        }
+fn check_output(tool: &Tool, response: &Value) -> Cause {
+    match (tool.output_schema(), response["result"].get("structuredContent")) {
+        (None, _) => Cause::Proven,
+        (Some(Err(error)), _) => Cause::InvalidOutputSchema(error.clone()),
+        (Some(Ok(_)), None) => Cause::NoStructuredContent,
+        (Some(Ok(schema)), Some(content)) => match schema.check(content) {
+            Fit::Fits | Fit::Disputed => Cause::Proven,
+            Fit::Breaks(violation) => Cause::BreaksOutputSchema(violation),
+            Fit::TooLarge => Cause::ResultTooLarge,
+        },
     }
 }

@@ -36,6 +36,10 @@ impl KnownFailures {
             .collect()
     }
 
+    pub(super) fn cover(&self, test: &Test) -> bool {
+        self.0.iter().any(|entry| covers(&entry.pattern, &test.name()))
+    }
+
     /// Excuses a listed failure. When the last test under an entry passes as all the others did,
     /// that test fails in the entry's name, so a filtered run judges only entries that it ran whole.
     pub(super) fn apply(&self, outcome: &mut Outcome) {

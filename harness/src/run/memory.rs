@@ -1,26 +1,58 @@
-//! What earlier tests saw. It may save a call, and never decides a verdict.
+//! What earlier tests saw. It may save a call or prompt a retry, and never decides a verdict.
 
-use std::collections::HashMap;
-use std::sync::Mutex;
+use std::collections::{HashMap, HashSet};
 
-use crate::judge::Reply;
-use crate::lock;
+use crate::judge::{Language, Reply, Said};
 
 #[derive(Default)]
-pub(super) struct Memory {
-    /// The reply to each valid call, by tool and arguments. Accept cases fill in most of it.
-    replies: Mutex<HashMap<String, HashMap<String, Reply>>>,
+pub(crate) struct Memory {
+    pub(crate) tools: HashMap<String, ToolMemory>,
+    /// What the SDK's refusals give away.
+    pub(crate) language: Option<Language>,
+    /// The errors, in the server's own words, that invalid calls got.
+    pub(crate) possible_refusals: HashSet<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct ToolMemory {
+    /// The last reply to each valid call. Accept cases fill in most of it.
+    replies: HashMap<String, Reply>,
+    /// Whether a valid call got a real success.
+    pub(crate) has_worked: bool,
+    /// How many accept cases got an error without `isError`, and the first such error.
+    pub(crate) disguised: Option<(usize, Said)>,
 }
 
 impl Memory {
     pub(super) fn recall(&self, tool: &str, arguments: &str) -> Option<Reply> {
-        lock(&self.replies).get(tool)?.get(arguments).cloned()
+        self.tools.get(tool)?.replies.get(arguments).cloned()
     }
 
-    pub(super) fn remember(&self, tool: &str, arguments: &str, reply: &Reply) {
-        lock(&self.replies)
-            .entry(tool.to_owned())
-            .or_default()
-            .insert(arguments.to_owned(), reply.clone());
+    pub(crate) fn has_worked(&self, tool: &str) -> bool {
+        self.tools.get(tool).is_some_and(|tool| tool.has_worked)
+    }
+
+    pub(super) fn has_any_worked(&self) -> bool {
+        self.tools.values().any(|tool| tool.has_worked)
+    }
+
+    pub(super) fn note_valid(&mut self, tool: &str, arguments: &str, reply: &Reply) {
+        let tool = self.tools.entry(tool.to_owned()).or_default();
+        tool.has_worked |= matches!(reply.answer(), Reply::Success);
+        tool.replies.insert(arguments.to_owned(), reply.clone());
+    }
+
+    pub(super) fn note_case(&mut self, tool: &str, is_valid: bool, reply: &Reply) {
+        match reply.answer() {
+            Reply::Refusal(_, language) => self.language = self.language.or(*language),
+            Reply::Disguised(said) if is_valid => {
+                let tool = self.tools.entry(tool.to_owned()).or_default();
+                tool.disguised.get_or_insert_with(|| (0, said.clone())).0 += 1;
+            }
+            Reply::Unexplained(said) if !is_valid => {
+                self.possible_refusals.insert(said.text.clone());
+            }
+            _ => {}
+        }
     }
 }

@@ -1,23 +1,27 @@
 //! Runs tests one by one, for `cargo test` and for the command line alike.
 
+mod caller;
 mod case;
 mod drift;
 mod known_failures;
 mod memory;
 mod outcome;
+mod patience;
 mod test;
 
 use std::sync::Mutex;
 
+use mcp_verdict_fuzzer::Tools;
 use mcp_verdict_fuzzer::internal::RunSettings;
-use mcp_verdict_fuzzer::{Case, Tools};
 
-use self::case::CaseRun;
+pub(crate) use self::caller::Aftermath;
+use self::caller::Caller;
 use self::drift::Drift;
 use self::known_failures::KnownFailures;
-use self::memory::Memory;
+pub(crate) use self::memory::Memory;
 pub(crate) use self::outcome::Evidence;
 pub use self::outcome::Outcome;
+use self::patience::Patience;
 use self::test::Job;
 pub(crate) use self::test::TOOLS_LIST;
 pub use self::test::Test;
@@ -51,7 +55,7 @@ impl TestList {
         settings: RunSettings,
         snapshots: Option<Snapshots>,
     ) -> Self {
-        let mut tests = Test::all(&suite, snapshots.is_some());
+        let mut tests = Test::all(&suite, &settings, snapshots.is_some());
         let known_failures = KnownFailures::new(&settings.known_failures, &tests);
         let mut unused = known_failures.unused();
         // The command line reads the same settings, and has no snapshot tests.
@@ -92,7 +96,9 @@ pub struct Runner {
     pub list: TestList,
     /// The connections that the tests use.
     pub session: Session,
-    memory: Memory,
+    memory: Mutex<Memory>,
+    patience: Patience,
+    aftermaths: Mutex<Vec<Aftermath>>,
     outcomes: Mutex<Vec<(usize, Outcome)>>,
 }
 
@@ -100,12 +106,25 @@ pub struct Runner {
 pub struct Findings {
     pub(crate) suite: Suite,
     pub(crate) outcomes: Vec<Outcome>,
+    /// The indices of the outcomes that turned into failures after they had been reported.
+    pub(crate) late: Vec<usize>,
+    /// Those that no test could be blamed for.
+    pub(crate) aftermaths: Vec<Aftermath>,
+    pub(crate) memory: Memory,
+    pub(crate) settings: RunSettings,
 }
 
 impl Runner {
     /// Starts nothing yet.
     pub fn new(list: TestList, session: Session) -> Self {
-        Self { list, session, memory: Memory::default(), outcomes: Mutex::default() }
+        Self {
+            list,
+            session,
+            memory: Mutex::default(),
+            patience: Patience::default(),
+            aftermaths: Mutex::default(),
+            outcomes: Mutex::default(),
+        }
     }
 
     /// Runs one test. One that is held back makes no call, whatever flags the test runner was given.
@@ -113,7 +132,7 @@ impl Runner {
         let test = &self.list.tests[index];
         let mut outcome = match (test.held_back(&self.list.settings), &test.0) {
             (Some(cause), _) => Outcome::new(test, cause),
-            (_, Job::Case(tool, index)) => self.run_case(test, tool, &tool.plan.cases[*index]),
+            (_, Job::Case(tool, _) | Job::Works(tool)) => self.run_calls(test, tool),
             (_, Job::Schema(_)) => Outcome::new(test, Cause::UnusableSchema),
             (_, Job::ToolsList) => Outcome::new(test, self.check_snapshot(Self::check_tools)),
             (_, Job::Plan) => Outcome::new(test, self.check_snapshot(Self::check_plan)),
@@ -129,7 +148,7 @@ impl Runner {
         outcome
     }
 
-    fn run_case(&self, test: &Test, tool: &Tool, case: &Case) -> Outcome {
+    fn run_calls(&self, test: &Test, tool: &Tool) -> Outcome {
         let drift = self.list.drift.as_ref();
         let is_stale =
             match drift.map_or(Ok(false), |drift| drift.affects(tool.name(), &self.session)) {
@@ -140,8 +159,22 @@ impl Runner {
         if is_stale && self.list.snapshots.is_some() {
             return Outcome::new(test, Cause::Stale);
         }
-        let (cause, evidence) = CaseRun::new(self, tool, case).finish();
-        Outcome { evidence, is_stale, ..Outcome::new(test, cause) }
+        let mut caller = Caller::new(self);
+        if let Err(error) = caller.lease.check_startup() {
+            return Outcome::new(test, error.into());
+        }
+        let (cause, evidence) = match test.0 {
+            Job::Case(_, index) => case::run(self, &mut caller, tool, index),
+            _ => case::works(self, &mut caller, tool),
+        };
+        let language = lock(&self.memory).language;
+        let mut outcome = Outcome { evidence, is_stale, language, ..Outcome::new(test, cause) };
+        // Its entry would be called stale before a later call could show that the test fails.
+        if self.list.known_failures.cover(test) {
+            caller.check_aftermath();
+            lock(&self.aftermaths).retain(|aftermath| !outcome.take_blame(aftermath));
+        }
+        outcome
     }
 
     fn check_snapshot(&self, check: fn(&Self, &Snapshots) -> Result<Cause, Cause>) -> Cause {
@@ -167,11 +200,36 @@ impl Runner {
 
     /// Ends the server, and gives what happened.
     pub fn finish(self) -> Findings {
+        let mut callers: Vec<_> =
+            (0..self.session.idle_connections()).map(|_| Caller::new(&self)).collect();
+        callers.iter_mut().for_each(Caller::check_aftermath);
+        drop(callers);
+
         let mut outcomes = std::mem::take(&mut *lock(&self.outcomes));
         outcomes.sort_by_key(|(index, _)| *index);
+        let mut outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
+        let (mut aftermaths, mut late) = (std::mem::take(&mut *lock(&self.aftermaths)), Vec::new());
+        aftermaths.retain(|aftermath| {
+            let Some(index) = outcomes.iter().position(|outcome| outcome.has_made(aftermath))
+            else {
+                return true;
+            };
+            if outcomes[index].cause.status() != Status::Failed
+                && outcomes[index].take_blame(aftermath)
+            {
+                self.list.known_failures.apply(&mut outcomes[index]);
+                late.extend((outcomes[index].status == Status::Failed).then_some(index));
+            }
+            false
+        });
+        let memory = std::mem::take(&mut *lock(&self.memory));
         Findings {
             suite: self.list.suite,
-            outcomes: outcomes.into_iter().map(|(_, outcome)| outcome).collect(),
+            outcomes,
+            late,
+            aftermaths,
+            memory,
+            settings: self.list.settings,
         }
     }
 }

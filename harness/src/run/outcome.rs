@@ -1,7 +1,8 @@
 //! The result of one test, before it is put into words.
 
-use super::Test;
+use super::{Aftermath, Test};
 use crate::cause::{Cause, Status};
+use crate::judge::{Language, Said};
 use crate::session::SessionError;
 
 /// The result of one test.
@@ -18,16 +19,16 @@ pub struct Outcome {
     pub(crate) known_failure: Option<String>,
     /// Whether the server now advertises another schema than the case was planned from.
     pub(crate) is_stale: bool,
+    /// What the server's refusals have given away so far.
+    pub(crate) language: Option<Language>,
 }
 
 /// What a case's calls brought. Text from the server is raw here.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Evidence {
-    pub(crate) reply: String,
-    /// The text of the reply, if it is an error.
-    pub(crate) error: Option<String>,
+    pub(crate) reply: Result<Said, SessionError>,
     /// The last control that was sent, and what came back.
-    pub(crate) control: Option<(String, Result<String, SessionError>)>,
+    pub(crate) control: Option<(String, Result<Said, SessionError>)>,
     pub(crate) stderr: String,
 }
 
@@ -41,7 +42,33 @@ impl Outcome {
             evidence: None,
             known_failure: None,
             is_stale: false,
+            language: None,
         }
+    }
+
+    /// Whether this test's own call is the one after which the server breaks down.
+    pub(super) fn has_made(&self, aftermath: &Aftermath) -> bool {
+        let (Some(call), Some(tool), Some(case)) =
+            (&aftermath.culprit, self.test.tool(), self.test.case())
+        else {
+            return false;
+        };
+        call.tool == tool.name() && call.arguments == case.arguments
+    }
+
+    /// Fails the test, if it has made that call.
+    pub(super) fn take_blame(&mut self, aftermath: &Aftermath) -> bool {
+        let has_made = self.has_made(aftermath);
+        if has_made {
+            *self =
+                Self::new(&self.test, Cause::BreaksAfterReply(Box::new(aftermath.error.clone())));
+        }
+        has_made
+    }
+
+    /// The text of the case's own reply.
+    pub(crate) fn said(&self) -> Option<&Said> {
+        self.evidence.as_ref()?.reply.as_ref().ok()
     }
 
     /// Whether it is inconclusive, and fails only because that must.

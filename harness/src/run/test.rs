@@ -21,6 +21,7 @@ pub(super) enum Job {
     /// With the index of the case.
     Case(Arc<Tool>, usize),
     Schema(Arc<Tool>),
+    Works(Arc<Tool>),
     ToolsList,
     Plan,
     /// It stands for something wrong with the set-up.
@@ -32,13 +33,16 @@ impl Test {
         Self(Job::Fail(name, cause))
     }
 
-    pub(super) fn all(suite: &Suite, has_snapshots: bool) -> Vec<Self> {
+    pub(super) fn all(suite: &Suite, settings: &RunSettings, has_snapshots: bool) -> Vec<Self> {
         let mut jobs = if has_snapshots { vec![Job::ToolsList, Job::Plan] } else { Vec::new() };
         for tool in &suite.tools {
             if tool.plan.problem.is_some() {
                 jobs.push(Job::Schema(Arc::clone(tool)));
             }
             jobs.extend((0..tool.plan.cases.len()).map(|index| Job::Case(Arc::clone(tool), index)));
+            if settings.require_success && !tool.plan.cases.is_empty() {
+                jobs.push(Job::Works(Arc::clone(tool)));
+            }
         }
         jobs.into_iter().map(Self).collect()
     }
@@ -48,6 +52,7 @@ impl Test {
         match &self.0 {
             Job::Case(tool, index) => tool.plan.cases[*index].name.as_str().into(),
             Job::Schema(tool) => format!("{}::schema", internal::tool_prefix(tool.name())).into(),
+            Job::Works(tool) => format!("{}::works", internal::tool_prefix(tool.name())).into(),
             Job::ToolsList => TOOLS_LIST.into(),
             Job::Plan => PLAN.into(),
             Job::Fail(name, _) => (*name).into(),
@@ -56,7 +61,7 @@ impl Test {
 
     pub(crate) fn tool(&self) -> Option<&Tool> {
         match &self.0 {
-            Job::Case(tool, _) | Job::Schema(tool) => Some(tool),
+            Job::Case(tool, _) | Job::Schema(tool) | Job::Works(tool) => Some(tool),
             _ => None,
         }
     }

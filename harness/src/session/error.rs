@@ -75,6 +75,22 @@ pub(crate) enum CallError {
     OldTransport,
 }
 
+impl SessionError {
+    pub(crate) fn is_start_failure(&self) -> bool {
+        self.stage == Stage::Connecting
+    }
+
+    /// Whether the server ended, hung or wrote nonsense, which an earlier call can have made it do.
+    pub(crate) fn is_breakdown(&self) -> bool {
+        use CallError::{Closed, NotJsonRpc, NotReading, Panic, Timeout, WrongId};
+        self.stage == Stage::Request
+            && matches!(
+                self.error,
+                Timeout { .. } | NotReading | Closed { .. } | Panic(_) | NotJsonRpc(_) | WrongId(_)
+            )
+    }
+}
+
 impl CallError {
     pub(super) const TIMEOUT: Self = Self::Timeout { partial: Vec::new() };
     pub(super) const CLOSED: Self = Self::Closed { end: None, partial: Vec::new() };

@@ -61,8 +61,12 @@ impl Session {
         starter.has_failed && !starter.has_connected
     }
 
+    pub(crate) fn idle_connections(&self) -> usize {
+        lock(&self.idle).len()
+    }
+
     pub(crate) fn lease(&self) -> Lease<'_> {
-        Lease { session: self, client: lock(&self.idle).pop() }
+        Lease { session: self, client: lock(&self.idle).pop(), kept_stderr: String::new() }
     }
 
     fn connect(&self) -> Result<Client, SessionError> {
@@ -88,12 +92,41 @@ impl Session {
 pub(crate) struct Lease<'s> {
     session: &'s Session,
     client: Option<Client>,
+    /// Stands for the last call's standard error while there is no connection.
+    pub(crate) kept_stderr: String,
 }
 
 impl Lease<'_> {
     /// Gives the JSON-RPC response: an object with a `result` or an `error`.
-    pub(crate) fn call(&mut self, call: &Call) -> Result<Value, SessionError> {
-        self.request(|client, timeout| client.call(call, timeout))
+    pub(crate) fn call(&mut self, call: Call) -> Result<Value, SessionError> {
+        self.request(|client, timeout| {
+            let response = client.call(&call, timeout)?;
+            client.last_call = Some(call);
+            Ok(response)
+        })
+    }
+
+    /// The last call that this connection answered, whichever test made it.
+    pub(crate) fn take_last_call(&mut self) -> Option<Call> {
+        self.client.as_mut()?.last_call.take()
+    }
+
+    /// Waits for `linger`, and then makes a request that calls no tool.
+    pub(crate) fn check_alive(&mut self, linger: Duration) -> Result<(), SessionError> {
+        std::thread::sleep(linger);
+        self.request(Client::check_alive)
+    }
+
+    /// Ends the connection, and gives the standard error of its last call.
+    pub(crate) fn hang_up(&mut self) -> String {
+        let stderr = self.stderr();
+        self.client = None;
+        stderr
+    }
+
+    /// The Rust panic that came with the last reply.
+    pub(crate) fn panic(&self) -> Option<String> {
+        self.client.as_ref()?.panic()
     }
 
     pub(crate) fn list_tools(&mut self) -> Result<Tools, SessionError> {
@@ -113,7 +146,7 @@ impl Lease<'_> {
     }
 
     pub(crate) fn stderr(&self) -> String {
-        self.client.as_ref().map(Client::stderr).unwrap_or_default()
+        self.client.as_ref().map_or_else(|| self.kept_stderr.clone(), Client::stderr)
     }
 
     fn request<T>(

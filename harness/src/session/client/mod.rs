@@ -32,6 +32,7 @@ pub(super) struct Client {
     is_starting: bool,
     /// The first line on stdout that was not JSON-RPC, if one came before the handshake was done.
     pub(super) startup_noise: Option<Vec<u8>>,
+    pub(super) last_call: Option<Call>,
 }
 
 impl Client {
@@ -44,6 +45,7 @@ impl Client {
             late_reply: None,
             is_starting: true,
             startup_noise: None,
+            last_call: None,
         }
     }
 
@@ -51,7 +53,17 @@ impl Client {
         self.transport.stderr()
     }
 
+    pub(super) fn panic(&self) -> Option<String> {
+        self.transport.panic()
+    }
+
+    /// Any response will do. Not every server answers `ping`, and 2026-07-28 has none.
+    pub(super) fn check_alive(&mut self, timeout: Duration) -> Result<(), CallError> {
+        self.request("tools/list", "", None, timeout).map(drop)
+    }
+
     pub(super) fn call(&mut self, call: &Call, timeout: Duration) -> Result<Response, CallError> {
+        self.transport.forget_stderr();
         let mut params = format!("\"name\":{}", json!(call.tool));
         if let Some(arguments) = &call.arguments {
             params.push_str(",\"arguments\":");

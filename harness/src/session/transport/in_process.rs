@@ -103,4 +103,8 @@ impl Watch for Threads {
     fn stderr(&self) -> String {
         String::new()
     }
+
+    fn forget_stderr(&mut self) {
+        self.panic = None;
+    }
 }

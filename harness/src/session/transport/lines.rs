@@ -14,6 +14,8 @@ use super::{CallError, LARGEST_MESSAGE, Outgoing, Transport};
 
 /// How long a failing server gets to finish saying why.
 const LAST_WORDS: Duration = Duration::from_millis(100);
+/// How long a reply is waited for after a panic. rmcp sends none, but a log may only be quoting one.
+const AFTER_PANIC: Duration = Duration::from_millis(400);
 /// How long a healthy server gets to exit by itself once its input is closed.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -31,6 +33,8 @@ pub(super) trait Watch: Send {
     fn end(&self) -> Option<String>;
 
     fn stderr(&self) -> String;
+
+    fn forget_stderr(&mut self);
 }
 
 pub(super) struct Lines<R, W, V: Watch> {
@@ -43,6 +47,10 @@ pub(super) struct Lines<R, W, V: Watch> {
 
 struct Driver<V> {
     watch: V,
+    /// Whether a tool has been called. Before that, a panic in the log is from another day.
+    is_busy: bool,
+    /// When waiting ends, since the server has panicked.
+    after_panic: Option<Instant>,
     /// One timer, moved on for each message, since registering a new one costs a system call.
     timer: Pin<Box<Sleep>>,
     /// Runs on the test's own thread, so that a call needs no hand-over. Dropped last.
@@ -66,7 +74,7 @@ impl<R, W, V: Watch> Lines<R, W, V> {
             writer: Some(writer),
             line: Vec::new(),
             is_broken: false,
-            driver: Driver { watch, timer, runtime },
+            driver: Driver { watch, is_busy: false, after_panic: None, timer, runtime },
         })
     }
 
@@ -74,10 +82,7 @@ impl<R, W, V: Watch> Lines<R, W, V> {
     fn diagnose(&mut self, if_running: CallError) -> CallError {
         self.is_broken = true;
         let watch = &self.driver.watch;
-        if watch.panic().is_some()
-            || watch.end().is_some()
-            || matches!(if_running, CallError::Closed { .. })
-        {
+        if watch.end().is_some() || matches!(if_running, CallError::Closed { .. }) {
             self.driver.wait(LAST_WORDS, |_| false);
         }
         match (self.driver.watch.panic(), self.driver.watch.end()) {
@@ -89,14 +94,15 @@ impl<R, W, V: Watch> Lines<R, W, V> {
 }
 
 impl<V: Watch> Driver<V> {
-    /// `None` if the deadline passes, or the server panics or ends, before `work` is done.
+    /// `None` if the deadline passes, or the server ends, before `work` is done.
     fn run<T>(&mut self, deadline: Instant, work: impl Future<Output = T>) -> Option<T> {
         let mut work = pin!(work);
         self.timer.as_mut().reset(deadline.into());
         self.runtime.block_on(poll_fn(|context| {
             self.watch.poll(context);
-            if self.watch.panic().is_some() {
-                return Poll::Ready(None);
+            if self.is_busy && self.watch.panic().is_some() {
+                let soon = *self.after_panic.get_or_insert_with(|| Instant::now() + AFTER_PANIC);
+                self.timer.as_mut().reset(soon.min(deadline).into());
             }
             if let Poll::Ready(done) = work.as_mut().poll(context) {
                 return Poll::Ready(Some(done));
@@ -141,11 +147,20 @@ where
             }
             None => Err(self.diagnose(CallError::Timeout { partial: self.line.clone() })),
         }
-        .inspect(|_| self.is_broken = false)
+        .inspect(|_| (self.is_broken, self.driver.after_panic) = (false, None))
     }
 
     fn has_more(&self) -> bool {
         self.reader.buffer().contains(&b'\n')
+    }
+
+    fn forget_stderr(&mut self) {
+        self.driver.watch.forget_stderr();
+        (self.driver.is_busy, self.driver.after_panic) = (true, None);
+    }
+
+    fn panic(&self) -> Option<String> {
+        self.driver.watch.panic()
     }
 
     fn stderr(&self) -> String {

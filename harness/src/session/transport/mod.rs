@@ -9,6 +9,7 @@ mod mirror;
 mod process_tree;
 #[cfg(feature = "http")]
 mod sse;
+mod stderr;
 mod stdio;
 
 use std::time::Instant;
@@ -35,6 +36,14 @@ pub(super) trait Transport: Send {
     /// Whether a whole message has arrived that has not been received yet.
     fn has_more(&self) -> bool {
         false
+    }
+
+    /// Starts afresh, so that a call is shown with its own standard error only.
+    fn forget_stderr(&mut self) {}
+
+    /// The Rust panic on standard error, if there is one.
+    fn panic(&self) -> Option<String> {
+        None
     }
 
     /// The end of the server's standard error.

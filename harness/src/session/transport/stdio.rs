@@ -11,11 +11,8 @@ use tokio::process::{Child, ChildStderr, Command};
 
 use super::lines::{Lines, Watch};
 use super::process_tree::ProcessTree;
+use super::stderr::Stderr;
 use super::{CallError, Transport};
-
-const LOG_BYTES: usize = 4 << 10;
-const LOG_LINES: usize = 10;
-const PANIC: &[u8] = b" panicked at ";
 
 pub(super) fn open(command: &mut Command) -> Result<Box<dyn Transport>, CallError> {
     let lines = Lines::open(|| {
@@ -32,7 +29,7 @@ pub(super) fn open(command: &mut Command) -> Result<Box<dyn Transport>, CallErro
                 child,
                 stderr,
                 chunk: vec![0; 64 << 10],
-                log: Log::default(),
+                log: Stderr::default(),
                 end: None,
             },
         ))
@@ -51,7 +48,7 @@ struct Process {
     child: Child,
     stderr: Option<ChildStderr>,
     chunk: Vec<u8>,
-    log: Log,
+    log: Stderr,
     end: Option<String>,
 }
 
@@ -79,7 +76,7 @@ impl Watch for Process {
     }
 
     fn panic(&self) -> Option<String> {
-        self.log.has_panic.then(|| self.stderr().lines().take(2).collect::<Vec<_>>().join(" "))
+        self.log.panic()
     }
 
     fn end(&self) -> Option<String> {
@@ -87,10 +84,11 @@ impl Watch for Process {
     }
 
     fn stderr(&self) -> String {
-        let text = String::from_utf8_lossy(&self.log.bytes);
-        let lines: Vec<_> = text.trim().lines().collect();
-        let first = if self.log.has_panic { 0 } else { lines.len().saturating_sub(LOG_LINES) };
-        lines[first..].iter().take(LOG_LINES).copied().collect::<Vec<_>>().join("\n")
+        self.log.text()
+    }
+
+    fn forget_stderr(&mut self) {
+        self.log.clear();
     }
 }
 
@@ -103,32 +101,5 @@ impl Drop for Process {
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(1));
         }
-    }
-}
-
-/// The end of standard error. After a panic it starts at the panic, or a backtrace would push that out.
-#[derive(Default)]
-struct Log {
-    bytes: Vec<u8>,
-    has_panic: bool,
-}
-
-impl Log {
-    fn push(&mut self, chunk: &[u8]) {
-        self.bytes.extend_from_slice(chunk);
-        if !self.has_panic {
-            let line_start =
-                |at| memchr::memrchr(b'\n', &self.bytes[..at]).map_or(0, |end| end + 1);
-            let mut mentions =
-                memchr::memmem::find_iter(&self.bytes, PANIC).map(|at| line_start(at)..at);
-            let panic = mentions.find(|lead| {
-                memchr::memmem::find(&self.bytes[lead.clone()], b"thread '").is_some()
-            });
-            self.has_panic = panic.is_some();
-            self.bytes.drain(
-                ..panic.map_or(self.bytes.len().saturating_sub(LOG_BYTES), |lead| lead.start),
-            );
-        }
-        self.bytes.truncate(LOG_BYTES);
     }
 }

@@ -1,0 +1,168 @@
+//! What a case changed in its valid call, and whether an error is about that.
+
+use mcp_verdict_fuzzer::{Case, ToolPlan};
+use serde_json::Value;
+
+use super::Said;
+use super::wordings::{ABSENCE, URL, VALIDATION, WRAPPER};
+
+#[derive(Default)]
+pub(crate) struct Change {
+    /// The properties that changed, and those around them.
+    names: Vec<String>,
+    /// The old and the new value at each place that differs.
+    values: Vec<(Option<Value>, Option<Value>)>,
+}
+
+impl Change {
+    pub(super) fn between(base: &str, changed: &str) -> Self {
+        let [base, changed] =
+            [base, changed].map(|call| serde_json::from_str(call).unwrap_or_default());
+        let mut change = Self::default();
+        change.collect(Some(&base), Some(&changed));
+        change
+    }
+
+    pub(crate) fn of(plan: &ToolPlan, case: &Case) -> Self {
+        let base = case.controls.first().map_or("{}", |index| &plan.controls[*index]);
+        Self::between(base, case.arguments.as_deref().unwrap_or("{}"))
+    }
+
+    fn collect(&mut self, old: Option<&Value>, new: Option<&Value>) {
+        match (old, new) {
+            (Some(Value::Object(old)), Some(Value::Object(new))) => {
+                for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
+                    if old.get(name) != new.get(name) {
+                        self.names.push(name.clone());
+                        self.collect(old.get(name), new.get(name));
+                    }
+                }
+            }
+            (Some(Value::Array(old)), Some(Value::Array(new))) if old.len() == new.len() => {
+                for (old, new) in old.iter().zip(new).filter(|(old, new)| old != new) {
+                    self.collect(Some(old), Some(new));
+                }
+            }
+            _ => {
+                self.add_names_within(new.unwrap_or(&Value::Null));
+                self.values.push((old.cloned(), new.cloned()));
+            }
+        }
+    }
+
+    fn add_names_within(&mut self, value: &Value) {
+        match value {
+            Value::Object(members) => {
+                for (name, member) in members {
+                    self.names.push(name.clone());
+                    self.add_names_within(member);
+                }
+            }
+            // The items of an array are alike.
+            Value::Array(items) => self.add_names_within(items.first().unwrap_or(&Value::Null)),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn sends_null(&self) -> bool {
+        self.values.iter().any(|(_, new)| new.as_ref().is_some_and(Value::is_null))
+    }
+
+    /// Whether a value is gone or has another type, so that binding it to a typed parameter could fail.
+    pub(super) fn upsets_types(&self) -> bool {
+        self.values.iter().any(|pair| match pair {
+            (_, None | Some(Value::Null)) => true,
+            (Some(Value::Number(old)), Some(Value::Number(new))) => !old.is_f64() && new.is_f64(),
+            (Some(old), Some(new)) => std::mem::discriminant(old) != std::mem::discriminant(new),
+            (None, Some(_)) => false,
+        })
+    }
+
+    /// Whether a server could take a value for absent. Many do so with any that is empty or zero.
+    fn looks_absent(&self) -> bool {
+        self.upsets_types() || self.measures().any(|measure| measure == 0.0)
+    }
+
+    /// Each new number, or the size of each new string and container.
+    fn measures(&self) -> impl Iterator<Item = f64> {
+        self.values.iter().filter_map(|(_, new)| match new.as_ref()? {
+            Value::String(text) => Some(text.chars().count() as f64),
+            Value::Array(items) => Some(items.len() as f64),
+            Value::Object(members) => Some(members.len() as f64),
+            other => other.as_f64(),
+        })
+    }
+
+    fn new_strings(&self) -> impl Iterator<Item = &str> {
+        self.values
+            .iter()
+            .filter_map(|(_, new)| new.as_ref()?.as_str())
+            .filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn is_echoed_in(&self, error: &Said) -> bool {
+        self.new_strings().any(|text| error.text.contains(text))
+    }
+
+    /// Whether the error is worded as validation, and names a changed property.
+    pub(crate) fn is_refused_by_name_in(&self, error: &Said) -> bool {
+        let text = own_words(error);
+        if !self.is_named_in(&text) {
+            return false;
+        }
+        // Our own values have words such as `.invalid` in them.
+        let long_strings = self.new_strings().filter(|sent| sent.len() > 8);
+        let text = long_strings.fold(text, |text, sent| text.replace(sent, " "));
+        VALIDATION.is_in(&ABSENCE.remove_from(&text)) || ABSENCE.is_in(&text) && self.looks_absent()
+    }
+
+    /// A weaker tie: the error names a changed property, or a number next to the one that was sent.
+    pub(super) fn is_hinted_at_in(&self, error: &Said) -> bool {
+        let text = own_words(error);
+        let is_bound = |word: &str| {
+            word.parse::<f64>()
+                .is_ok_and(|number| self.measures().any(|sent| (sent - number).abs() <= 1.0))
+        };
+        let is_tied =
+            self.is_named_in(&text) || text.split([' ', ',', ':', '(', ')']).any(is_bound);
+        is_tied && (self.looks_absent() || !ABSENCE.is_in(&text))
+    }
+
+    /// `maxItems` is also named by `max_items`, `MaxItems` and "max items".
+    fn is_named_in(&self, text: &str) -> bool {
+        let words: Vec<_> = text
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .map(squeezed)
+            .collect();
+        self.names.iter().any(|name| {
+            let squeezed = squeezed(name);
+            let starts_at = |start: usize| {
+                let mut rest = squeezed.as_str();
+                words[start..]
+                    .iter()
+                    .map_while(|word| {
+                        rest = rest.strip_prefix(word.as_str())?;
+                        Some(rest.is_empty())
+                    })
+                    .any(|is_whole| is_whole)
+            };
+            // Not every script puts spaces around a name.
+            !name.is_ascii() && text.contains(name)
+                || !squeezed.is_empty() && (0..words.len()).any(starts_at)
+        })
+    }
+}
+
+/// Whether the error says that arguments are wrong, whichever they are.
+pub(super) fn is_worded_as_validation(error: &Said) -> bool {
+    let text = own_words(error);
+    VALIDATION.is_in(&text) || ABSENCE.is_in(&text)
+}
+
+fn own_words(error: &Said) -> String {
+    URL.remove_from(&WRAPPER.remove_from(&error.text))
+}
+
+fn squeezed(word: &str) -> String {
+    word.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

@@ -1,0 +1,139 @@
+//! An error in the server's own words. It is evidence only if it is repeatable and about the change.
+
+use mcp_verdict_fuzzer::{Case, Kind, Verdict};
+
+use super::hearing::Pending;
+use super::{Channel, Judge, Reply, Round, Said, is_worded_as_validation, sameness};
+use crate::cause::Cause;
+
+const INTERNAL_ERROR: Channel = Channel::JsonRpcError(-32603);
+
+impl<'q, 'r> Judge<'_, 'q, 'r> {
+    pub(super) fn unexplained(&mut self, error: &'r Said) -> Pending<'q, Round<'r>> {
+        let question = self.question;
+        // The member of an enum is the schema's own value, so the server has to know it.
+        let is_own_value =
+            || question.kind == Kind::ValidMember && self.change().is_echoed_in(error);
+        if question.expected == Verdict::Accept && error.is_about_data() && !is_own_value() {
+            return Ok(Round::Decided(Cause::Proven));
+        }
+        if self.change().is_refused_by_name_in(error) {
+            self.by_name(error)
+        } else {
+            self.by_repeats(error)
+        }
+    }
+
+    /// The error is worded as validation and names the change. That holds even while valid calls fail.
+    fn by_name(&mut self, error: &'r Said) -> Pending<'q, Round<'r>> {
+        let mut is_healthy = false;
+        for (nth, control) in self.question.controls.iter().enumerate() {
+            let reply = self.hearing.recall_or_send(control)?;
+            if self.is_same(error, reply, control) {
+                return Ok(Round::Decided(Cause::SameError));
+            }
+            is_healthy |= nth == 0 && reply.has_succeeded();
+        }
+        if !is_healthy {
+            let again = self.hearing.case()?;
+            if !matches!(again, Reply::Unexplained(other) if self.change().is_refused_by_name_in(other))
+            {
+                return Ok(Round::Again(again));
+            }
+        }
+        Ok(Round::Decided(self.refused(error)))
+    }
+
+    /// Any other error has to come again, both at once and after controls that succeed.
+    fn by_repeats(&mut self, error: &'r Said) -> Pending<'q, Round<'r>> {
+        let base = self.base();
+        match self.hearing.recall(base)? {
+            Some(reply) if reply.has_succeeded() => self.base_has_worked = true,
+            Some(reply) if !self.question.has_worked && !self.may_vouch(reply, error) => {
+                return Ok(Round::Decided(self.doubt(error, reply, base)));
+            }
+            _ => {}
+        }
+        if let Some(other) = self.other_reply(error)? {
+            return Ok(Round::Again(other));
+        }
+        for (nth, control) in self.question.controls.iter().enumerate() {
+            let mut reply = self.hearing.send(*control)?;
+            if self.base_has_worked && !reply.is_accepted() && !self.is_same(error, reply, control)
+            {
+                reply = self.hearing.send(*control)?;
+            }
+            if self.may_vouch(reply, error) && !self.is_same(error, reply, control) {
+                continue;
+            }
+            if nth == 0 && self.base_has_worked && !reply.is_accepted() {
+                // It worked before, so this may pass.
+                return Ok(Round::Again(self.hearing.case()?));
+            }
+            return Ok(Round::Decided(self.doubt(error, reply, control)));
+        }
+        if let Some(other) = self.other_reply(error)? {
+            return Ok(Round::Again(other));
+        }
+        Ok(Round::Decided(self.refused(error)))
+    }
+
+    /// Sends the case again, and gives its reply unless that is the same error. One other error in
+    /// between may be a passing one.
+    fn other_reply(&mut self, error: &Said) -> Pending<'q, Option<&'r Reply>> {
+        let mut again = self.hearing.case()?;
+        if matches!(again, Reply::Unexplained(_))
+            && self.base_has_worked
+            && !self.is_same(error, again, self.arguments())
+        {
+            again = self.hearing.case()?;
+        }
+        Ok((!self.is_same(error, again, self.arguments())).then_some(again))
+    }
+
+    /// Whether a control's reply shows the server to be in order. After a mere "not found" it may not be,
+    /// so then the error must also have some tie to the change.
+    fn may_vouch(&self, control: &Reply, error: &Said) -> bool {
+        control.has_succeeded()
+            || control.is_accepted()
+                && !error.is_about_data()
+                && self.change().is_hinted_at_in(error)
+    }
+
+    fn is_same(&self, error: &Said, reply: &Reply, call: &str) -> bool {
+        reply
+            .error()
+            .is_some_and(|other| sameness::is_same((error, self.arguments()), (other, call)))
+    }
+
+    fn doubt(&self, error: &Said, control: &Reply, call: &str) -> Cause {
+        if self.is_same(error, control, call) { Cause::SameError } else { Cause::ControlFails }
+    }
+
+    /// The tool's first case, if it makes the same calls as this one, and so gets the same result.
+    fn twin(&self) -> Option<&'q Case> {
+        let (earlier, calls) = self.question.earlier;
+        earlier.first().filter(|first| {
+            let controls = first.controls.iter().map(|index| &*calls[*index]);
+            first.arguments.as_deref() == self.question.arguments
+                && controls.eq(self.question.controls.iter().copied())
+        })
+    }
+
+    /// The error has been shown to come from the change.
+    fn refused(&self, error: &Said) -> Cause {
+        match self.question.expected {
+            Verdict::Accept => match self.twin() {
+                Some(twin) => Cause::ValidCallFails { test: twin.name.clone() },
+                None => Cause::OnlyThisFails,
+            },
+            // Several SDKs give this code to any error that a handler returns.
+            Verdict::Reject
+                if error.channel == INTERNAL_ERROR && !is_worded_as_validation(error) =>
+            {
+                Cause::InternalError
+            }
+            Verdict::Reject => Cause::Proven,
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! The one table of texts: how SDKs, runtimes and people word each kind of error.
+
+use std::sync::LazyLock;
+
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
+
+/// What a server is written in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Rust,
+    JavaScript,
+    Python,
+    Go,
+}
+
+/// How the SDKs begin an error about arguments. A handler that fails on its own data can use the same
+/// words later in its text, which is why only the start counts.
+const SDK_REFUSALS: [(&str, Option<Language>); 14] = [
+    // rmcp
+    ("failed to deserialize parameters:", Some(Language::Rust)),
+    // TypeScript, Python low-level, and those who follow our advice
+    ("Input validation error:", None),
+    // Python, and FastMCP
+    (r"Error executing tool \S+: \d+ validation errors? for \S+Arguments", Some(Language::Python)),
+    (r"\d+ validation errors? for call\[", Some(Language::Python)),
+    // FastMCP for TypeScript
+    (r"Tool '[^']+' parameter validation failed:", Some(Language::JavaScript)),
+    // zod's issues, passed on by hand. With nothing before them they are an exception, about any data.
+    (r#"[A-Za-z][\w :]{0,60}:\s*\[\s*\{[^{}]*"code":[^{}]*"path":"#, Some(Language::JavaScript)),
+    // go-sdk, and mcp-go
+    (r#"(?:invalid params: )?validating "arguments":"#, Some(Language::Go)),
+    ("input schema validation failed:|failed to bind arguments:", Some(Language::Go)),
+    (r#"required argument "[^"]+" not found"#, Some(Language::Go)),
+    (r#"argument "[^"]+" (?:is not an?|cannot be converted to) "#, Some(Language::Go)),
+    // rust-mcp-sdk, and older TypeScript
+    ("Invalid arguments for tool ", None),
+    // Java, PHP and Ruby, and the Go wrappers that word it as Ruby does
+    (r"Tool \([^)]+\) input validation failed:", None),
+    ("Invalid parameters for tool '", None),
+    ("[Ii]nvalid arguments: |Missing required arguments: ", None),
+];
+
+static SDK_REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&SDK_REFUSALS.map(|(start, _)| format!("^(?:MCP error -32602: )?(?:{start})")))
+});
+
+/// `None` if it is no SDK's refusal. Otherwise the language of that SDK, if the wording tells it.
+pub(crate) fn sdk_refusal(text: &str) -> Option<Option<Language>> {
+    SDK_REFUSAL.find(text).map(|found| SDK_REFUSALS[found.pattern().as_usize()].1)
+}
+
+/// A kind of text, compiled when it is first needed.
+pub(crate) struct Wording(LazyLock<Regex>);
+
+macro_rules! wording {
+    ($($pattern:literal),+ $(,)?) => {
+        Wording(LazyLock::new(|| compile(&[[$(concat!("(?:", $pattern, ")")),+].join("|")])))
+    };
+}
+
+/// Without Unicode classes, which an unoptimised test binary is slow to compile.
+fn compile(patterns: &[String]) -> Regex {
+    let syntax = syntax::Config::new().unicode(false).utf8(false);
+    Regex::builder().syntax(syntax).build_many(patterns).expect("the wordings are valid")
+}
+
+impl Wording {
+    pub(crate) fn is_in(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+
+    pub(crate) fn find<'t>(&self, text: &'t str) -> Option<&'t str> {
+        text.get(self.0.find(text)?.range())
+    }
+
+    /// `text`, with a space in the place of each match.
+    pub(crate) fn remove_from(&self, text: &str) -> String {
+        self.0.split(text).filter_map(|kept| text.get(kept.range())).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// What SDKs put before a handler's own text, whether it raised on purpose or not.
+pub(crate) static WRAPPER: Wording = wording![
+    r"^(?:MCP error -?\d+: )?(?:Error executing tool \S+|Error calling tool '[^']+'|Tool '[^']+' execution failed|An error occurred invoking '[^']+'): ",
+    r"^MCP error -?\d+: ",
+];
+
+pub(super) static OUTPUT_FAULT: Wording = wording![
+    r"^(?:MCP error -32602: )?Output validation error:",
+    r"^Error executing tool \S+: \d+ validation errors? for \S+Output\b",
+    r"^validating tool output:",
+    r"^output schema validation failed:",
+    r"^Tool \([^)]+\) output validation failed:",
+];
+
+/// A runtime's own message for a programming error.
+pub(super) static CRASH: Wording = wording![
+    // Python. A `KeyError` is only its key.
+    r"^(?:Error executing tool \S+: |Error calling tool '[^']+': )?'[^'\n]+'$",
+    r"\b(?:Key|Index|Attribute|ZeroDivision|UnboundLocal|Recursion)Error\b",
+    r"object (?:has no attribute|is not (?:subscriptable|callable|iterable|a mapping|reversible)|cannot be interpreted as|does not support item)",
+    r"(?:list|tuple|string|assignment|pop) index out of range|pop from empty|indices must be integers",
+    r"[Uu]nsupported operand type|bad operand type|not supported between instances of|can only concatenate",
+    r"can't multiply sequence|unhashable type|object of type '\w+' has no len|cannot unpack non-",
+    r"(?:not enough|too many) values to unpack|maximum recursion depth|not '?NoneType",
+    r"cannot access local variable|referenced before assignment|expected string or bytes-like object",
+    r"missing \d+ required (?:positional|keyword-only) argument|got an unexpected keyword argument",
+    r"(?:^|: )(?:float |integer |complex )?(?:floor )?(?:division|modulo|division or modulo) by zero\s*$",
+    // JavaScript
+    r"Cannot (?:read|set) propert(?:y|ies) .*of (?:undefined|null)|Cannot destructure property",
+    r"is not (?:a function|iterable|a constructor|async iterable)\b|(?:undefined|null) is not an object",
+    r"Cannot convert undefined or null to object|Cannot use 'in' operator|Cannot create property",
+    r"Maximum call stack size exceeded|Invalid array length|Reduce of empty array",
+    r"Cannot access '\w+' before initialization|Assignment to constant variable|Cannot mix BigInt",
+    // The JVM and .NET
+    r"(?:NullPointer|ClassCast|IndexOutOfBounds|Arithmetic|NoSuchElement|NegativeArraySize|ArrayStore)Exception|StackOverflowError",
+    r#"because (?:the return value of )?".*" is null|cannot be cast to (?:class |non-null type |[a-z]+\.)"#,
+    r"[Ii]ndex -?\d+ out of bounds for length|(?:^|: )/ by zero|is missing in the map|lateinit property",
+    r"(?:NullReference|KeyNotFound|InvalidCast|DivideByZero|IndexOutOfRange)Exception",
+    r"Object reference not set to an instance|Index was (?:outside the bounds|out of range)",
+    r"was not present in the dictionary|Attempted to divide by zero|Unable to cast object of type",
+    r"Sequence contains no|Nullable object must have a value",
+    // Go, and how mcp-go reports a panic
+    r"^internal panic:|^panic recovered in |runtime error: (?:invalid memory|index|slice|integer|makeslice|hash)",
+    r"nil pointer dereference|interface conversion:|assignment to entry in nil map|index out of range \[",
+    // Ruby, PHP and Rust
+    r"undefined method .* for |NoMethodError|can't be coerced into|no implicit conversion of|(?:^|: )divided by 0",
+    r"Undefined (?:array key|index|offset)|Call to (?:a member function|undefined)|DivisionByZeroError",
+    r"called `\w+::unwrap\(\)`|\bpanicked (?:at|with)\b|task \d+ panicked|index out of bounds: the len",
+    r"attempt to (?:divide by zero|\w+ with overflow)",
+];
+
+/// A crash that could as well be a backend that is down, or an error in code that the tool was given.
+pub(super) static UNCLEAR_CRASH: Wording = wording![
+    r"^Error executing tool \S*[^\s:]\s*$",
+    r"^Error calling tool '[^']+'\.?\s*$",
+    r"(?i)^(?:MCP error -32603: )?internal (?:server )?error\.?\s*$",
+    r"(?:^|: )(?:name '\w+'|\w+) is not defined\s*$",
+];
+
+/// C# says this for a crash, and also when it cannot bind the arguments.
+pub(super) static CRASH_OR_BINDING: Wording =
+    wording![r"^An error occurred invoking '[^']+'\.?\s*$"];
+
+pub(super) static RATE_LIMIT: Wording = wording![
+    r"(?i)rate[ -]?limit(?:ed|ing)\b|rate[ _-]?limit[ _](?:\w+ ){0,2}(?:exceeded|reached|hit|error)",
+    r"(?i)(?:exceeded|reached|hit) (?:\w+ ){0,3}(?:rate[ -]limit|quota)|quota (?:\w+ ){0,2}(?:exceeded|exhausted)",
+    r"(?i)too many (?:requests|calls)|\bthrottl(?:ed|ing)|\bslow down\b|resource[ _]exhausted",
+    r"(?i)\b(?:http|status|status code|error)\W{1,3}429\b",
+];
+
+/// The network, or something behind the server.
+pub(super) static OUTAGE: Wording = wording![
+    r"(?i)connection (?:was )?(?:refused|reset|closed|aborted|failed|error|lost)|all connection attempts failed",
+    r"\bE(?:CONN(?:REFUSED|RESET|ABORTED)|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH|PIPE)\b",
+    r"(?i)\b(?:failed|unable|cannot|can't|could not|couldn't) (?:to )?(?:connect|reach)\b|error sending request",
+    r"(?i)fetch failed|socket hang up|network (?:error|is unreachable)|broken pipe|max retries exceeded",
+    r"(?i)no such host|no route to host|name or service not known|in name resolution|getaddrinfo|dns error",
+    r"(?i)timed out|deadline exceeded|(?:i/o|gateway|handshake) time-?out|bad gateway",
+    r"(?i)\b(?:service|server|backend|upstream|database|host|api) (?:is )?(?:\w+ly )?(?:down|busy|locked|offline|overloaded|unavailable|unreachable)\b",
+    r"(?i)temporarily unavailable|(?:try again|retry) (?:later|shortly|after|in \d)",
+    r"(?i)\b(?:http|status|status code)\W{1,3}5\d\d\b|\b500\W{1,3}internal server error",
+];
+
+/// The arguments were taken, and what they name is not there, or is there already.
+pub(super) static ABOUT_DATA: Wording = wording![
+    r"(?i)not[ _]?found|no such |(?:does ?n[o']t|do not) exist|\bENOENT\b",
+    r"(?i)\bno (?:\w+ ){1,3}(?:found|match|matches|matching|exists|named|with)\b",
+    r"(?i)\b(?:cannot|can't|could not|couldn't|unable to|failed to) (?:find|locate)\b",
+    r"(?i)already[ _](?:exists?|in use|taken|registered)|duplicate (?:key|entry)|unique constraint|\bEEXIST\b",
+];
+
+/// What is not found is a part of the request.
+pub(super) static NOT_ABOUT_DATA: Wording = wording![
+    r"(?i)^\W*(?:tool|method|handler)\b[^:]*not found|no such (?:tool|method|argument|parameter)",
+    r"(?i)\b(?:argument|parameter|param)\b[^:]* not found",
+];
+
+/// Something is absent.
+pub(super) static ABSENCE: Wording = wording![
+    r"(?i)\b(?:required|requires|missing|mandatory|needed|absent)\b|\b(?:must|please|have to|need to) (?:provide|specify|supply|pass|give|send)",
+    r"(?i)\b(?:must be|not) (?:provided|specified|supplied|given|set|present)\b|\bno \w+ (?:given|provided)\b",
+    r"(?i)\b(?:cannot|can't|must not|may not) be (?:empty|blank|null|omitted|left out)\b",
+];
+
+/// Something is there, and is wrong.
+pub(super) static VALIDATION: Wording = wording![
+    r"(?i)\b(?:invalid|validat|malformed|illegal|unsupported|unrecogni[sz]ed|unacceptable|unusable|incorrect|disallowed|forbidden value)",
+    r"(?i)\b(?:bad|wrong|unknown|unexpected|expected|expects|must|should|has to|needs to|rejected|refused)\b",
+    r"(?i)\bnot (?:an?|of|valid|allowed|permitted|supported|accepted|acceptable|in range|one of)\b",
+    r"(?i)\b(?:cannot|can't|may not|failed to|could not|unable to) (?:be|exceed|parse|convert|decode|unmarshal|deserialize)\b",
+    r"(?i)\btoo (?:long|short|large|big|small|many|few|high|low)\b|\b(?:out of|outside) (?:\w+ ){0,2}(?:range|bounds)\b|\bexceeds?\b",
+    r"(?i)\bat (?:least|most)\b|\b(?:greater|less|more|longer|shorter|fewer) than\b|\b(?:does ?n[o']t|not) match",
+    r"(?i)\b(?:above|below) the (?:max|min)|\bviolates\b|\bmismatch",
+];
+
+/// An address in an error can hold any word of the request.
+pub(crate) static URL: Wording = wording![r"[a-z][a-z0-9+]*://\S+"];
+
+/// How a text without `isError` starts that is an error all the same.
+pub(super) static ERROR_TEXT: Wording = wording![
+    r"(?i)^\W*(?:(?:\w+ )?error(?::| -|$)|error (?:\w+ing|in|while|from)\b|failed(?::| to\b)|an error occurred)",
+    r"(?i)^\W*(?:(?:could not|unable to|cannot) \w+|invalid \w+)",
+];
