@@ -82,9 +82,10 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     /// between may be a passing one.
     fn other_reply(&mut self, error: &Said) -> Pending<'q, Option<&'r Reply>> {
         let mut again = self.hearing.case()?;
-        if matches!(again, Reply::Unexplained(_))
-            && self.base_has_worked
+        let may_pass = self.base_has_worked && error.channel != INTERNAL_ERROR;
+        if let (Reply::Unexplained(other), true) = (again, may_pass)
             && !self.is_same(error, again, self.arguments())
+            && !self.change().is_refused_by_name_in(other)
         {
             again = self.hearing.case()?;
         }
