@@ -26,6 +26,7 @@ mod cases;
 mod diff;
 mod error;
 mod format;
+mod headers;
 mod input;
 mod json;
 mod kind;
@@ -56,6 +57,7 @@ use self::schema::{Loaded, SchemaErrorKind};
 pub mod internal {
     pub use crate::cases::name::tool_prefix;
     pub use crate::diff::{Diff, drifted_tools};
+    pub use crate::headers::{InvalidHeader, invalid_header};
     pub use crate::input::files::{
         fingerprint, plan, read_if_present, read_limited, read_settings, read_tools, settings_path,
     };

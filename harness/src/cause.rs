@@ -1,7 +1,9 @@
 //! Why a test ended as it did. `report` has the words for each.
 
+use std::time::Duration;
+
 use mcp_verdict_fuzzer::Error;
-use mcp_verdict_fuzzer::internal::SchemaError;
+use mcp_verdict_fuzzer::internal::{InvalidHeader, SchemaError};
 
 use crate::session::{CallError, SessionError, Stage};
 use crate::snapshot::SnapshotError;
@@ -45,6 +47,9 @@ pub(crate) enum Cause {
     BreaksOutputSchema(String),
     NoReply(Box<SessionError>),
     UnusableSchema,
+    InvalidHeader(InvalidHeader),
+    /// With why each entry of the live list was left out.
+    UnusableTools(Vec<Error>),
     Snapshot(Box<SnapshotError>),
     Settings(Error),
     /// With the pattern, under which every test passes.
@@ -72,6 +77,12 @@ pub(crate) enum Cause {
     /// The tool has changed since `tools.json` was saved.
     Stale,
     OutdatedPlan,
+    /// HTTP clients drop the tool, and `test` fails for that.
+    Dropped {
+        test: String,
+    },
+    ToolHangs,
+    ServerHangs,
 }
 
 /// A rate limit or an outage, which is about no call in particular.
@@ -80,6 +91,7 @@ pub(crate) struct Trouble {
     pub(crate) is_rate_limit: bool,
     /// The words or the status by which it is known.
     pub(crate) sign: String,
+    pub(crate) retry_after: Option<Duration>,
 }
 
 impl Cause {
@@ -89,10 +101,13 @@ impl Cause {
             Self::Proven => Status::Passed,
             Self::NoReply(failed) => match (failed.stage, &failed.error) {
                 (_, CallError::GivenUp) => Status::Ignored,
-                // HTTP turned the request away before the tool could see it.
-                (Stage::Request, CallError::HttpStatus { status: 400..500, .. }) => {
-                    Status::Inconclusive
-                }
+                // HTTP turned the request away before the tool could see it, or the limit is ours.
+                (
+                    Stage::Request,
+                    CallError::HttpStatus { status: 400..500, .. }
+                    | CallError::Unauthorized(_)
+                    | CallError::TooDeep,
+                ) => Status::Inconclusive,
                 _ => Status::Failed,
             },
             Self::AcceptedInvalid
@@ -111,6 +126,8 @@ impl Cause {
             | Self::NoStructuredContent
             | Self::BreaksOutputSchema(_)
             | Self::UnusableSchema
+            | Self::InvalidHeader(_)
+            | Self::UnusableTools(_)
             | Self::Snapshot(_)
             | Self::Settings(_)
             | Self::StaleKnownFailure(_)
@@ -125,10 +142,19 @@ impl Cause {
             | Self::SameError
             | Self::InvalidOutputSchema(_)
             | Self::ResultTooLarge => Status::Inconclusive,
-            Self::SwitchedOff | Self::Destructive | Self::Stale | Self::OutdatedPlan => {
-                Status::Ignored
-            }
+            Self::SwitchedOff
+            | Self::Destructive
+            | Self::Dropped { .. }
+            | Self::ToolHangs
+            | Self::ServerHangs
+            | Self::Stale
+            | Self::OutdatedPlan => Status::Ignored,
         }
+    }
+
+    /// Whether a test that was meant to run did not, and so leaves its rule in doubt.
+    pub(crate) fn is_skipped(&self) -> bool {
+        matches!(self, Self::Stale | Self::Dropped { .. } | Self::ToolHangs | Self::ServerHangs)
     }
 
     /// Whether the server never came up.

@@ -1,9 +1,11 @@
 //! What the user says about the server.
 
-use std::fmt;
+use std::any::{self, Any};
+use std::error::Error;
 use std::pin::Pin;
 use std::process::Command;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use tokio::io::DuplexStream;
 
@@ -19,8 +21,9 @@ pub(crate) enum Way {
     Http(Endpoint),
 }
 
+/// Its future gives what there is to say about how the server ended.
 pub(crate) type Factory =
-    Arc<dyn Fn(DuplexStream) -> Pin<Box<dyn Future<Output = ()>>> + Send + Sync>;
+    Arc<dyn Fn(DuplexStream) -> Pin<Box<dyn Future<Output = Option<String>>>> + Send + Sync>;
 
 #[cfg(feature = "http")]
 #[derive(Default)]
@@ -50,6 +53,9 @@ impl Server {
     /// `factory` is called once per connection, and serves newline-delimited JSON-RPC on the stream
     /// until it closes. Any MCP library and any version of rmcp will do.
     ///
+    /// An error that it returns is shown if it is a `Box<dyn Error>`, an `io::Error` or a `String` in a
+    /// `Result<(), _>`. Unwrap any other, since a panic is shown too.
+    ///
     /// ```
     /// # async fn serve<T>(_: T) {}
     /// let server = mcp_verdict::Server::in_process(|stream| async move {
@@ -64,7 +70,7 @@ impl Server {
     {
         Self(Way::InProcess(Arc::new(move |stream| {
             let serving = factory(stream);
-            Box::pin(async move { drop(serving.await) })
+            Box::pin(async move { describe_end(&serving.await) })
         })))
     }
 
@@ -115,6 +121,26 @@ impl Server {
             _ => panic!("`header` and `allow_remote` apply only to `Server::http`"),
         }
     }
+}
+
+/// `in_process` takes a future with any output, so only known types can be looked into.
+fn describe_end<T: Any>(output: &T) -> Option<String> {
+    fn error<E: fmt::Display + 'static>(output: &dyn Any) -> Option<Option<String>> {
+        Some(output.downcast_ref::<Result<(), E>>()?.as_ref().err().map(E::to_string))
+    }
+    let known = [
+        error::<Box<dyn Error>>,
+        error::<Box<dyn Error + Send + Sync>>,
+        error::<io::Error>,
+        error::<String>,
+        error::<&str>,
+    ];
+    let name = any::type_name::<T>();
+    let unknown = || {
+        name.contains("Result<")
+            .then(|| format!("the server returned a `{name}`; unwrap it to see any error"))
+    };
+    known.iter().find_map(|read| read(output)).unwrap_or_else(unknown)
 }
 
 impl Way {

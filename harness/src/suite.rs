@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mcp_verdict_fuzzer::internal::{Fit, SchemaError, Validator};
+use mcp_verdict_fuzzer::internal::{self, Fit, InvalidHeader, SchemaError, Validator};
 use mcp_verdict_fuzzer::{Plan, ToolPlan, Tools};
 use serde_json::Value;
 
@@ -21,6 +21,7 @@ pub(crate) struct Tool {
     pub(crate) is_destructive: bool,
     /// Each `x-mcp-header`, with the pointer to its argument.
     mirrored: Vec<(String, String)>,
+    invalid_header: OnceLock<Option<InvalidHeader>>,
     input: OnceLock<Option<Validator>>,
     output: OnceLock<Result<Validator, SchemaError>>,
 }
@@ -38,6 +39,7 @@ impl Suite {
                 definition,
                 is_destructive,
                 mirrored,
+                invalid_header: OnceLock::new(),
                 input: OnceLock::new(),
                 output: OnceLock::new(),
             })
@@ -71,7 +73,23 @@ impl Tool {
                 );
             }
         }
-        Call { tool: self.name().to_owned(), arguments: arguments.map(str::to_owned), mirrored }
+        let needs_task = self.definition["execution"]["taskSupport"] == "required";
+        Call {
+            needs_task,
+            tool: self.name().to_owned(),
+            arguments: arguments.map(str::to_owned),
+            mirrored,
+        }
+    }
+
+    pub(crate) fn invalid_header(&self) -> Option<&InvalidHeader> {
+        self.invalid_header
+            .get_or_init(|| internal::invalid_header(&self.definition["inputSchema"]))
+            .as_ref()
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.definition["annotations"]["readOnlyHint"] == true
     }
 
     /// Whether the tool's schema surely allows a call that the plan does not hold.

@@ -34,6 +34,9 @@ lints! {
     // Only a run finds these, and the harness has their words.
     ErrorWithoutFlag "error-without-flag" "",
     UnrepeatableBreakdown "unrepeatable-breakdown" "",
+    AnswersNotification "answers-notification" "",
+    LoneSurrogate "lone-surrogate" "",
+    UnusableTool "unusable-tool" "",
 }
 
 impl Lint {

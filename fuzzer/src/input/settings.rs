@@ -10,10 +10,12 @@ use super::lint_names::Lint;
 use super::toml;
 use crate::{Error, Kind, text};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 12] = [
     "skip",
     "include",
     "timeout",
+    "startup-timeout",
+    "rate-limit",
     "strict",
     "require-success",
     "rejections",
@@ -40,6 +42,10 @@ pub struct Settings {
 pub struct RunSettings {
     /// How long one call may take.
     pub timeout: Duration,
+    /// How long the server may take to answer for the first time.
+    pub startup_timeout: Duration,
+    /// The least time between two calls.
+    pub call_interval: Option<Duration>,
     /// Whether an inconclusive result fails.
     pub strict: bool,
     /// Whether a tool fails for which no valid call got a real success.
@@ -60,6 +66,8 @@ impl Default for RunSettings {
     fn default() -> Self {
         Self {
             timeout: Duration::from_secs(10),
+            startup_timeout: Duration::from_secs(60),
+            call_interval: None,
             strict: false,
             require_success: false,
             allowed: Vec::new(),
@@ -78,6 +86,10 @@ impl Settings {
         let mut settings = Self::default();
         for (key, value) in &table {
             settings.set(key, value)?;
+        }
+        // A longer `timeout` covers the start too.
+        if !table.contains_key("startup-timeout") {
+            settings.run.startup_timeout = settings.run.startup_timeout.max(settings.run.timeout);
         }
         Ok(settings)
     }
@@ -107,11 +119,12 @@ impl Settings {
             "include" => {
                 strings(key, value)?.into_iter().try_for_each(|kind| self.include(kind))?
             }
-            "timeout" => {
-                let seconds =
-                    value.as_f64().filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_TIMEOUT);
-                let wanted = "a number of seconds, above 0 and at most 86400";
-                self.run.timeout = Duration::from_secs_f64(expect(key, wanted, seconds)?);
+            "timeout" => self.run.timeout = seconds(key, value)?,
+            "startup-timeout" => self.run.startup_timeout = seconds(key, value)?,
+            "rate-limit" => {
+                let rate = value.as_f64().filter(|rate| *rate >= 1.0 / LONGEST_TIMEOUT);
+                let rate = expect(key, "a number of calls per second, above 0", rate)?;
+                self.run.call_interval = Some(Duration::from_secs_f64(1.0 / rate));
             }
             "strict" => self.run.strict = expect(key, "true or false", value.as_bool())?,
             "require-success" => {
@@ -188,6 +201,12 @@ fn unknown_key(table: &str, key: &str, valid: &[&str]) -> Error {
 
 fn expect<T>(key: &str, wanted: &str, found: Option<T>) -> Result<T, Error> {
     found.ok_or_else(|| Error::new(format!("`{key}` must be {wanted}")))
+}
+
+fn seconds(key: &str, value: &Value) -> Result<Duration, Error> {
+    let seconds = value.as_f64().filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_TIMEOUT);
+    expect(key, "a number of seconds, above 0 and at most 86400", seconds)
+        .map(Duration::from_secs_f64)
 }
 
 /// A list of strings, or one string on its own.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{Error, json, text};
 
@@ -11,6 +11,8 @@ use crate::{Error, json, text};
 pub struct Tools {
     pub(crate) definitions: BTreeMap<String, Value>,
     is_one_page: bool,
+    /// Why each entry of a server's own list that is not here could not be used.
+    left_out: Vec<Error>,
 }
 
 impl Tools {
@@ -34,17 +36,50 @@ impl Tools {
             return Err(Error::new(format!("`{place}` is not an array")));
         };
         if entries.is_empty() {
-            return Err(Error::new("the tool list is empty, so there is nothing to test"));
+            return Err(empty());
         }
         let mut definitions = BTreeMap::new();
         for (index, entry) in entries.into_iter().enumerate() {
             let place = format!("{place}/{index}");
             let (name, definition) = read_tool(entry, &place)?;
             if definitions.insert(name.clone(), definition).is_some() {
-                return Err(Error::new(format!("duplicate tool name `{name}` at {place}")));
+                return Err(duplicate(&name, &place));
             }
         }
-        Ok(Self { definitions, is_one_page })
+        Ok(Self { definitions, is_one_page, left_out: Vec::new() })
+    }
+
+    /// Takes the entries of a live `tools/list`. One that cannot be used costs only itself.
+    #[doc(hidden)]
+    pub fn of_server(entries: Vec<Value>) -> Result<Self, Error> {
+        let mut tools =
+            Self { definitions: BTreeMap::new(), is_one_page: false, left_out: Vec::new() };
+        for (index, mut entry) in entries.into_iter().enumerate() {
+            let place = format!("/tools/{index}");
+            match json::normalize(&mut entry).and_then(|()| read_tool(entry, &place)) {
+                Ok((name, definition)) => {
+                    let is_new = !tools.definitions.contains_key(&name);
+                    if !is_new {
+                        tools.left_out.push(duplicate(&name, &place));
+                    }
+                    // Which of two the server runs is not known, so the destructive one counts.
+                    if is_new || is_destructive(&definition) {
+                        tools.definitions.insert(name, definition);
+                    }
+                }
+                Err(error) => tools.left_out.push(error),
+            }
+        }
+        if tools.definitions.is_empty() {
+            Err(tools.left_out.pop().unwrap_or_else(empty))
+        } else {
+            Ok(tools)
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn left_out(&self) -> &[Error] {
+        &self.left_out
     }
 
     /// What is suspect about a list that could still be read.
@@ -63,10 +98,12 @@ impl Tools {
     /// Whether the tool says that it destroys things. A tool that says nothing is taken not to.
     #[doc(hidden)]
     pub fn is_destructive(&self, name: &str) -> bool {
-        let hint = |hint: &str| {
-            self.definition(name).is_some_and(|tool| tool["annotations"][hint] == true)
-        };
-        hint("destructiveHint") && !hint("readOnlyHint")
+        self.definition(name).is_some_and(is_destructive)
+    }
+
+    #[doc(hidden)]
+    pub fn is_read_only(&self, name: &str) -> bool {
+        self.definition(name).is_some_and(|tool| tool["annotations"]["readOnlyHint"] == true)
     }
 
     /// The text of a `tools.json`.
@@ -78,6 +115,18 @@ impl Tools {
     pub(crate) fn schemas(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.definitions.iter().map(|(name, tool)| (name.as_str(), &tool["inputSchema"]))
     }
+}
+
+fn is_destructive(tool: &Value) -> bool {
+    tool["annotations"]["destructiveHint"] == true && tool["annotations"]["readOnlyHint"] != true
+}
+
+fn empty() -> Error {
+    Error::new("the tool list is empty, so there is nothing to test")
+}
+
+fn duplicate(name: &str, place: &str) -> Error {
+    Error::new(format!("duplicate tool name `{name}` at {place}"))
 }
 
 fn syntax_error(error: &serde_json::Error) -> Error {
@@ -106,6 +155,23 @@ fn locate(document: &Value) -> Result<(&'static str, &Value), Error> {
     }
 }
 
+/// The Python SDK dumps its field names unless it is asked for the aliases.
+fn use_aliases(fields: &mut Map<String, Value>) {
+    for (field, alias) in [
+        ("input_schema", "inputSchema"),
+        ("output_schema", "outputSchema"),
+        ("destructive_hint", "destructiveHint"),
+        ("read_only_hint", "readOnlyHint"),
+        ("idempotent_hint", "idempotentHint"),
+        ("open_world_hint", "openWorldHint"),
+        ("task_support", "taskSupport"),
+    ] {
+        if let Some(value) = fields.remove(field) {
+            fields.entry(alias).or_insert(value);
+        }
+    }
+}
+
 fn read_tool(entry: Value, place: &str) -> Result<(String, Value), Error> {
     let Value::Object(mut tool) = entry else {
         return Err(Error::new(format!("the tool at {place} is not an object")));
@@ -113,10 +179,10 @@ fn read_tool(entry: Value, place: &str) -> Result<(String, Value), Error> {
     let Some(name) = tool.get("name").and_then(Value::as_str).map(str::to_owned) else {
         return Err(Error::new(format!("the tool at {place} has no `name` string")));
     };
-    // The Python SDK dumps its field names unless it is asked for the aliases.
-    for (field, alias) in [("input_schema", "inputSchema"), ("output_schema", "outputSchema")] {
-        if let Some(schema) = tool.remove(field) {
-            tool.entry(alias).or_insert(schema);
+    use_aliases(&mut tool);
+    for part in ["annotations", "execution"] {
+        if let Some(Value::Object(part)) = tool.get_mut(part) {
+            use_aliases(part);
         }
     }
     if !tool.get("inputSchema").is_some_and(Value::is_object) {

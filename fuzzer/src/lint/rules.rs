@@ -1,7 +1,5 @@
 //! The lints that look inside a valid schema.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
 use super::Lint;
@@ -34,7 +32,9 @@ pub(super) fn check(loaded: &Loaded<'_>, report: &mut impl FnMut(Lint, &str, Str
     }
     linter.root(loaded.root);
     linter.unsatisfiable(&values);
-    linter.headers();
+    for header in crate::headers::invalid_headers(loaded) {
+        (linter.report)(Lint::InvalidHeader, &header.pointer, header.message);
+    }
     values.iter().for_each(|value| linter.value(*value));
     (0..schema.nodes.len()).for_each(|node| linter.own_values(node));
 }
@@ -79,46 +79,6 @@ impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
                     "no value passes this schema".into(),
                 );
             }
-        }
-    }
-
-    fn headers(&mut self) {
-        let mut seen = HashSet::new();
-        for (id, node) in self.schema.nodes.iter().enumerate() {
-            let Some(header) = node.source.get("x-mcp-header") else { continue };
-            let is_token = |name: &&str| {
-                !name.is_empty()
-                    && name.bytes().all(|byte| {
-                        byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte)
-                    })
-            };
-            let steps: Vec<_> = node.pointer.split('/').skip(1).collect();
-            let is_direct = !steps.is_empty()
-                && steps.chunks(2).all(|pair| pair.len() == 2 && pair[0] == "properties");
-            let unfit = Types::FRACTION.or(Types::ARRAY).or(Types::OBJECT);
-            let cause = match header.as_str().filter(is_token) {
-                None => "is not a valid header name",
-                Some(name) if !seen.insert(name.to_ascii_lowercase()) => {
-                    "is used twice, letter case aside"
-                }
-                _ if !is_direct => {
-                    "is not on a property that is reached through `properties` alone"
-                }
-                _ if self
-                    .solver
-                    .solve(&[Fact::Passes(id), Fact::Is(unfit)], Hint::default())
-                    .is_ok() =>
-                {
-                    "is on a property that is not a string, an integer or a boolean"
-                }
-                _ => continue,
-            };
-            let message = format!("{} {cause}, so HTTP clients drop the tool", shown(header));
-            (self.report)(
-                Lint::InvalidHeader,
-                &json::pointer(&node.pointer, "x-mcp-header"),
-                message,
-            );
         }
     }
 

@@ -83,6 +83,9 @@ pub(crate) struct RunArgs {
     /// Run only the tests whose names contain this text. With several, any will do
     #[arg(long, value_name = "TEXT")]
     pub(crate) filter: Vec<String>,
+    /// How many tests run at once, each on a connection of its own
+    #[arg(long, short, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub(crate) jobs: u16,
     /// Write the results as JSON
     #[arg(long, value_name = "FILE")]
     pub(crate) json: Option<PathBuf>,

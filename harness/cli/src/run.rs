@@ -1,11 +1,15 @@
 //! The commands that talk to a server: `capture` and `run`.
 
 use std::error::Error;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::{io, thread};
 
 use mcp_verdict::__cli::{
-    Format, Report, Runner, Session, Status, Suite, TestList, Words, write_atomically,
+    Format, Report, Runner, Session, Suite, TestList, Words, write_atomically,
 };
 use mcp_verdict::Server;
 use mcp_verdict_fuzzer::internal;
@@ -21,8 +25,12 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
     let settings =
         internal::read_settings(args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS)))?;
     let (server, words) = server(&args.server, None)?;
-    let tools = Session::new(server, settings.run.timeout).capture();
-    let text = tools.map_err(|error| words.no_reply_with_stderr(&error))?.to_json();
+    let tools = Session::new(server, &settings.run).capture();
+    let tools = tools.map_err(|error| words.no_reply_with_stderr(&error))?;
+    for error in tools.left_out() {
+        eprintln!("warning: left out of the list: {error}");
+    }
+    let text = tools.to_json();
     match args.out {
         Some(path) => write_atomically(&path, text)?,
         None => print(|out| out.write_all(text.as_bytes()))?,
@@ -34,19 +42,21 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     let path = args.tools.clone().unwrap_or(PathBuf::from(DEFAULT_TOOLS));
     let settings = input::settings(&path)?;
     let (server, words) = server(&args.server, args.tools.as_deref())?;
-    let session = Session::new(server, settings.run.timeout);
+    let session = Session::new(server, &settings.run);
     let tools = match args.tools {
         Some(_) => input::tools(&path)?,
         None => session.capture().map_err(|error| words.no_reply_with_stderr(&error))?,
     };
     let suite = Suite::new(&tools, internal::plan(&tools, &settings, &path)?);
-    let saved = args.tools.is_some().then(|| tools.clone());
-    let runner = Runner::new(TestList::of_cases(suite, saved, settings.run), session);
+    let list = TestList::of_cases(suite, &tools, args.tools.is_some(), settings.run);
+    let runner = Runner::new(list, session);
 
-    let is_clean = run_tests(&runner, &words, &args.filter)?;
+    let selected = select(&runner.list, &args.filter)?;
+    eprint!("{}", Words::announcement(runner.tools_to_call(&selected)));
+    let is_clean = run_tests(&runner, &words, &selected, args.jobs)?;
     if !is_clean
         && args.tools.is_some()
-        && runner.session.capture().is_ok_and(|live| live.to_json() != tools.to_json())
+        && runner.live_list().is_some_and(|live| live.to_json() != tools.to_json())
     {
         eprintln!(
             "warning: the server's tools differ from {}; `capture` and `diff` show how",
@@ -64,40 +74,38 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     if is_unreachable { Ok(ExitCode::from(2)) } else { exit_with(report.has_failed()) }
 }
 
-/// Prints the first failure of each cause as it happens. True if nothing failed or was inconclusive.
-fn run_tests(runner: &Runner, words: &Words, filters: &[String]) -> Result<bool, Box<dyn Error>> {
-    let tests = runner.list.tests().iter().enumerate();
-    let selected: Vec<_> = tests
-        .filter(|(_, test)| {
-            filters.is_empty() || filters.iter().any(|filter| test.name().contains(filter))
-        })
-        .map(|(index, _)| index)
-        .collect();
-    if selected.is_empty() {
-        return Err(if filters.is_empty() {
-            "the plan has no cases".into()
-        } else {
-            format!("no test's name contains `{}`", filters.join("` or `")).into()
-        });
-    }
-    let mut progress = Progress::new(selected.len());
-    let (mut failed, mut is_clean, mut shown) = (0, true, Vec::new());
-    for (done, index) in selected.into_iter().enumerate() {
-        progress.show(done, failed);
-        let outcome = runner.run(index);
-        is_clean &= matches!(outcome.status, Status::Passed | Status::Ignored);
-        failed += usize::from(outcome.status == Status::Failed);
-        if outcome.status == Status::Failed && !outcome.fails_for_strictness() {
-            let likeness = words.likeness(&outcome);
-            if !shown.contains(&likeness) {
-                shown.push(likeness);
-                progress.clear();
-                print(|out| writeln!(out, "{}", words.in_full(&outcome)))?;
-            }
+fn select(list: &TestList, filters: &[String]) -> Result<Vec<usize>, Box<dyn Error>> {
+    let mut selected = Vec::new();
+    for (index, test) in list.tests().iter().enumerate() {
+        if filters.is_empty() || filters.iter().any(|filter| test.name().contains(filter)) {
+            selected.push(index);
         }
     }
-    progress.clear();
-    Ok(is_clean)
+    match (&selected[..], filters) {
+        ([], []) => Err("the plan has no cases".into()),
+        ([], _) => Err(format!("no test's name contains `{}`", filters.join("` or `")).into()),
+        _ => Ok(selected),
+    }
+}
+
+/// True if nothing failed or was inconclusive.
+fn run_tests(runner: &Runner, words: &Words, selected: &[usize], jobs: u16) -> io::Result<bool> {
+    let (next, progress) = (AtomicUsize::new(0), Mutex::new(Progress::new(selected.len(), words)));
+    let work = || {
+        while let Some(index) = selected.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let outcome = runner.run(*index);
+            progress.lock().unwrap_or_else(PoisonError::into_inner).add(&outcome)?;
+        }
+        io::Result::Ok(())
+    };
+    thread::scope(|scope| {
+        let others: Vec<_> = (1..jobs).map(|_| scope.spawn(work)).collect();
+        work()?;
+        others
+            .into_iter()
+            .try_for_each(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })?;
+    Ok(progress.into_inner().unwrap_or_else(PoisonError::into_inner).finish())
 }
 
 fn server(args: &ServerArgs, tools: Option<&Path>) -> Result<(Server, Words), Box<dyn Error>> {

@@ -33,7 +33,7 @@ use self::reply::Clarity;
 pub(crate) use self::reply::{Channel, Reply, Said};
 pub(crate) use self::wordings::Language;
 use crate::cause::{Cause, Status};
-use crate::session::{CallError, SessionError};
+use crate::session::SessionError;
 
 /// How often a case's reply may change before it counts as unrepeatable.
 const MOST_ROUNDS: usize = 4;
@@ -202,7 +202,7 @@ fn is_refusal(reply: &Reply) -> bool {
 
 fn is_crash(reply: &Reply) -> bool {
     match reply {
-        Reply::Missing(failed) => !matches!(failed.error, CallError::HttpStatus { .. }),
+        Reply::Missing(failed) => Cause::NoReply(failed.clone()).status() == Status::Failed,
         other => matches!(other, Reply::Crash(_, Clarity::Clear) | Reply::Panicked(..)),
     }
 }

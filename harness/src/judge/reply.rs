@@ -152,17 +152,19 @@ impl Reply {
     }
 
     pub(crate) fn of_missing(failed: SessionError) -> Self {
-        match failed.error {
-            CallError::HttpStatus { status: status @ (429 | 500..), .. }
-                if failed.stage == Stage::Request =>
-            {
-                Self::Trouble(Trouble {
-                    is_rate_limit: status == 429,
-                    sign: format!("HTTP {status}"),
-                })
+        let (status, retry_after) = match (failed.stage, &failed.error) {
+            (Stage::Request, CallError::Busy { status, retry_after }) => (*status, *retry_after),
+            (Stage::Request, CallError::HttpStatus { status: status @ 500.., .. }) => {
+                (*status, None)
             }
-            _ => Self::Missing(Box::new(failed)),
-        }
+            (Stage::Request, CallError::SessionEnded) => (404, None),
+            _ => return Self::Missing(Box::new(failed)),
+        };
+        Self::Trouble(Trouble {
+            is_rate_limit: status == 429,
+            sign: format!("HTTP {status}"),
+            retry_after,
+        })
     }
 
     /// The reply itself, whatever came on stderr with it.
@@ -200,7 +202,7 @@ impl Reply {
 fn trouble(text: &str) -> Option<Trouble> {
     let rate_limit = wordings::RATE_LIMIT.find(text);
     let sign = rate_limit.or_else(|| wordings::OUTAGE.find(text))?;
-    Some(Trouble { is_rate_limit: rate_limit.is_some(), sign: sign.to_owned() })
+    Some(Trouble { is_rate_limit: rate_limit.is_some(), sign: sign.to_owned(), retry_after: None })
 }
 
 fn is_error_in_disguise(result: &Value) -> bool {

@@ -46,14 +46,14 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
     run_settings.strict |= is_nextest;
 
     let server = (!flags.arguments.list).then(server);
-    let running = server
-        .map(|server| (Words::under_cargo(&server), Session::new(server, run_settings.timeout)));
+    let running =
+        server.map(|server| (Words::under_cargo(&server), Session::new(server, &run_settings)));
     let loaded = settings.and_then(|settings| match &running {
         Some((_, session)) if overwrites => load::overwritten(session, &snapshots, &settings),
         _ => load::saved(cases.table, &snapshots, &settings),
     });
     let list = match loaded {
-        Ok((tools, suite)) => TestList::new(suite, Some(tools), run_settings, Some(snapshots)),
+        Ok((tools, suite)) => TestList::with_snapshots(suite, tools, run_settings, snapshots),
         Err(test) => TestList::of_only(test),
     };
     let Some((words, session)) = running else { return trials::list(&list, &flags, is_nextest) };

@@ -37,7 +37,7 @@ pub(super) fn run(
     let shared = Arc::new((runner, words.clone()));
     let (runner, _) = &*shared;
     let mut trials = Vec::new();
-    let mut is_any_selected = false;
+    let (mut is_any_selected, mut to_run) = (false, Vec::new());
     for (index, test) in runner.list.tests().iter().enumerate() {
         if !flags.admits(&test.name()) {
             continue;
@@ -52,12 +52,17 @@ pub(super) fn run(
             // libtest-mimic will pass over it, but the summary has to count it.
             if flags.arguments.is_ignored(&trial) {
                 runner.run(index);
+            } else {
+                to_run.push(index);
             }
         }
         trials.push(trial);
     }
     if let ([only], false) = (runner.list.tests(), is_any_selected) {
         eprintln!("{}", Notice::NoCases(&only.name()));
+    }
+    if !is_nextest {
+        eprint!("{}", Words::announcement(runner.tools_to_call(&to_run)));
     }
     let has_failed = libtest_mimic::run(&flags.arguments, trials).has_failed();
     let (runner, _) = Arc::into_inner(shared).expect("every trial has ended");

@@ -108,6 +108,9 @@ const CLASSIFY_ERROR: Advice = plain(
     "Take the call, or put the rule that the server applies into the schema. If the error is about the data \
      and not the arguments, add it to `business-errors` in a verdict.toml.",
 );
+const SILENCE: Advice = plain(
+    "Make the tool answer every call, or raise `timeout` in a verdict.toml if it is only slow.",
+);
 const CRASH: Advice =
     plain("Answer such a call with an error of your own. A crash is never a rejection.");
 const PROTOCOL: Advice = plain(
@@ -140,7 +143,8 @@ impl Advice {
             Cause::Proven
             | Cause::Settings(_)
             | Cause::ResultTooLarge
-            | Cause::ValidCallFails { .. } => return None,
+            | Cause::ValidCallFails { .. }
+            | Cause::Dropped { .. } => return None,
             Cause::AcceptedInvalid | Cause::AcceptedThenFailed => {
                 for_accepted(outcome.test.case()?)
             }
@@ -168,6 +172,13 @@ impl Advice {
             Cause::UnusableSchema | Cause::InvalidOutputSchema(_) => {
                 plain("Correct the tool's schema at that place.")
             }
+            Cause::InvalidHeader(_) => plain(
+                "Use a unique HTTP token, on a string, integer or boolean that is reached through `properties` alone.",
+            ),
+            Cause::UnusableTools(_) => plain(
+                "Give each tool a name of its own and an `inputSchema`. Some clients refuse the whole list otherwise.",
+            ),
+            Cause::ToolHangs | Cause::ServerHangs => SILENCE,
             Cause::Snapshot(error) => for_snapshot(error)?,
             Cause::StaleKnownFailure(_) | Cause::UnusedKnownFailures(_) => {
                 plain("Remove the stale entry from [known-failures] in verdict.toml.")
@@ -184,9 +195,9 @@ impl Advice {
             Cause::Unrepeatable => plain(
                 "The same call got different replies. Run the server on data and backends that keep still.",
             ),
-            Cause::Trouble(trouble) if trouble.is_rate_limit => {
-                plain("Lift the server's rate limit for the tests.")
-            }
+            Cause::Trouble(trouble) if trouble.is_rate_limit => plain(
+                "Set `rate-limit` in a verdict.toml to the calls per second that the server takes.",
+            ),
             Cause::Trouble(_) => plain(
                 "Something that the server needs did not answer. Start it, or a stand-in for it.",
             ),
@@ -250,11 +261,16 @@ fn names_an_integer_type(error: &str) -> bool {
 fn for_no_reply(failed: &SessionError) -> Option<Advice> {
     Some(match &failed.error {
         CallError::GivenUp => return None,
+        CallError::Timeout { .. } if failed.is_start_failure() => {
+            plain("If the server is only slow to start, raise `startup-timeout` in a verdict.toml.")
+        }
         _ if failed.is_start_failure() => plain(
             "Check the command or the URL, and that the server comes up by itself and speaks MCP there.",
         ),
-        CallError::Timeout { .. } | CallError::NotReading => plain(
-            "Make the tool answer every call, or raise `timeout` in a verdict.toml if it is only slow.",
+        error if error.is_timeout() => SILENCE,
+        CallError::TooDeep => return None,
+        CallError::Unauthorized(_) => plain(
+            "Give credentials that may use this tool, or set `run = false` for it in a verdict.toml.",
         ),
         CallError::NotJsonRpc(line) if str::from_utf8(line).is_ok() => NOISE,
         CallError::NotJsonRpc(_) | CallError::TooLarge | CallError::WrongId(_) => plain(

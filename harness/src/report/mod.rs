@@ -133,7 +133,7 @@ impl Report {
                 || outcome.known_failure.is_some()
         };
         let is_in_doubt = |outcome: &Outcome| {
-            outcome.status == Status::Inconclusive || outcome.cause == Cause::Stale
+            outcome.status == Status::Inconclusive || outcome.cause.is_skipped()
         };
         self.outcomes().iter().any(is_in_doubt)
             && !self

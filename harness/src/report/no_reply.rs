@@ -1,7 +1,7 @@
 //! Why a request got no response, in words.
 
 use super::Words;
-use crate::session::{CallError, LARGEST_MESSAGE, SessionError, Stage};
+use crate::session::{CallError, EXTENSION, LARGEST_MESSAGE, SessionError, Stage};
 
 const SHOWN_CHARS: usize = 400;
 
@@ -38,6 +38,21 @@ impl Words {
         };
         let seconds = failed.timeout.as_secs_f64();
         match &failed.error {
+            CallError::Timeout { partial } if failed.is_start_failure() => {
+                format!(
+                    "it did not answer within the `startup-timeout` of {seconds} s{}",
+                    after(partial)
+                )
+            }
+            CallError::Unfinished => {
+                format!(
+                    "timed out: the call was still at work after {} s, which is {EXTENSION} times the `timeout`",
+                    seconds * f64::from(EXTENSION)
+                )
+            }
+            CallError::TooDeep => {
+                "the reply is nested deeper than the limit of 127 levels".to_owned()
+            }
             CallError::Timeout { partial } => {
                 format!("timed out: no reply within {seconds} s{}", after(partial))
             }
@@ -68,6 +83,15 @@ impl Words {
             CallError::CannotRun { program, cause } => {
                 format!("cannot run `{}`: {cause}", text(program))
             }
+            CallError::NoWorkingFolder(folder) => {
+                format!("its working folder `{}` does not exist", text(folder))
+            }
+            CallError::UnknownVersions(versions) => {
+                format!(
+                    "it speaks only protocol {}, which this version of mcp-verdict does not know",
+                    text(&versions.join(", "))
+                )
+            }
             CallError::CannotStartThreads(cause) => {
                 format!("cannot start the server's threads: {cause}")
             }
@@ -96,6 +120,13 @@ impl Words {
                  pass them with `--header` or `.header(name, value)`",
                 if *status == 401 { "Unauthorized" } else { "Forbidden" }
             ),
+            CallError::Busy { status, retry_after: Some(wait) } => {
+                format!("the server answered HTTP {status}, and asks to wait {} s", wait.as_secs())
+            }
+            CallError::Busy { status, .. } => format!("the server answered HTTP {status}"),
+            CallError::SessionEnded => {
+                "the server answered HTTP 404 in each new session".to_owned()
+            }
             CallError::InvalidUrl => "the URL is not a valid http:// or https:// one".to_owned(),
             CallError::NotLoopback { host } => format!(
                 "`{}` is not loopback, and the cases really call the tools; to test it anyway, \

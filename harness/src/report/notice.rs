@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use mcp_verdict_fuzzer::internal::printable;
+use mcp_verdict_fuzzer::internal::{count, printable};
 
+use super::Words;
 use crate::snapshot::WriteError;
 
 pub(crate) enum Notice<'n> {
@@ -25,6 +26,20 @@ impl fmt::Display for Notice<'_> {
             Self::NoCases(test) => write!(out, "warning: mcp-verdict has no cases to run; the test `{test}` says why"),
             Self::NotRun(details) => write!(out, "not run: {details}"),
             Self::NotWritten(error) => write!(out, "error: {error}"),
+        }
+    }
+}
+
+impl Words {
+    /// The line before the first call, from the number of tools and of those that are not read-only.
+    pub fn announcement((tools, writing): (usize, usize)) -> String {
+        let verb = if writing == 1 { "is" } else { "are" };
+        match tools {
+            0 => String::new(),
+            _ => format!(
+                "calling {}, of which {writing} {verb} not marked read-only\n",
+                count(tools, "tool")
+            ),
         }
     }
 }

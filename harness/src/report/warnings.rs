@@ -2,6 +2,8 @@
 
 use super::Report;
 use super::advice::Advice;
+use crate::cause::Cause;
+use crate::session::Quirk;
 
 pub(super) struct Warning {
     /// What `lint.allow` silences it by.
@@ -40,6 +42,22 @@ impl Report {
                 advice: None,
             });
         }
+        let has_test_for_list =
+            self.outcomes().iter().any(|outcome| matches!(outcome.cause, Cause::UnusableTools(_)));
+        for quirk in &self.findings.quirks {
+            let (name, tool, message) = match quirk {
+                Quirk::AnswersNotification => ("answers-notification", None, "the server answers a notification, which JSON-RPC forbids".to_owned()),
+                Quirk::LoneSurrogate { tool } => (
+                    "lone-surrogate",
+                    tool.clone(),
+                    "a reply has half of a surrogate pair, which clients in Rust refuse; cut text between characters".to_owned(),
+                ),
+                Quirk::UnusableTool(_) if has_test_for_list => continue,
+                Quirk::UnusableTool(error) => ("unusable-tool", None, self.words.server_text(&error.to_string(), 200)),
+            };
+            warnings.push(Warning { name, tool, message, advice: None });
+        }
+        warnings.sort_by_key(|warning| warning.name);
         warnings.retain(|warning| !self.findings.settings.allowed.contains(&warning.name));
         warnings
     }

@@ -11,7 +11,7 @@ use super::secrets::Secrets;
 use crate::Server;
 use crate::cause::{Cause, Status};
 use crate::judge::{Channel, Language, Said};
-use crate::run::{Outcome, TOOLS_LIST};
+use crate::run::{MOST_FOR_SERVER, MOST_FOR_TOOL, Outcome, TOOLS_LIST};
 use crate::session::SessionError;
 use crate::snapshot::{self, ChangedLine, PlanError, SnapshotError};
 
@@ -231,6 +231,27 @@ impl Words {
             Cause::UnusableSchema => {
                 let problem = outcome.test.tool().and_then(|tool| tool.plan.problem.as_deref());
                 return printable(problem.unwrap_or_default()).into_owned();
+            }
+            Cause::InvalidHeader(header) => {
+                return format!(
+                    "at #{}: {}",
+                    printable(&header.pointer),
+                    printable(&header.message)
+                );
+            }
+            Cause::UnusableTools(errors) => {
+                let errors: Vec<_> = errors
+                    .iter()
+                    .map(|error| self.server_text(&error.to_string(), SHOWN_TEXT))
+                    .collect();
+                return format!("in the server's `tools/list`: {}", errors.join("; "));
+            }
+            Cause::Dropped { test } => return format!("HTTP clients drop the tool; see {test}"),
+            Cause::ToolHangs => {
+                return format!("{MOST_FOR_TOOL} calls to the tool timed out in a row");
+            }
+            Cause::ServerHangs => {
+                return format!("{MOST_FOR_SERVER} calls to the server timed out in a row");
             }
             Cause::Snapshot(error) => return self.snapshot(error),
             Cause::Settings(error) => return error.to_string(),

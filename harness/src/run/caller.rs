@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Runner;
+use super::patience::Retries;
 use crate::judge::Reply;
 use crate::lock;
 use crate::session::{Call, Lease, SessionError, Stage};
@@ -28,12 +29,13 @@ pub(super) struct Caller<'r> {
 
 pub(super) struct Heard {
     pub(super) reply: Reply,
-    pub(super) response: Result<Value, SessionError>,
+    /// `None` if the call was not even made.
+    pub(super) response: Option<Result<Value, SessionError>>,
 }
 
 impl<'r> Caller<'r> {
-    pub(super) fn new(runner: &'r Runner) -> Self {
-        Self { runner, lease: runner.session.lease() }
+    pub(super) fn new(runner: &'r Runner, lease: Lease<'r>) -> Self {
+        Self { runner, lease }
     }
 
     /// Like [`Self::call`], and remembers the reply.
@@ -52,7 +54,10 @@ impl<'r> Caller<'r> {
 
     pub(super) fn call(&mut self, tool: &Tool, arguments: Option<&str>) -> Heard {
         let Runner { patience, memory, .. } = self.runner;
-        let mut retry = 0;
+        if let Some(trouble) = patience.ban() {
+            return Heard { reply: Reply::Trouble(trouble), response: None };
+        }
+        let mut retries = Retries::default();
         loop {
             let heard = self.call_cleanly(tool, arguments);
             let Reply::Trouble(trouble) = &heard.reply else {
@@ -60,26 +65,27 @@ impl<'r> Caller<'r> {
                 return heard;
             };
             let has_server_worked = lock(memory).has_any_worked();
-            let Some(wait) = patience.wait(trouble, retry, has_server_worked) else { return heard };
+            let Some(wait) = patience.wait(trouble, &mut retries, has_server_worked) else {
+                return heard;
+            };
             thread::sleep(wait);
-            retry += 1;
         }
     }
 
     /// A used connection may have broken before the call, so then a new one gets the call again.
     fn call_cleanly(&mut self, tool: &Tool, arguments: Option<&str>) -> Heard {
         let previous = self.lease.take_last_call();
-        let heard = self.call_once(tool.call(arguments));
+        let heard = self.call_once(tool, arguments);
         let (Reply::Missing(failed), Some(previous)) = (&heard.reply, previous) else {
             return heard;
         };
         if !failed.is_breakdown() {
             return heard;
         }
-        let again = self.call_once(tool.call(arguments));
+        let again = self.call_once(tool, arguments);
         match &again.reply {
             Reply::Missing(later) if later.stage != Stage::Request => heard,
-            Reply::Missing(_) => again,
+            Reply::Missing(_) | Reply::Trouble(_) => again,
             _ => {
                 self.investigate(previous, SessionError::clone(failed));
                 again
@@ -87,8 +93,10 @@ impl<'r> Caller<'r> {
         }
     }
 
-    fn call_once(&mut self, call: Call) -> Heard {
-        let response = self.lease.call(call);
+    fn call_once(&mut self, tool: &Tool, arguments: Option<&str>) -> Heard {
+        let response = self.lease.call(tool.call(arguments));
+        let has_timed_out = response.as_ref().is_err_and(|failed| failed.error.is_timeout());
+        lock(&self.runner.hangs).note(tool.name(), has_timed_out);
         let mut reply = match &response {
             Ok(response) => Reply::of(response, &self.runner.list.settings),
             Err(failed) => Reply::of_missing(failed.clone()),
@@ -96,7 +104,7 @@ impl<'r> Caller<'r> {
         if let Some(panic) = self.lease.panic() {
             reply = Reply::Panicked(Box::new(reply), panic);
         }
-        Heard { reply, response }
+        Heard { reply, response: Some(response) }
     }
 
     /// Sees whether the server is still in order after the last call, when no other call would show it.

@@ -9,6 +9,7 @@ use super::{Evidence, Runner};
 use crate::cause::Cause;
 use crate::judge::{self, Need, Question, Reply, Said};
 use crate::lock;
+use crate::session::SessionError;
 use crate::suite::Tool;
 
 type Ending = (Cause, Option<Box<Evidence>>);
@@ -52,7 +53,7 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
     let (heard, stderr) = own.expect("the judge first asks for the case");
     lock(&runner.memory).note_case(tool.name(), is_valid, &heard.reply);
     let cause = match (cause, heard.reply.answer(), &heard.response) {
-        (Cause::Proven, Reply::Success | Reply::Disguised(_), Ok(response)) => {
+        (Cause::Proven, Reply::Success | Reply::Disguised(_), Some(Ok(response))) => {
             check_output(tool, response)
         }
         (cause, ..) => cause,
@@ -60,8 +61,8 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
     if cause == Cause::Proven {
         return (cause, None);
     }
-    let control = control.map(|(call, heard)| (call.into_owned(), said(heard)));
-    (cause, Some(Box::new(Evidence { reply: said(heard), control, stderr })))
+    let control = control.and_then(|(call, heard)| Some((call.into_owned(), said(heard)?)));
+    (cause, said(heard).map(|reply| Box::new(Evidence { reply, control, stderr })))
 }
 
 /// The test that `require-success` adds: the tool's valid calls, until one gets a real success.
@@ -86,11 +87,8 @@ pub(super) fn works(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool) -> En
         if let Reply::Missing(failed) = heard.reply {
             return (Cause::NoReply(failed), None);
         }
-        evidence.get_or_insert_with(|| Evidence {
-            reply: said(heard),
-            control: None,
-            stderr: caller.lease.stderr(),
-        });
+        let stderr = caller.lease.stderr();
+        evidence = evidence.or(said(heard).map(|reply| Evidence { reply, control: None, stderr }));
     }
     if lock(&runner.memory).has_worked(tool.name()) {
         (Cause::Proven, None)
@@ -99,8 +97,8 @@ pub(super) fn works(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool) -> En
     }
 }
 
-fn said(heard: Heard) -> Result<Said, crate::session::SessionError> {
-    heard.response.map(|response| Said::by(&response))
+fn said(heard: Heard) -> Option<Result<Said, SessionError>> {
+    Some(heard.response?.map(|response| Said::by(&response)))
 }
 
 fn check_output(tool: &Tool, response: &Value) -> Cause {

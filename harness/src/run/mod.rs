@@ -2,8 +2,10 @@
 
 mod caller;
 mod case;
-mod drift;
+mod hangs;
 mod known_failures;
+mod list;
+mod live;
 mod memory;
 mod outcome;
 mod patience;
@@ -11,13 +13,14 @@ mod test;
 
 use std::sync::Mutex;
 
-use mcp_verdict_fuzzer::Tools;
 use mcp_verdict_fuzzer::internal::RunSettings;
 
 pub(crate) use self::caller::Aftermath;
 use self::caller::Caller;
-use self::drift::Drift;
-use self::known_failures::KnownFailures;
+use self::hangs::Hangs;
+pub(crate) use self::hangs::{MOST_FOR_SERVER, MOST_FOR_TOOL};
+pub use self::list::TestList;
+use self::live::Live;
 pub(crate) use self::memory::Memory;
 pub(crate) use self::outcome::Evidence;
 pub use self::outcome::Outcome;
@@ -27,68 +30,9 @@ pub(crate) use self::test::TOOLS_LIST;
 pub use self::test::Test;
 use crate::cause::{Cause, Status};
 use crate::lock;
-use crate::session::Session;
+use crate::session::{Quirk, Session};
 use crate::snapshot::Snapshots;
 use crate::suite::{Suite, Tool};
-
-/// The tests that there are to run. Listing them needs no server.
-pub struct TestList {
-    suite: Suite,
-    tests: Vec<Test>,
-    settings: RunSettings,
-    known_failures: KnownFailures,
-    snapshots: Option<Snapshots>,
-    /// `None` if the cases were planned from the live list.
-    drift: Option<Drift>,
-}
-
-impl TestList {
-    /// The tests of the command line. `saved` is the tool list, if it came from a file.
-    #[cfg(feature = "cli")]
-    pub fn of_cases(suite: Suite, saved: Option<Tools>, settings: RunSettings) -> Self {
-        Self::new(suite, saved, settings, None)
-    }
-
-    pub(crate) fn new(
-        suite: Suite,
-        saved: Option<Tools>,
-        settings: RunSettings,
-        snapshots: Option<Snapshots>,
-    ) -> Self {
-        let mut tests = Test::all(&suite, &settings, snapshots.is_some());
-        let known_failures = KnownFailures::new(&settings.known_failures, &tests);
-        let mut unused = known_failures.unused();
-        // The command line reads the same settings, and has no snapshot tests.
-        unused.retain(|pattern| snapshots.is_some() || !pattern.starts_with("snapshot::"));
-        if !unused.is_empty() {
-            tests
-                .push(Test::failing("verdict::known_failures", Cause::UnusedKnownFailures(unused)));
-        }
-        Self { suite, tests, settings, known_failures, snapshots, drift: saved.map(Drift::new) }
-    }
-
-    /// A set-up so broken that one test is all there is.
-    pub(crate) fn of_only(test: Test) -> Self {
-        Self {
-            tests: vec![test],
-            ..Self::new(Suite::default(), None, RunSettings::default(), None)
-        }
-    }
-
-    /// The tests, by the index that [`Runner::run`] takes.
-    pub fn tests(&self) -> &[Test] {
-        &self.tests
-    }
-
-    pub(crate) fn is_held_back(&self, test: &Test) -> bool {
-        test.held_back(&self.settings).is_some()
-    }
-
-    pub(crate) fn is_outdated_plan(&self, test: &Test) -> bool {
-        matches!(test.0, Job::Plan)
-            && self.snapshots.as_ref().is_some_and(Snapshots::is_plan_outdated)
-    }
-}
 
 /// Runs tests against one server, and keeps their outcomes.
 pub struct Runner {
@@ -98,6 +42,7 @@ pub struct Runner {
     pub session: Session,
     memory: Mutex<Memory>,
     patience: Patience,
+    hangs: Mutex<Hangs>,
     aftermaths: Mutex<Vec<Aftermath>>,
     outcomes: Mutex<Vec<(usize, Outcome)>>,
 }
@@ -110,6 +55,7 @@ pub struct Findings {
     pub(crate) late: Vec<usize>,
     /// Those that no test could be blamed for.
     pub(crate) aftermaths: Vec<Aftermath>,
+    pub(crate) quirks: Vec<Quirk>,
     pub(crate) memory: Memory,
     pub(crate) settings: RunSettings,
 }
@@ -122,6 +68,7 @@ impl Runner {
             session,
             memory: Mutex::default(),
             patience: Patience::default(),
+            hangs: Mutex::default(),
             aftermaths: Mutex::default(),
             outcomes: Mutex::default(),
         }
@@ -136,6 +83,7 @@ impl Runner {
             (_, Job::Schema(_)) => Outcome::new(test, Cause::UnusableSchema),
             (_, Job::ToolsList) => Outcome::new(test, self.check_snapshot(Self::check_tools)),
             (_, Job::Plan) => Outcome::new(test, self.check_snapshot(Self::check_plan)),
+            (_, Job::LeftOut(errors)) => Outcome::new(test, Cause::UnusableTools(errors.clone())),
             (_, Job::Fail(_, cause)) => Outcome::new(test, cause.clone()),
         };
         if self.list.settings.strict && outcome.status == Status::Inconclusive {
@@ -148,18 +96,76 @@ impl Runner {
         outcome
     }
 
-    fn run_calls(&self, test: &Test, tool: &Tool) -> Outcome {
-        let drift = self.list.drift.as_ref();
-        let is_stale =
-            match drift.map_or(Ok(false), |drift| drift.affects(tool.name(), &self.session)) {
-                Ok(is_stale) => is_stale,
-                Err(error) => return Outcome::new(test, error.into()),
-            };
-        // On the command line the list is the user's choice, and no snapshot test would fail in its place.
-        if is_stale && self.list.snapshots.is_some() {
-            return Outcome::new(test, Cause::Stale);
+    /// Of these tests, how many tools will be called, and how many of those are not marked read-only.
+    pub fn tools_to_call(&self, indices: &[usize]) -> (usize, usize) {
+        let tests = indices.iter().map(|index| &self.list.tests[*index]);
+        let calling =
+            tests.filter(|test| !matches!(test.0, Job::Schema(_)) && !self.list.is_held_back(test));
+        let mut tools: Vec<_> = calling.filter_map(Test::tool).collect();
+        tools.dedup_by_key(|tool| tool.name());
+        let live = self
+            .list
+            .live
+            .as_ref()
+            .filter(|_| !tools.is_empty())
+            .and_then(|live| live.peek(&self.session));
+        tools.retain(|tool| {
+            live.as_ref().is_none_or(|live| self.held_back_by(live, tool).is_none())
+        });
+        let is_read_only = |tool: &Tool| {
+            tool.is_read_only()
+                && live.as_ref().is_none_or(|live| live.tools.is_read_only(tool.name()))
+        };
+        (tools.len(), tools.iter().filter(|tool| !is_read_only(tool)).count())
+    }
+
+    /// The server's own list, if the cases were planned from a saved one.
+    #[cfg(feature = "cli")]
+    pub fn live_list(&self) -> Option<mcp_verdict_fuzzer::Tools> {
+        Some(self.list.live.as_ref()?.peek(&self.session)?.tools.clone())
+    }
+
+    fn held_back_by(&self, live: &Live, tool: &Tool) -> Option<Cause> {
+        if live.tools.is_destructive(tool.name())
+            && !self.list.settings.tools.contains_key(tool.name())
+        {
+            return Some(Cause::Destructive);
         }
-        let mut caller = Caller::new(self);
+        // On the command line the list is the user's choice, and no snapshot test would fail in its place.
+        (live.has_drifted(tool.name()) && self.list.snapshots.is_some()).then_some(Cause::Stale)
+    }
+
+    /// Why the test makes no call after all, if there is a reason.
+    fn obstacle(&self, test: &Test, tool: &Tool, live: Option<&Live>) -> Option<Cause> {
+        if let Some(cause) = live.and_then(|live| self.held_back_by(live, tool)) {
+            return Some(cause);
+        }
+        if self.session.mirrors_arguments()
+            && let Some(header) = tool.invalid_header()
+        {
+            let first = tool.plan.cases[0].name.clone();
+            return Some(if test.name() == first {
+                Cause::InvalidHeader(header.clone())
+            } else {
+                Cause::Dropped { test: first }
+            });
+        }
+        lock(&self.hangs).reason_to_skip(tool.name())
+    }
+
+    fn run_calls(&self, test: &Test, tool: &Tool) -> Outcome {
+        // A server that starts and cannot list its tools is still tested.
+        let live = match self.list.live.as_ref().map(|live| live.get(&self.session)) {
+            Some(Err(error)) if error.is_start_failure() => {
+                return Outcome::new(test, error.into());
+            }
+            live => live.and_then(Result::ok),
+        };
+        if let Some(cause) = self.obstacle(test, tool, live.as_deref()) {
+            return Outcome::new(test, cause);
+        }
+        let is_stale = live.is_some_and(|live| live.has_drifted(tool.name()));
+        let mut caller = Caller::new(self, self.session.lease());
         if let Err(error) = caller.lease.check_startup() {
             return Outcome::new(test, error.into());
         }
@@ -184,10 +190,18 @@ impl Runner {
     }
 
     fn check_tools(&self, snapshots: &Snapshots) -> Result<Cause, Cause> {
-        let mut lease = self.session.lease();
-        lease.check_startup()?;
-        snapshots.check_tools(&lease.list_tools()?)?;
-        Ok(Cause::Proven)
+        let live = self
+            .list
+            .live
+            .as_ref()
+            .expect("snapshots come with a saved list")
+            .get(&self.session)?;
+        self.session.lease().check_startup()?;
+        snapshots.check_tools(&live.tools)?;
+        Ok(match live.tools.left_out() {
+            [] => Cause::Proven,
+            errors => Cause::UnusableTools(errors.to_vec()),
+        })
     }
 
     fn check_plan(&self, snapshots: &Snapshots) -> Result<Cause, Cause> {
@@ -200,10 +214,9 @@ impl Runner {
 
     /// Ends the server, and gives what happened.
     pub fn finish(self) -> Findings {
-        let mut callers: Vec<_> =
-            (0..self.session.idle_connections()).map(|_| Caller::new(&self)).collect();
-        callers.iter_mut().for_each(Caller::check_aftermath);
-        drop(callers);
+        for lease in self.session.idle_leases() {
+            Caller::new(&self, lease).check_aftermath();
+        }
 
         let mut outcomes = std::mem::take(&mut *lock(&self.outcomes));
         outcomes.sort_by_key(|(index, _)| *index);
@@ -224,6 +237,7 @@ impl Runner {
         });
         let memory = std::mem::take(&mut *lock(&self.memory));
         Findings {
+            quirks: self.session.quirks(),
             suite: self.list.suite,
             outcomes,
             late,

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::cause::Trouble;
 use crate::lock;
+use crate::session::LONGEST_RETRY_WAIT;
 
 /// The milliseconds before each retry.
 const FOR_RATE_LIMIT: &[u64] = &[0, 50, 100, 200, 400, 800, 1_600, 3_200];
@@ -21,32 +22,54 @@ pub(super) struct Patience(Mutex<Outlasted>);
 struct Outlasted {
     outages: HashSet<String>,
     rate_limit: bool,
+    /// A `Retry-After` past our bound, and when it was heard.
+    ban: Option<(Trouble, Instant)>,
+}
+
+/// How long one call has been retried.
+#[derive(Default)]
+pub(super) struct Retries {
+    count: usize,
+    waited: Duration,
 }
 
 impl Patience {
-    /// How long to wait before the retry with this number, from 0. `None` to give up.
+    /// The trouble for which the server has asked to be left alone for longer than we wait.
+    pub(super) fn ban(&self) -> Option<Trouble> {
+        let outlasted = lock(&self.0);
+        let (trouble, since) = outlasted.ban.as_ref()?;
+        (Some(since.elapsed()) < trouble.retry_after).then(|| trouble.clone())
+    }
+
+    /// How long to wait before the next retry. `None` to give up.
     pub(super) fn wait(
         &self,
         trouble: &Trouble,
-        retry: usize,
+        retries: &mut Retries,
         has_server_worked: bool,
     ) -> Option<Duration> {
         let mut outlasted = lock(&self.0);
-        let waits = match trouble.is_rate_limit {
-            true if outlasted.rate_limit => return None,
-            true => FOR_RATE_LIMIT,
-            false if outlasted.outages.contains(&trouble.sign) => return None,
-            false if has_server_worked => FOR_OUTAGE,
-            false => FOR_OUTAGE_FROM_THE_START,
+        let (is_outlasted, waits) = match trouble.is_rate_limit {
+            true => (outlasted.rate_limit, FOR_RATE_LIMIT),
+            false if has_server_worked => (outlasted.outages.contains(&trouble.sign), FOR_OUTAGE),
+            false => (outlasted.outages.contains(&trouble.sign), FOR_OUTAGE_FROM_THE_START),
         };
-        if retry >= waits.len() {
-            if trouble.is_rate_limit {
-                outlasted.rate_limit = true;
-            } else {
-                outlasted.outages.insert(trouble.sign.clone());
-            }
+        let wait = waits.get(retries.count).filter(|_| !is_outlasted);
+        let wait = wait
+            .map(|wait| Duration::from_millis(*wait).max(trouble.retry_after.unwrap_or_default()));
+        if let Some(wait) =
+            wait.filter(|wait| retries.waited.saturating_add(*wait) <= LONGEST_RETRY_WAIT)
+        {
+            *retries = Retries { count: retries.count + 1, waited: retries.waited + wait };
+            return Some(wait);
         }
-        waits.get(retry).copied().map(Duration::from_millis)
+        outlasted.ban = trouble.retry_after.map(|_| (trouble.clone(), Instant::now()));
+        if trouble.is_rate_limit {
+            outlasted.rate_limit = true;
+        } else {
+            outlasted.outages.insert(trouble.sign.clone());
+        }
+        None
     }
 
     /// A call got through, so a rate limit is worth waiting for again.

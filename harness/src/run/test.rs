@@ -24,6 +24,9 @@ pub(super) enum Job {
     Works(Arc<Tool>),
     ToolsList,
     Plan,
+    /// With why each entry of the live list was left out.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    LeftOut(Vec<mcp_verdict_fuzzer::Error>),
     /// It stands for something wrong with the set-up.
     Fail(&'static str, Cause),
 }
@@ -33,8 +36,13 @@ impl Test {
         Self(Job::Fail(name, cause))
     }
 
-    pub(super) fn all(suite: &Suite, settings: &RunSettings, has_snapshots: bool) -> Vec<Self> {
-        let mut jobs = if has_snapshots { vec![Job::ToolsList, Job::Plan] } else { Vec::new() };
+    #[cfg(feature = "cli")]
+    pub(super) fn of_left_out(tools: &mcp_verdict_fuzzer::Tools) -> Self {
+        Self(Job::LeftOut(tools.left_out().to_vec()))
+    }
+
+    pub(super) fn of_suite(suite: &Suite, settings: &RunSettings) -> Vec<Self> {
+        let mut jobs = Vec::new();
         for tool in &suite.tools {
             if tool.plan.problem.is_some() {
                 jobs.push(Job::Schema(Arc::clone(tool)));
@@ -54,6 +62,7 @@ impl Test {
             Job::Schema(tool) => format!("{}::schema", internal::tool_prefix(tool.name())).into(),
             Job::Works(tool) => format!("{}::works", internal::tool_prefix(tool.name())).into(),
             Job::ToolsList => TOOLS_LIST.into(),
+            Job::LeftOut(_) => "server::tools_list".into(),
             Job::Plan => PLAN.into(),
             Job::Fail(name, _) => (*name).into(),
         }

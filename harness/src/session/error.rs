@@ -27,6 +27,8 @@ pub(crate) enum CallError {
     Timeout {
         partial: Vec<u8>,
     },
+    /// It kept reporting progress, or was a task, and did not end within the longer limit.
+    Unfinished,
     NotReading,
     /// `end` is how the server ended, if that is known.
     Closed {
@@ -35,6 +37,7 @@ pub(crate) enum CallError {
     },
     Panic(String),
     TooLarge,
+    TooDeep,
     NotJsonRpc(Vec<u8>),
     WrongId(Vec<u8>),
 
@@ -44,8 +47,11 @@ pub(crate) enum CallError {
         program: String,
         cause: String,
     },
+    NoWorkingFolder(String),
     CannotStartThreads(String),
     ProtocolChanged,
+    /// With the only versions that the server speaks.
+    UnknownVersions(Vec<String>),
     /// With the server's first answer to `initialize`.
     HandshakeRefused(String),
     /// With the response that has none.
@@ -58,6 +64,11 @@ pub(crate) enum CallError {
         body: Vec<u8>,
     },
     Unauthorized(u16),
+    Busy {
+        status: u16,
+        retry_after: Option<Duration>,
+    },
+    SessionEnded,
     InvalidUrl,
     NotLoopback {
         host: String,
@@ -75,6 +86,17 @@ pub(crate) enum CallError {
     OldTransport,
 }
 
+/// Something that a server gets wrong, and that can be worked around.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Quirk {
+    AnswersNotification,
+    LoneSurrogate {
+        tool: Option<String>,
+    },
+    /// An entry of its tool list that had to be left out.
+    UnusableTool(mcp_verdict_fuzzer::Error),
+}
+
 impl SessionError {
     pub(crate) fn is_start_failure(&self) -> bool {
         self.stage == Stage::Connecting
@@ -82,16 +104,40 @@ impl SessionError {
 
     /// Whether the server ended, hung or wrote nonsense, which an earlier call can have made it do.
     pub(crate) fn is_breakdown(&self) -> bool {
-        use CallError::{Closed, NotJsonRpc, NotReading, Panic, Timeout, WrongId};
+        use CallError::{
+            Closed, ConnectionFailed, NotJsonRpc, NotReading, Panic, Timeout, WrongId,
+        };
         self.stage == Stage::Request
             && matches!(
                 self.error,
-                Timeout { .. } | NotReading | Closed { .. } | Panic(_) | NotJsonRpc(_) | WrongId(_)
+                Timeout { .. }
+                    | NotReading
+                    | ConnectionFailed { .. }
+                    | Closed { .. }
+                    | Panic(_)
+                    | NotJsonRpc(_)
+                    | WrongId(_)
             )
     }
 }
 
 impl CallError {
+    /// Whether more could come of the request, or the server is in no state for another.
+    pub(super) fn spoils_connection(&self) -> bool {
+        !matches!(
+            self,
+            Self::HttpStatus { .. }
+                | Self::Unauthorized(_)
+                | Self::Busy { .. }
+                | Self::NoToolList(_)
+                | Self::BadToolList(_)
+        )
+    }
+
+    pub(crate) fn is_timeout(&self) -> bool {
+        matches!(self, Self::Timeout { .. } | Self::Unfinished | Self::NotReading)
+    }
+
     pub(super) const TIMEOUT: Self = Self::Timeout { partial: Vec::new() };
     pub(super) const CLOSED: Self = Self::Closed { end: None, partial: Vec::new() };
 }

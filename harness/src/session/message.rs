@@ -1,10 +1,16 @@
 //! What the client hands to a transport.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 /// The first protocol version without a handshake.
 pub(super) const MODERN: &str = "2026-07-28";
 pub(crate) const LARGEST_MESSAGE: usize = 32 << 20;
+/// How many times its timeout a call may take while it reports progress, or as a task.
+pub(crate) const EXTENSION: u32 = 10;
+/// The most that one request waits in all, where the server says how long to.
+pub(crate) const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(60);
 
 /// One `tools/call`.
 #[derive(Clone)]
@@ -12,6 +18,8 @@ pub(crate) struct Call {
     pub(crate) tool: String,
     /// JSON text, which is sent as it stands. `None` leaves `arguments` out.
     pub(crate) arguments: Option<String>,
+    /// Whether the tool can only be called as a task.
+    pub(crate) needs_task: bool,
     /// The arguments that HTTP repeats in headers, each with its `x-mcp-header`.
     #[cfg_attr(not(feature = "http"), allow(dead_code))]
     pub(crate) mirrored: Vec<(String, Value)>,

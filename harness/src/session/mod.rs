@@ -1,90 +1,103 @@
-//! The connections to the server: made when needed, one per running test, and replaced when broken.
+//! Talking to the server. It takes an owned call, and knows nothing of plans.
 
 mod client;
 mod error;
 mod message;
+mod pool;
 mod transport;
 
 use std::sync::Mutex;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use mcp_verdict_fuzzer::Tools;
+use mcp_verdict_fuzzer::internal::RunSettings;
 use serde_json::Value;
 
-use self::client::{Client, Era};
+use self::client::Client;
 pub use self::error::SessionError;
-pub(crate) use self::error::{CallError, Stage};
-pub(crate) use self::message::{Call, LARGEST_MESSAGE};
-use crate::server::Way;
+pub(crate) use self::error::{CallError, Quirk, Stage};
+pub(crate) use self::message::{Call, EXTENSION, LARGEST_MESSAGE, LONGEST_RETRY_WAIT};
+use self::pool::Pool;
 use crate::{Server, lock};
 
-/// An interpreter or a launcher can take longer to start than a short per-call timeout allows.
-const SHORTEST_START: Duration = Duration::from_secs(5);
+/// How often one request gets a new session because the last has ended.
+const MOST_RENEWALS: usize = 2;
 
 /// The connections to one server. Dropping it ends them.
 pub struct Session {
+    pool: Pool,
     timeout: Duration,
-    idle: Mutex<Vec<Client>>,
-    starter: Mutex<Starter>,
-}
-
-struct Starter {
-    way: Way,
-    era: Option<Era>,
-    has_connected: bool,
-    has_failed: bool,
-    has_reported_noise: bool,
+    /// Under `rate-limit`: the time between two requests, and when the next may start.
+    pace: Option<(Duration, Mutex<Instant>)>,
+    has_reported_noise: AtomicBool,
+    quirks: Mutex<Vec<Quirk>>,
 }
 
 impl Session {
     /// Starts nothing yet.
-    pub fn new(server: Server, timeout: Duration) -> Self {
-        let starter = Starter {
-            way: server.0,
-            era: None,
-            has_connected: false,
-            has_failed: false,
-            has_reported_noise: false,
-        };
-        Self { timeout, idle: Mutex::default(), starter: Mutex::new(starter) }
+    pub fn new(server: Server, settings: &RunSettings) -> Self {
+        Self {
+            pool: Pool::new(server.0, settings.startup_timeout),
+            timeout: settings.timeout,
+            pace: settings.call_interval.map(|interval| (interval, Mutex::new(Instant::now()))),
+            has_reported_noise: AtomicBool::new(false),
+            quirks: Mutex::default(),
+        }
     }
 
     /// The server's tools, outside any test.
     pub fn capture(&self) -> Result<Tools, SessionError> {
-        self.lease().list_tools()
+        self.lease().request(Client::list_tools)
     }
 
     /// Whether connecting was tried, and has never worked.
     #[cfg(feature = "cli")]
     pub fn is_unreachable(&self) -> bool {
-        let starter = lock(&self.starter);
-        starter.has_failed && !starter.has_connected
+        let state = self.pool.state();
+        state.has_given_up && !state.has_connected
     }
 
-    pub(crate) fn idle_connections(&self) -> usize {
-        lock(&self.idle).len()
+    /// Whether arguments are repeated in headers, which is known once the server has been reached.
+    pub(crate) fn mirrors_arguments(&self) -> bool {
+        let habits = self.pool.state().habits;
+        !habits.is_stream && habits.is_modern == Some(true)
+    }
+
+    /// What the server has got slightly wrong, each thing once.
+    pub(crate) fn quirks(&self) -> Vec<Quirk> {
+        lock(&self.quirks).clone()
     }
 
     pub(crate) fn lease(&self) -> Lease<'_> {
-        Lease { session: self, client: lock(&self.idle).pop(), kept_stderr: String::new() }
+        Lease { session: self, client: None, kept_stderr: String::new() }
     }
 
-    fn connect(&self) -> Result<Client, SessionError> {
-        let starter = &mut *lock(&self.starter);
-        let timeout = self.timeout.max(SHORTEST_START);
-        let client = if starter.has_failed {
-            Err((CallError::GivenUp, String::new()))
-        } else {
-            Client::connect(&mut starter.way, &mut starter.era, timeout)
-        };
-        starter.has_connected |= client.is_ok();
-        starter.has_failed |= client.is_err();
-        client.map_err(|(error, stderr)| SessionError {
-            stage: Stage::Connecting,
-            error,
-            timeout,
-            stderr,
-        })
+    /// A hold on each connection that no test is using.
+    pub(crate) fn idle_leases(&self) -> Vec<Lease<'_>> {
+        let clients = std::iter::from_fn(|| self.pool.take_idle());
+        clients
+            .map(|client| Lease { session: self, client: Some(client), kept_stderr: String::new() })
+            .collect()
+    }
+
+    fn wait_for_turn(&self) {
+        let Some((interval, next)) = &self.pace else { return };
+        let mut next = lock(next);
+        let turn = (*next).max(Instant::now());
+        *next = turn + *interval;
+        drop(next);
+        thread::sleep(turn.saturating_duration_since(Instant::now()));
+    }
+
+    fn collect_quirks(&self, client: &mut Client) {
+        for quirk in client.quirks.drain(..) {
+            let mut known = lock(&self.quirks);
+            if !known.contains(&quirk) {
+                known.push(quirk);
+            }
+        }
     }
 }
 
@@ -99,11 +112,11 @@ pub(crate) struct Lease<'s> {
 impl Lease<'_> {
     /// Gives the JSON-RPC response: an object with a `result` or an `error`.
     pub(crate) fn call(&mut self, call: Call) -> Result<Value, SessionError> {
-        self.request(|client, timeout| {
-            let response = client.call(&call, timeout)?;
+        let response = self.request(|client, timeout| client.call(&call, timeout))?;
+        if let Some(client) = &mut self.client {
             client.last_call = Some(call);
-            Ok(response)
-        })
+        }
+        Ok(response)
     }
 
     /// The last call that this connection answered, whichever test made it.
@@ -113,14 +126,16 @@ impl Lease<'_> {
 
     /// Waits for `linger`, and then makes a request that calls no tool.
     pub(crate) fn check_alive(&mut self, linger: Duration) -> Result<(), SessionError> {
-        std::thread::sleep(linger);
+        thread::sleep(linger);
         self.request(Client::check_alive)
     }
 
     /// Ends the connection, and gives the standard error of its last call.
     pub(crate) fn hang_up(&mut self) -> String {
         let stderr = self.stderr();
-        self.client = None;
+        if let Some(client) = self.client.take() {
+            self.session.pool.close(client);
+        }
         stderr
     }
 
@@ -129,16 +144,10 @@ impl Lease<'_> {
         self.client.as_ref()?.panic()
     }
 
-    pub(crate) fn list_tools(&mut self) -> Result<Tools, SessionError> {
-        self.request(Client::list_tools)
-    }
-
-    /// Fails for the first test that meets a server which printed to stdout while it started.
+    /// Connects. It fails for the first test that meets a server which printed to stdout while it started.
     pub(crate) fn check_startup(&mut self) -> Result<(), SessionError> {
-        let Some(line) = self.request(|client, _| Ok(client.startup_noise.take()))? else {
-            return Ok(());
-        };
-        if std::mem::replace(&mut lock(&self.session.starter).has_reported_noise, true) {
+        let Some(line) = self.connect()?.startup_noise.take() else { return Ok(()) };
+        if self.session.has_reported_noise.swap(true, Ordering::Relaxed) {
             return Ok(());
         }
         let (error, timeout) = (CallError::NotJsonRpc(line), self.session.timeout);
@@ -149,25 +158,45 @@ impl Lease<'_> {
         self.client.as_ref().map_or_else(|| self.kept_stderr.clone(), Client::stderr)
     }
 
+    fn connect(&mut self) -> Result<&mut Client, SessionError> {
+        Ok(match &mut self.client {
+            Some(client) => client,
+            empty => empty.insert(self.session.pool.take()?),
+        })
+    }
+
     fn request<T>(
         &mut self,
-        send: impl FnOnce(&mut Client, Duration) -> Result<T, CallError>,
+        mut send: impl FnMut(&mut Client, Duration) -> Result<T, CallError>,
     ) -> Result<T, SessionError> {
-        let mut client = self.client.take().map_or_else(|| self.session.connect(), Ok)?;
-        let timeout = self.session.timeout;
-        let answer = send(&mut client, timeout).map_err(|error| SessionError {
-            stage: Stage::Request,
-            error,
-            timeout,
-            stderr: client.stderr(),
-        })?;
-        self.client = Some(client);
-        Ok(answer)
+        let (session, mut renewals) = (self.session, 0);
+        loop {
+            let client = self.connect()?;
+            session.wait_for_turn();
+            let answer = send(client, session.timeout);
+            session.collect_quirks(client);
+            let error = match answer {
+                Ok(answer) => return Ok(answer),
+                Err(error) => error,
+            };
+            let stderr = if error.spoils_connection() { self.hang_up() } else { self.stderr() };
+            if error != CallError::SessionEnded || renewals == MOST_RENEWALS {
+                return Err(SessionError {
+                    stage: Stage::Request,
+                    error,
+                    timeout: session.timeout,
+                    stderr,
+                });
+            }
+            renewals += 1;
+        }
     }
 }
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        lock(&self.session.idle).extend(self.client.take());
+        if let Some(client) = self.client.take() {
+            self.session.pool.give_back(client);
+        }
     }
 }

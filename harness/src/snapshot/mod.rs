@@ -72,8 +72,9 @@ impl Snapshots {
 
     /// Writes the files that do not say the same already, so that cargo sees no needless change.
     pub(crate) fn overwrite(&self, live: &Tools, suite: &Suite) -> Result<(), WriteError> {
-        if self.read_tools().ok().as_ref() != Some(live) {
-            write_atomically(&self.tools_path, live.to_json())?;
+        let list = live.to_json();
+        if !self.read_tools().is_ok_and(|saved| saved.to_json() == list) {
+            write_atomically(&self.tools_path, list)?;
         }
         let plan = plan_file::render(suite);
         if self.compare_plan(&plan).is_err() {

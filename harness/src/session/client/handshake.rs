@@ -1,125 +1,188 @@
 //! Finding out which era of the protocol a server speaks, and connecting in it.
 
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Client, Response};
+use super::{Client, json_rpc_error, patiently};
+use crate::lock;
 use crate::server::Way;
 use crate::session::error::CallError;
 use crate::session::message::MODERN;
 use crate::session::transport;
 
+/// Newest first. Only the first has tasks.
 const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const UNSUPPORTED_VERSION: i64 = -32022;
 macro_rules! client_info {
     () => {
         concat!(r#"{"name":"mcp-verdict","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#)
     };
 }
+/// The members of `_meta` that every request has in 2026-07-28.
 pub(super) const META: &str = concat!(
-    r#""_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","#,
+    r#""io.modelcontextprotocol/protocolVersion":"2026-07-28","#,
     r#""io.modelcontextprotocol/clientCapabilities":{},"#,
     r#""io.modelcontextprotocol/clientInfo":"#,
     client_info!(),
-    "}",
 );
 
 /// Some older servers never answer a method that they do not know.
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::session) enum Era {
-    /// `server/discover`, and `_meta` on every request.
-    Modern,
-    /// `initialize`.
-    Legacy,
+/// What one connection has found out about the server, and the next need not.
+#[derive(Clone, Copy, Default)]
+pub(in crate::session) struct Habits {
+    /// Whether it speaks 2026-07-28, which has no `initialize`.
+    pub(in crate::session) is_modern: Option<bool>,
+    /// Whether a second request can be sent while the answer to the first may still come.
+    pub(in crate::session) is_stream: bool,
+    pub(in crate::session) answers_notifications: bool,
 }
 
 impl Client {
-    /// Starts the server and connects. `era` is filled in, so that a restart need not probe again.
-    /// An error comes with the end of the server's standard error.
+    /// Starts the server and connects. An error comes with the end of the server's standard error.
     pub(in crate::session) fn connect(
-        way: &mut Way,
-        era: &mut Option<Era>,
+        way: &Mutex<Way>,
+        habits: Habits,
         timeout: Duration,
     ) -> Result<Self, (CallError, String)> {
-        let mut client = Self::new(transport::open(way).map_err(|error| (error, String::new()))?);
-        let was_probing = era.is_none();
-        let patience = if was_probing && way.is_stream() { PROBE_PATIENCE } else { timeout };
-        match client.shake_hands(era, patience, timeout) {
+        let transport = transport::open(&mut lock(way)).map_err(|error| (error, String::new()))?;
+        let mut client = Self::new(transport, habits);
+        let was_probing = habits.is_modern.is_none();
+        match client.shake_hands(timeout) {
             Ok(true) => Ok(Self { is_starting: false, ..client }),
             // rmcp before 3 ends the connection over a first message that is not `initialize`.
             Ok(false) | Err(CallError::Closed { .. } | CallError::Panic(_)) if was_probing => {
+                let is_modern = client.habits.is_modern.or(Some(false));
                 drop(client);
-                era.get_or_insert(Era::Legacy);
-                Self::connect(way, era, timeout)
+                Self::connect(way, Habits { is_modern, ..habits }, timeout)
             }
             Ok(false) => Err((CallError::ProtocolChanged, client.stderr())),
-            Err(CallError::Timeout { .. }) if client.startup_noise.is_some() => Err((
-                CallError::NotJsonRpc(client.startup_noise.take().unwrap_or_default()),
-                client.stderr(),
-            )),
-            Err(error) => Err((error, client.stderr())),
+            Err(error) => match (error, client.startup_noise.take()) {
+                (CallError::Timeout { .. }, Some(noise)) => {
+                    Err((CallError::NotJsonRpc(noise), client.stderr()))
+                }
+                (error, _) => Err((error, client.stderr())),
+            },
         }
     }
 
     /// False if the era is now known, but a fresh connection is needed to speak it.
-    fn shake_hands(
-        &mut self,
-        era: &mut Option<Era>,
-        patience: Duration,
-        timeout: Duration,
-    ) -> Result<bool, CallError> {
-        if *era != Some(Era::Legacy) {
-            self.version = Some(MODERN.to_owned());
-            match self.request("server/discover", "", None, patience) {
-                Ok(response) if offers_modern(&response) => {
-                    *era = Some(Era::Modern);
-                    return Ok(true);
-                }
-                Err(error) if era.is_some() => return Err(error),
-                Err(CallError::Timeout { .. }) => self.abandoned = Some(self.last_id),
-                Ok(_) | Err(CallError::HttpStatus { .. } | CallError::WrongId(_)) => {}
-                Err(error) => return Err(error),
+    fn shake_hands(&mut self, timeout: Duration) -> Result<bool, CallError> {
+        let mut offered = Vec::new();
+        if self.habits.is_modern != Some(false) {
+            let response = self.discover(timeout)?;
+            if offers_modern(&response) {
+                self.habits.is_modern = Some(true);
+                return Ok(true);
             }
+            offered = versions_in(&response);
             self.version = None;
         }
-        let initialized = self.initialize(timeout);
+        let initialized = self.initialize(offered, timeout);
         // A server that was only slow to start has now been spoken to in both eras.
         if self.late_reply.take().is_some_and(|response| offers_modern(&response)) {
-            *era = Some(Era::Modern);
-            return Ok(false);
+            (self.habits.is_modern, self.version) = (Some(true), Some(MODERN));
+            return Ok(matches!(
+                initialized,
+                Err(CallError::UnknownVersions(_) | CallError::HandshakeRefused(_))
+            ));
         }
         initialized?;
-        *era = Some(Era::Legacy);
+        self.habits.is_modern = Some(false);
         Ok(true)
     }
 
-    fn initialize(&mut self, timeout: Duration) -> Result<(), CallError> {
+    /// `Null` for the ways in which a server of the older era shows that it does not know the method.
+    fn discover(&mut self, timeout: Duration) -> Result<Value, CallError> {
+        let is_probing = self.habits.is_modern.is_none();
+        let patience =
+            if is_probing && self.habits.is_stream { PROBE_PATIENCE.min(timeout) } else { timeout };
+        self.version = Some(MODERN);
+        let mut answer = self.patient_request("server/discover", "", patience);
+        // One that refuses the version and lists it all the same, as in the middle of a roll-out, gets another try.
+        if answer.as_ref().is_ok_and(|response| {
+            response["error"].is_object()
+                && versions_in(response).iter().any(|version| version == MODERN)
+        }) {
+            answer = self.patient_request("server/discover", "", patience);
+        }
+        match answer {
+            Err(CallError::Timeout { .. }) if is_probing => {
+                self.abandoned = Some(self.last_id);
+                Ok(Value::Null)
+            }
+            Err(CallError::HttpStatus { .. } | CallError::WrongId(_)) if is_probing => {
+                Ok(Value::Null)
+            }
+            other => other,
+        }
+    }
+
+    /// `offered` are the versions that the server has said it speaks, if it has.
+    fn initialize(&mut self, mut offered: Vec<String>, timeout: Duration) -> Result<(), CallError> {
         let mut first_refusal = None;
         // A server should offer its own version in return, but some refuse one that they do not know.
         for version in LEGACY {
+            if !offered.is_empty() && !offered.iter().any(|known| known == version) {
+                continue;
+            }
             let params = format!(
                 r#""protocolVersion":"{version}","capabilities":{{}},"clientInfo":{}"#,
                 client_info!()
             );
-            let response = self.request("initialize", &params, None, timeout)?;
+            let response = self.patient_request("initialize", &params, timeout)?;
             if response["result"].is_object() {
-                let agreed = response["result"]["protocolVersion"]
-                    .as_str()
-                    .filter(|agreed| LEGACY.contains(agreed));
-                self.version = Some(agreed.unwrap_or(version).to_owned());
-                let notification = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
-                return self.send_without_reply(&notification, Instant::now() + timeout);
+                return self.accept(&response["result"], version, timeout);
             }
+            offered =
+                Some(versions_in(&response)).filter(|listed| !listed.is_empty()).unwrap_or(offered);
             first_refusal.get_or_insert(response);
         }
-        Err(CallError::HandshakeRefused(first_refusal.unwrap_or_default().to_string()))
+        Err(match first_refusal {
+            Some(refusal)
+                if offered.is_empty() || offered.iter().any(|known| LEGACY.contains(&&**known)) =>
+            {
+                CallError::HandshakeRefused(refusal.to_string())
+            }
+            _ => CallError::UnknownVersions(offered),
+        })
+    }
+
+    fn accept(&mut self, result: &Value, asked: &str, timeout: Duration) -> Result<(), CallError> {
+        let agreed = result["protocolVersion"].as_str().unwrap_or(asked);
+        let known = LEGACY.into_iter().find(|known| *known == agreed);
+        self.version =
+            Some(known.ok_or_else(|| CallError::UnknownVersions(vec![agreed.to_owned()]))?);
+        self.takes_tasks = agreed == LEGACY[0]
+            && result["capabilities"]["tasks"]["requests"]["tools"]["call"].is_object();
+
+        let notification = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+        match patiently(|| self.send_without_reply(&notification, Instant::now() + timeout)) {
+            Err(CallError::HttpStatus { body, .. }) if json_rpc_error(&body).is_some() => {
+                self.note_answered_notification()
+            }
+            sent => sent?,
+        }
+        self.follows_notification = self.habits.is_stream;
+        self.transport.listen();
+        Ok(())
     }
 }
 
-fn offers_modern(response: &Response) -> bool {
-    response["result"]["supportedVersions"]
-        .as_array()
-        .is_some_and(|versions| versions.iter().any(|version| version == MODERN))
+/// The versions that a result of `server/discover` or an error about the version lists.
+fn versions_in(response: &Value) -> Vec<String> {
+    let error = &response["error"];
+    let listed = if error["code"] == UNSUPPORTED_VERSION {
+        &error["data"]["supported"]
+    } else {
+        &response["result"]["supportedVersions"]
+    };
+    listed.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+fn offers_modern(response: &Value) -> bool {
+    response["result"].is_object() && versions_in(response).iter().any(|version| version == MODERN)
 }

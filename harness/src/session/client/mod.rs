@@ -2,51 +2,75 @@
 //! SDK would hide: noise on stdout, a wrong id, an error with no id.
 
 mod handshake;
+mod incoming;
+mod tools;
 
-use std::collections::HashSet;
 use std::fmt::Write;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use mcp_verdict_fuzzer::Tools;
 use serde_json::{Value, json};
 
-pub(super) use self::handshake::Era;
-use super::error::CallError;
-use super::message::{Call, LARGEST_MESSAGE, MODERN, Outgoing};
+pub(super) use self::handshake::Habits;
+use super::error::{CallError, Quirk};
+use super::message::{Call, EXTENSION, LONGEST_RETRY_WAIT, MODERN, Outgoing};
 use super::transport::Transport;
 
 const METHOD_NOT_FOUND: i64 = -32601;
-const MOST_PAGES: usize = 10_000;
-
-/// A JSON-RPC response: an object with a `result` or an `error`.
-pub(super) type Response = Value;
+/// The only version in which messages can come in an array.
+const WITH_BATCHES: &str = "2025-03-26";
+const TO_CANCEL: Duration = Duration::from_millis(500);
 
 pub(super) struct Client {
     transport: Box<dyn Transport>,
     /// `None` until the handshake has settled it.
-    version: Option<String>,
+    version: Option<&'static str>,
+    habits: Habits,
+    takes_tasks: bool,
     last_id: u64,
     /// A request that was given up on or answered without an id, and whose reply may yet come.
     abandoned: Option<u64>,
-    late_reply: Option<Response>,
+    late_reply: Option<Value>,
+    /// Whether a notification is the last thing that the server can have read, apart from the request in flight.
+    follows_notification: bool,
     is_starting: bool,
     /// The first line on stdout that was not JSON-RPC, if one came before the handshake was done.
     pub(super) startup_noise: Option<Vec<u8>>,
     pub(super) last_call: Option<Call>,
+    /// Those that have not been collected yet.
+    pub(super) quirks: Vec<Quirk>,
+}
+
+/// A request that awaits its response.
+struct InFlight<'c> {
+    call: Option<&'c Call>,
+    timeout: Duration,
+    deadline: Instant,
+    /// How far progress notifications can move the deadline.
+    last_deadline: Instant,
+    response: Option<Value>,
 }
 
 impl Client {
-    fn new(transport: Box<dyn Transport>) -> Self {
+    fn new(transport: Box<dyn Transport>, habits: Habits) -> Self {
         Self {
             transport,
             version: None,
+            habits,
+            takes_tasks: false,
             last_id: 0,
             abandoned: None,
             late_reply: None,
+            follows_notification: false,
             is_starting: true,
             startup_noise: None,
             last_call: None,
+            quirks: Vec::new(),
         }
+    }
+
+    pub(super) fn habits(&self) -> Habits {
+        self.habits
     }
 
     pub(super) fn stderr(&self) -> String {
@@ -57,156 +81,211 @@ impl Client {
         self.transport.panic()
     }
 
-    /// Any response will do. Not every server answers `ping`, and 2026-07-28 has none.
-    pub(super) fn check_alive(&mut self, timeout: Duration) -> Result<(), CallError> {
-        self.request("tools/list", "", None, timeout).map(drop)
+    fn is_modern(&self) -> bool {
+        self.version == Some(MODERN)
     }
 
-    pub(super) fn call(&mut self, call: &Call, timeout: Duration) -> Result<Response, CallError> {
-        self.transport.forget_stderr();
-        let mut params = format!("\"name\":{}", json!(call.tool));
-        if let Some(arguments) = &call.arguments {
-            params.push_str(",\"arguments\":");
-            params.push_str(arguments);
-        }
-        self.request("tools/call", &params, Some(call), timeout)
+    /// Waits while the server is busy. A tool call is not for this, since a run keeps track of those waits.
+    fn patient_request(
+        &mut self,
+        method: &str,
+        params: &str,
+        timeout: Duration,
+    ) -> Result<Value, CallError> {
+        patiently(|| self.request(method, params, None, timeout))
     }
 
-    /// Every page of `tools/list`.
-    pub(super) fn list_tools(&mut self, timeout: Duration) -> Result<Tools, CallError> {
-        let (mut tools, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
-        let mut params = String::new();
-        loop {
-            let mut response = self.request("tools/list", &params, None, timeout)?;
-            bytes += response.to_string().len();
-            let Some(Value::Array(page)) = response.pointer_mut("/result/tools").map(Value::take)
-            else {
-                return Err(CallError::NoToolList(response.to_string()));
-            };
-            tools.extend(page);
-            let Some(cursor) =
-                response["result"].get("nextCursor").filter(|cursor| !cursor.is_null())
-            else {
-                break;
-            };
-            params = format!("\"cursor\":{cursor}");
-            if !cursors.insert(params.clone())
-                || cursors.len() > MOST_PAGES
-                || bytes > LARGEST_MESSAGE
-            {
-                return Err(CallError::EndlessPages);
-            }
-        }
-        Tools::from_value(json!({"tools": tools})).map_err(CallError::BadToolList)
-    }
-
-    /// `params` is the members of the parameters object, without the braces.
+    /// Gives the response. `params` is the members of the parameters object, without the braces.
     fn request(
         &mut self,
         method: &str,
         params: &str,
         call: Option<&Call>,
         timeout: Duration,
-    ) -> Result<Response, CallError> {
-        let deadline = Instant::now() + timeout;
+    ) -> Result<Value, CallError> {
         self.last_id += 1;
-        let mut text = String::with_capacity(384 + params.len());
-        let _ = write!(
-            text,
-            r#"{{"jsonrpc":"2.0","id":{},"method":"{method}","params":{{{params}"#,
-            self.last_id
-        );
-        if self.version.as_deref() == Some(MODERN) {
-            text.push_str(if params.is_empty() { "" } else { "," });
-            text.push_str(handshake::META);
-        }
-        text.push_str("}}\n");
-        let message =
-            Outgoing { text: &text, request: Some(method), version: self.version.as_deref(), call };
-        match self.transport.send(&message, deadline) {
+        let text = self.request_text(method, params, call.is_some());
+        let start = Instant::now();
+        let mut flight = InFlight {
+            call,
+            timeout,
+            deadline: start + timeout,
+            last_deadline: start + timeout * EXTENSION,
+            response: None,
+        };
+        self.transport.send(
+            &Outgoing { text: &text, request: Some(method), version: self.version, call },
+            flight.deadline,
+        )?;
+        match self.await_response(&mut flight) {
             // An error in the body of an HTTP error answers this request, whatever its id says.
             Err(CallError::HttpStatus { status, body }) => {
-                match serde_json::from_slice::<Value>(&body) {
-                    Ok(response)
-                        if response["error"]["code"].is_i64() && response["jsonrpc"] == "2.0" =>
-                    {
-                        Ok(response)
-                    }
-                    _ => Err(CallError::HttpStatus { status, body }),
-                }
+                json_rpc_error(&body).ok_or(CallError::HttpStatus { status, body })
             }
-            sent => sent.and_then(|()| self.response(deadline)),
+            Err(timeout @ CallError::Timeout { .. }) if !self.is_starting => {
+                self.cancel();
+                Err(if flight.deadline == flight.last_deadline {
+                    CallError::Unfinished
+                } else {
+                    timeout
+                })
+            }
+            other => other,
+        }
+    }
+
+    fn request_text(&self, method: &str, params: &str, wants_progress: bool) -> String {
+        let id = self.last_id;
+        let mut text = String::with_capacity(384 + params.len());
+        let _ =
+            write!(text, r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params}"#);
+        let comma = if params.is_empty() { "" } else { "," };
+        let _ = match (self.is_modern(), wants_progress) {
+            (true, true) => {
+                write!(text, r#"{comma}"_meta":{{{},"progressToken":{id}}}"#, handshake::META)
+            }
+            (true, false) => write!(text, r#"{comma}"_meta":{{{}}}"#, handshake::META),
+            (false, true) => write!(text, r#"{comma}"_meta":{{"progressToken":{id}}}"#),
+            (false, false) => Ok(()),
+        };
+        text + "}}\n"
+    }
+
+    /// Over HTTP, 2026-07-28 has no such notification: closing the stream does it.
+    fn cancel(&mut self) {
+        if self.habits.is_stream || !self.is_modern() {
+            let params = json!({"requestId": self.last_id, "reason": "timed out"});
+            let notification =
+                json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params});
+            let _ = self.send_without_reply(&notification, Instant::now() + TO_CANCEL);
         }
     }
 
     fn send_without_reply(&mut self, message: &Value, deadline: Instant) -> Result<(), CallError> {
         let text = format!("{message}\n");
-        self.transport.send(
-            &Outgoing { text: &text, version: self.version.as_deref(), ..Outgoing::default() },
-            deadline,
-        )
+        self.transport
+            .send(&Outgoing { text: &text, version: self.version, ..Outgoing::default() }, deadline)
     }
 
-    fn response(&mut self, deadline: Instant) -> Result<Response, CallError> {
-        let mut response = None;
+    fn await_response(&mut self, flight: &mut InFlight<'_>) -> Result<Value, CallError> {
         loop {
             // What came along with the reply is still this call's doing, not the next one's.
-            if let Some(response) = response.take_if(|_| !self.transport.has_more()) {
+            if let Some(response) = flight.response.take_if(|_| !self.transport.has_more()) {
                 return Ok(response);
             }
-            if Instant::now() > deadline {
-                return response.ok_or(CallError::TIMEOUT);
+            if Instant::now() > flight.deadline {
+                return flight.response.take().ok_or(CallError::TIMEOUT);
             }
-            let line = self.transport.receive(deadline)?;
-            if let Some(found) = self.take_in(line, response.is_none(), deadline)? {
-                response = Some(found);
+            let line = self.transport.receive(flight.deadline)?;
+            let parsed = incoming::parse(&line)?;
+            if parsed.had_lone_surrogate {
+                self.quirks
+                    .push(Quirk::LoneSurrogate { tool: flight.call.map(|call| call.tool.clone()) });
+            }
+            match parsed.value {
+                Value::Array(batch)
+                    if !batch.is_empty()
+                        && self.version.is_none_or(|version| version == WITH_BATCHES) =>
+                {
+                    batch
+                        .into_iter()
+                        .try_for_each(|message| self.take_in(message, &line, flight))?;
+                }
+                message => self.take_in(message, &line, flight)?,
             }
         }
     }
 
-    /// Deals with one message, and returns it if it is the awaited response.
     fn take_in(
         &mut self,
-        line: Vec<u8>,
-        is_awaiting: bool,
-        deadline: Instant,
-    ) -> Result<Option<Response>, CallError> {
-        let message: Value = serde_json::from_slice(&line).unwrap_or_default();
-        let is_error = message["error"].is_object();
-        let is_response = is_error || message.get("result").is_some();
-        if message["jsonrpc"] != "2.0" || !is_response && !message["method"].is_string() {
-            if !line.trim_ascii().is_empty() {
-                if !self.is_starting {
-                    return Err(CallError::NotJsonRpc(line));
+        message: Value,
+        line: &[u8],
+        flight: &mut InFlight<'_>,
+    ) -> Result<(), CallError> {
+        let is_response = message["error"].is_object() || message.get("result").is_some();
+        if message["jsonrpc"] == "2.0" && is_response {
+            return self.take_response(message, line, flight);
+        }
+        if message["jsonrpc"] != "2.0" || !message["method"].is_string() {
+            match line.trim_ascii() {
+                [] => {}
+                _ if self.is_starting => {
+                    self.startup_noise.get_or_insert_with(|| line.to_vec());
                 }
-                self.startup_noise.get_or_insert(line);
+                _ => return Err(CallError::NotJsonRpc(line.to_vec())),
             }
-            return Ok(None);
+        } else if !message["id"].is_null() && !self.is_modern() {
+            self.send_without_reply(&answer_to(&message), flight.deadline)?;
+        } else if message["method"] == "notifications/progress"
+            && message["params"]["progressToken"] == self.last_id
+        {
+            flight.deadline = flight.last_deadline.min(Instant::now() + flight.timeout);
         }
-        let id = &message["id"];
-        if !is_response {
-            if !id.is_null() {
-                self.send_without_reply(&answer_to(&message), deadline)?;
-            }
-            return Ok(None);
-        }
-        if self.abandoned.take_if(|abandoned| *id == *abandoned).is_some() {
-            self.late_reply = Some(message);
-            return Ok(None);
-        }
-        if is_awaiting && *id == self.last_id {
-            return Ok(Some(message));
-        }
-        if !(id.is_null() && is_error) {
-            return Err(CallError::WrongId(line));
-        }
-        // Some servers answer `notifications/initialized` as an unknown method.
-        if !is_awaiting || !self.is_starting && message["error"]["code"] == METHOD_NOT_FOUND {
-            return Ok(None);
-        }
-        self.abandoned = Some(self.last_id);
-        Ok(Some(message))
+        Ok(())
     }
+
+    fn take_response(
+        &mut self,
+        response: Value,
+        line: &[u8],
+        flight: &mut InFlight<'_>,
+    ) -> Result<(), CallError> {
+        let id = &response["id"];
+        if self.abandoned.take_if(|abandoned| *id == *abandoned).is_some() {
+            self.late_reply = Some(response);
+            return Ok(());
+        }
+        let follows_notification = std::mem::take(&mut self.follows_notification);
+        let is_awaited = flight.response.is_none();
+        if is_awaited && *id == self.last_id {
+            flight.response = Some(response);
+            return Ok(());
+        }
+        // A server that cannot tell which request failed sends an error with no id.
+        let could_be_ours = id.is_null() && response["error"].is_object();
+        let is_for_call =
+            could_be_ours && flight.call.is_some() && response["error"]["code"] != METHOD_NOT_FOUND;
+        let is_idless = id.is_null() || *id == 0;
+        if follows_notification && is_idless && (self.habits.answers_notifications || !is_for_call)
+        {
+            self.note_answered_notification();
+        } else if !could_be_ours {
+            return Err(CallError::WrongId(line.to_vec()));
+        } else if is_awaited {
+            self.abandoned = Some(self.last_id);
+            flight.response = Some(response);
+        }
+        Ok(())
+    }
+
+    fn note_answered_notification(&mut self) {
+        self.habits.answers_notifications = true;
+        self.quirks.push(Quirk::AnswersNotification);
+    }
+}
+
+fn patiently<T>(mut attempt: impl FnMut() -> Result<T, CallError>) -> Result<T, CallError> {
+    let (mut waited, mut pause) = (Duration::ZERO, Duration::from_millis(100));
+    loop {
+        let wait = match attempt() {
+            Err(CallError::Busy { retry_after: Some(asked), .. })
+                if waited.saturating_add(asked) < LONGEST_RETRY_WAIT =>
+            {
+                asked.max(pause)
+            }
+            Err(CallError::Busy { retry_after: None, .. }) if pause < Duration::from_secs(4) => {
+                pause
+            }
+            other => return other,
+        };
+        thread::sleep(wait);
+        (waited, pause) = (waited + wait, pause * 2);
+    }
+}
+
+fn json_rpc_error(body: &[u8]) -> Option<Value> {
+    let response: Value = serde_json::from_slice(body).ok()?;
+    (response["error"]["code"].is_i64() && response["jsonrpc"] == "2.0").then_some(response)
 }
 
 /// The client declares no capabilities, so `ping` is all that a server may ask of it.

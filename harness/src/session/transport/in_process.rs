@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::sync::Once;
+use std::sync::{Arc, Mutex, Once};
 use std::task::{Context, Poll};
 use std::{io, panic, thread};
 
@@ -14,6 +14,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::lines::{Lines, Watch};
 use super::{CallError, Transport};
+use crate::lock;
 use crate::server::Factory;
 
 thread_local! {
@@ -50,6 +51,8 @@ fn report_panics() {
 struct Threads {
     panics: mpsc::UnboundedReceiver<String>,
     panic: Option<String>,
+    /// What the factory's future returned, which stands for standard error.
+    returned: Arc<Mutex<String>>,
     /// Dropping it stops the server.
     _stop: oneshot::Sender<()>,
 }
@@ -64,26 +67,30 @@ impl Threads {
             .on_thread_start(adopt_thread.clone())
             .enable_all()
             .build()?;
+        let returned = Arc::<Mutex<String>>::default();
+        let last_words = Arc::clone(&returned);
         thread::Builder::new().spawn(move || {
             adopt_thread();
             runtime.block_on(async {
                 // The factory may spawn its server and return, so only `stop` ends the runtime.
                 let mut serving = Some(factory(stream));
                 poll_fn(|context| {
-                    serving.take_if(|serving| serving.as_mut().poll(context).is_ready());
+                    if let Some(Poll::Ready(end)) =
+                        serving.as_mut().map(|serving| serving.as_mut().poll(context))
+                    {
+                        (serving, *lock(&last_words)) = (None, end.unwrap_or_default());
+                    }
                     Pin::new(&mut stopped).poll(context).map(drop)
                 })
                 .await;
             });
             runtime.shutdown_background();
         })?;
-        Ok(Self { panics, panic: None, _stop: stop })
+        Ok(Self { panics, panic: None, returned, _stop: stop })
     }
 }
 
 impl Watch for Threads {
-    const ENDS_BY_ITSELF: bool = false;
-
     fn poll(&mut self, context: &mut Context<'_>) {
         if self.panic.is_none()
             && let Poll::Ready(panic) = self.panics.poll_recv(context)
@@ -101,7 +108,7 @@ impl Watch for Threads {
     }
 
     fn stderr(&self) -> String {
-        String::new()
+        lock(&self.returned).clone()
     }
 
     fn forget_stderr(&mut self) {

@@ -16,18 +16,24 @@ use super::{CallError, LARGEST_MESSAGE, Outgoing, Transport};
 const LAST_WORDS: Duration = Duration::from_millis(100);
 /// How long a reply is waited for after a panic. rmcp sends none, but a log may only be quoting one.
 const AFTER_PANIC: Duration = Duration::from_millis(400);
-/// How long a healthy server gets to exit by itself once its input is closed.
-const GRACE: Duration = Duration::from_millis(500);
+/// How long a server gets to clean up once its input is closed, and then after TERM.
+const GRACE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
+const GRACE_WHEN_BROKEN: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(500)];
 
 /// What can be seen of a server apart from its replies.
 pub(super) trait Watch: Send {
-    /// Whether it is worth waiting for the server to end after its input is closed.
-    const ENDS_BY_ITSELF: bool = true;
-
     /// Takes in what has happened since the last time.
     fn poll(&mut self, context: &mut Context<'_>);
 
     fn panic(&self) -> Option<String>;
+
+    /// Asks the server to end.
+    fn terminate(&mut self) {}
+
+    /// Whether nothing is left that is worth waiting for.
+    fn has_stopped(&self) -> bool {
+        true
+    }
 
     /// How the server ended, if it has.
     fn end(&self) -> Option<String>;
@@ -171,8 +177,9 @@ where
 impl<R, W, V: Watch> Drop for Lines<R, W, V> {
     fn drop(&mut self) {
         self.writer = None;
-        if V::ENDS_BY_ITSELF && !self.is_broken {
-            self.driver.wait(GRACE, |watch| watch.end().is_some());
-        }
+        let [to_end, after_term] = if self.is_broken { GRACE_WHEN_BROKEN } else { GRACE };
+        self.driver.wait(to_end, V::has_stopped);
+        self.driver.watch.terminate();
+        self.driver.wait(after_term, V::has_stopped);
     }
 }

@@ -3,12 +3,9 @@
 #[cfg(feature = "http")]
 mod http;
 mod in_process;
+mod launcher;
 mod lines;
-#[cfg(feature = "http")]
-mod mirror;
 mod process_tree;
-#[cfg(feature = "http")]
-mod sse;
 mod stderr;
 mod stdio;
 
@@ -32,6 +29,9 @@ pub(super) trait Transport: Send {
     fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), CallError>;
 
     fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, CallError>;
+
+    /// Opens the way by which the server sends what belongs to no request.
+    fn listen(&mut self) {}
 
     /// Whether a whole message has arrived that has not been received yet.
     fn has_more(&self) -> bool {

@@ -7,9 +7,18 @@ use std::io;
 
 use tokio::process::{Child, Command};
 
-/// A shell that leads the server's process group, and kills it when the pipe from this process closes.
 #[cfg(unix)]
-pub(super) struct ProcessTree(std::process::Child);
+const KEEPER: &str = "trap '' HUP INT TERM
+    if read -r line; then kill -s TERM 0; read -r line; else kill -s TERM 0; sleep 1; fi
+    kill -s KILL 0";
+
+/// A shell that leads the server's process group, and is steered through a pipe. A line has it send TERM,
+/// and the end of the pipe KILL. If this process dies first, the server still gets a second between them.
+#[cfg(unix)]
+pub(super) struct ProcessTree {
+    keeper: std::process::Child,
+    is_terminated: bool,
+}
 
 #[cfg(unix)]
 impl ProcessTree {
@@ -18,19 +27,35 @@ impl ProcessTree {
         use std::process::Stdio;
 
         let mut keeper = std::process::Command::new("/bin/sh");
-        keeper.args(["-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0"]).process_group(0);
-        let tree =
-            Self(keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
-        let child = server.process_group(tree.0.id().cast_signed()).spawn()?;
+        keeper.args(["-c", KEEPER]).process_group(0);
+        let tree = Self {
+            keeper: keeper
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()?,
+            is_terminated: false,
+        };
+        let child = server.process_group(tree.keeper.id().cast_signed()).spawn()?;
         Ok((tree, child))
+    }
+
+    /// Asks every process to end.
+    pub(super) fn terminate(&mut self) {
+        if let (Some(pipe), false) =
+            (&mut self.keeper.stdin, std::mem::replace(&mut self.is_terminated, true))
+        {
+            let _ = io::Write::write_all(pipe, b"\n");
+        }
     }
 }
 
 #[cfg(unix)]
 impl Drop for ProcessTree {
     fn drop(&mut self) {
+        self.terminate();
         // Waiting closes the pipe first.
-        let _ = self.0.wait();
+        let _ = self.keeper.wait();
     }
 }
 
@@ -52,4 +77,7 @@ impl ProcessTree {
         }
         Ok((Self { _job: job }, child))
     }
+
+    /// Windows has no way to ask.
+    pub(super) fn terminate(&mut self) {}
 }

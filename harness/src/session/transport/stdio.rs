@@ -12,9 +12,12 @@ use tokio::process::{Child, ChildStderr, Command};
 use super::lines::{Lines, Watch};
 use super::process_tree::ProcessTree;
 use super::stderr::Stderr;
-use super::{CallError, Transport};
+use super::{CallError, Transport, launcher};
 
 pub(super) fn open(command: &mut Command) -> Result<Box<dyn Transport>, CallError> {
+    if let Some(folder) = command.as_std().get_current_dir().filter(|folder| !folder.is_dir()) {
+        return Err(CallError::NoWorkingFolder(folder.display().to_string()));
+    }
     let lines = Lines::open(|| {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (tree, mut child) = ProcessTree::spawn(command)?;
@@ -36,11 +39,22 @@ pub(super) fn open(command: &mut Command) -> Result<Box<dyn Transport>, CallErro
     });
     match lines {
         Ok(lines) => Ok(Box::new(lines)),
+        Err(error)
+            if cfg!(windows)
+                && error.kind() == io::ErrorKind::NotFound
+                && use_launcher(command) =>
+        {
+            open(command)
+        }
         Err(error) => Err(CallError::CannotRun {
             program: command.as_std().get_program().display().to_string(),
             cause: error.to_string(),
         }),
     }
+}
+
+fn use_launcher(command: &mut Command) -> bool {
+    launcher::with_launcher(command.as_std()).map(|found| *command = found).is_some()
 }
 
 struct Process {
@@ -77,6 +91,17 @@ impl Watch for Process {
 
     fn panic(&self) -> Option<String> {
         self.log.panic()
+    }
+
+    fn terminate(&mut self) {
+        if let Some(tree) = &mut self.tree {
+            tree.terminate();
+        }
+    }
+
+    /// A launcher can end before the server does, and both hold standard error open.
+    fn has_stopped(&self) -> bool {
+        self.end.is_some() && self.stderr.is_none()
     }
 
     fn end(&self) -> Option<String> {

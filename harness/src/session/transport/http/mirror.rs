@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Outgoing;
+use crate::session::message::Outgoing;
 
 pub(super) fn headers(message: &Outgoing<'_>) -> Vec<(String, String)> {
     let mut headers: Vec<_> = message

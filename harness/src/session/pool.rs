@@ -1,0 +1,118 @@
+//! The connections to the server: made when needed, one per running test, and replaced when broken.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use super::client::{Client, Habits};
+use super::error::{CallError, SessionError, Stage};
+use crate::lock;
+use crate::server::Way;
+
+/// The last server may still hold a port or a lock, so a restart gets one more try after this.
+const BEFORE_SECOND_TRY: Duration = Duration::from_millis(500);
+
+pub(super) struct Pool {
+    way: Mutex<Way>,
+    timeout: Duration,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    idle: Vec<Client>,
+    /// Idle, leased or being made.
+    open: usize,
+    /// As many as the server has turned out to take.
+    most: Option<usize>,
+    pub(super) habits: Habits,
+    pub(super) has_connected: bool,
+    pub(super) has_given_up: bool,
+}
+
+impl Pool {
+    pub(super) fn new(way: Way, timeout: Duration) -> Self {
+        let habits = Habits { is_stream: way.is_stream(), ..Habits::default() };
+        Self {
+            way: Mutex::new(way),
+            timeout,
+            state: Mutex::new(State { habits, ..State::default() }),
+            changed: Condvar::new(),
+        }
+    }
+
+    pub(super) fn state(&self) -> std::sync::MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    pub(super) fn take_idle(&self) -> Option<Client> {
+        self.state().idle.pop()
+    }
+
+    /// An idle connection or a new one. Where the server takes no more, it waits for one to come back.
+    pub(super) fn take(&self) -> Result<Client, SessionError> {
+        let failure = |(error, stderr)| SessionError {
+            stage: Stage::Connecting,
+            error,
+            timeout: self.timeout,
+            stderr,
+        };
+        let mut state = self.state();
+        let mut is_second_try = false;
+        loop {
+            if let Some(client) = state.idle.pop() {
+                return Ok(client);
+            }
+            if state.has_given_up {
+                return Err(failure((CallError::GivenUp, String::new())));
+            }
+            // The first connection finds out what the others need to know.
+            let most = if state.has_connected { state.most.unwrap_or(usize::MAX) } else { 1 };
+            if state.open >= most {
+                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+                continue;
+            }
+            state.open += 1;
+            let habits = state.habits;
+            drop(state);
+            if is_second_try {
+                thread::sleep(BEFORE_SECOND_TRY);
+            }
+            let connected = Client::connect(&self.way, habits, self.timeout);
+            state = self.state();
+            self.changed.notify_all();
+            let error = match connected {
+                Ok(client) => {
+                    (state.has_connected, state.habits) = (true, client.habits());
+                    return Ok(client);
+                }
+                Err(error) => error,
+            };
+            state.open -= 1;
+            if state.open > 0 {
+                state.most = Some(state.open);
+            } else if !state.has_connected || std::mem::replace(&mut is_second_try, true) {
+                state.has_given_up = true;
+                return Err(failure(error));
+            }
+        }
+    }
+
+    pub(super) fn give_back(&self, client: Client) {
+        let mut state = self.state();
+        state.habits = client.habits();
+        state.idle.push(client);
+        if state.most.is_some() {
+            self.changed.notify_all();
+        }
+    }
+
+    pub(super) fn close(&self, client: Client) {
+        let habits = client.habits();
+        drop(client);
+        let mut state = self.state();
+        (state.open, state.habits) = (state.open - 1, habits);
+        self.changed.notify_all();
+    }
+}

@@ -1,0 +1,275 @@
+//! Streamable HTTP.
+//!
+//! Each response is read on a thread of its own, into one inbox. So the server's requests can be answered
+//! while a POST is waiting, and a deadline can move after the request has been sent.
+
+mod link;
+mod mirror;
+mod sse;
+
+use std::io::BufReader;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use ureq::Body;
+use ureq::http::{HeaderValue, Method, Response};
+
+use self::link::{Errand, Link, Patience, SESSION};
+use self::sse::{Bookmark, Events};
+use super::Transport;
+use crate::lock;
+use crate::server::Endpoint;
+use crate::session::error::CallError;
+use crate::session::message::{EXTENSION, LARGEST_MESSAGE, MODERN, Outgoing};
+
+/// For requests that only tidy up, or only improve an error message.
+const BRIEFLY: Duration = Duration::from_secs(1);
+/// Before a cut stream is taken up again, unless the server says how long.
+const RESUME_AFTER: Duration = Duration::from_millis(100);
+/// The number of the GET stream, which belongs to no request.
+const LISTENER: u64 = 0;
+const CLOSED: u64 = u64::MAX;
+
+enum Incoming {
+    Message(Vec<u8>),
+    Ended(Bookmark),
+    Failed(CallError),
+}
+
+struct Http {
+    shared: Arc<Shared>,
+    inbox: Receiver<(u64, Incoming)>,
+    /// What the request in flight was given, and whether its stream can be resumed.
+    patience: Duration,
+    may_resume: bool,
+}
+
+/// What the reading threads have too.
+struct Shared {
+    link: Link,
+    inbox: SyncSender<(u64, Incoming)>,
+    /// The number of the request in flight. The readers of earlier ones stop.
+    current: AtomicU64,
+}
+
+pub(super) fn open(endpoint: &Endpoint) -> Result<Box<dyn Transport>, CallError> {
+    let (sender, inbox) = mpsc::sync_channel(4);
+    let shared =
+        Shared { link: Link::new(endpoint)?, inbox: sender, current: AtomicU64::new(LISTENER) };
+    Ok(Box::new(Http { shared: Arc::new(shared), inbox, patience: BRIEFLY, may_resume: false }))
+}
+
+impl Shared {
+    fn is_wanted(&self, number: u64) -> bool {
+        let current = self.current.load(Ordering::Relaxed);
+        current != CLOSED && (number == LISTENER || number == current)
+    }
+
+    fn deliver(&self, number: u64, incoming: Incoming) -> bool {
+        self.is_wanted(number) && self.inbox.send((number, incoming)).is_ok()
+    }
+
+    fn get(&self, bookmark: &Bookmark, patience: Patience) -> Result<Response<Body>, CallError> {
+        let last_id = bookmark
+            .last_id
+            .iter()
+            .map(|id| ("last-event-id".to_owned(), String::from_utf8_lossy(id).into_owned()));
+        self.link.send(&Errand {
+            method: Method::GET,
+            headers: &last_id.collect::<Vec<_>>(),
+            body: "",
+            patience,
+        })
+    }
+
+    /// Delivers the messages of a response, and gives the place at which it ended.
+    fn read(
+        &self,
+        number: u64,
+        response: Response<Body>,
+        bookmark: Bookmark,
+    ) -> Result<Bookmark, CallError> {
+        if !is_event_stream(&response) {
+            let body = self.link.read(response.into_body())?;
+            if !body.is_empty() {
+                self.deliver(number, Incoming::Message(body));
+            }
+            return Ok(Bookmark::default());
+        }
+        let mut events = Events::new(BufReader::new(response.into_body().into_reader()), bookmark);
+        // An error in mid-stream is a cut like any other.
+        while let Ok(Some(event)) = events.next() {
+            let goes_on = if event.is_message() {
+                self.deliver(number, Incoming::Message(event.data))
+            } else {
+                self.is_wanted(number)
+            };
+            if !goes_on {
+                break;
+            }
+        }
+        Ok(events.bookmark)
+    }
+
+    fn post(&self, method: &str, errand: &Errand<'_>) -> Result<Response<Body>, CallError> {
+        match self.link.send(errand) {
+            Ok(response) if method == "initialize" => {
+                lock(&self.link.headers).extend(
+                    response.headers().get(SESSION).cloned().map(|id| (SESSION.parse().ok(), id)),
+                );
+                Ok(response)
+            }
+            Err(CallError::HttpStatus { status: 400 | 404 | 405, .. })
+                if method == "initialize" && self.is_old_transport() =>
+            {
+                Err(CallError::OldTransport)
+            }
+            other => other,
+        }
+    }
+
+    /// The transport of 2024-11-05 answers a GET with an `endpoint` event.
+    fn is_old_transport(&self) -> bool {
+        let Ok(response) = self.get(&Bookmark::default(), Patience::of(BRIEFLY)) else {
+            return false;
+        };
+        let mut events =
+            Events::new(BufReader::new(response.into_body().into_reader()), Bookmark::default());
+        let first = std::iter::from_fn(|| events.next().ok().flatten())
+            .find(|event| !event.data.is_empty());
+        first.is_some_and(|event| event.name == b"endpoint")
+    }
+
+    /// Keeps the GET stream open for as long as the server offers one. `opened` is dropped once it has answered.
+    fn listen(&self, opened: mpsc::Sender<()>) {
+        let (mut bookmark, mut opened) = (Bookmark::default(), Some(opened));
+        while self.is_wanted(LISTENER) {
+            let Some(response) =
+                self.get(&bookmark, Patience::default()).ok().filter(is_event_stream)
+            else {
+                return;
+            };
+            drop(opened.take());
+            bookmark = self.read(LISTENER, response, bookmark).unwrap_or_default();
+            thread::sleep(bookmark.retry.unwrap_or(BRIEFLY).max(RESUME_AFTER));
+        }
+    }
+}
+
+fn is_event_stream(response: &Response<Body>) -> bool {
+    response.body().mime_type().is_some_and(|mime| mime.eq_ignore_ascii_case("text/event-stream"))
+}
+
+impl Http {
+    /// Gets a response for the request in flight on another thread, and reads it into the inbox.
+    fn fetch(
+        &self,
+        bookmark: Bookmark,
+        get: impl FnOnce(&Shared, &Bookmark) -> Result<Response<Body>, CallError> + Send + 'static,
+    ) {
+        let (shared, number) =
+            (Arc::clone(&self.shared), self.shared.current.load(Ordering::Relaxed));
+        thread::spawn(move || {
+            let ended = get(&shared, &bookmark)
+                .and_then(|response| shared.read(number, response, bookmark));
+            shared.deliver(number, ended.map_or_else(Incoming::Failed, Incoming::Ended));
+        });
+    }
+
+    fn resume(&self, bookmark: Bookmark) {
+        let patience = Patience::of(self.patience * EXTENSION);
+        self.fetch(bookmark, move |shared, bookmark| {
+            thread::sleep(bookmark.retry.unwrap_or(RESUME_AFTER).max(Duration::from_millis(10)));
+            shared.get(bookmark, patience).map_err(|error| match error {
+                CallError::HttpStatus { .. } => CallError::CLOSED,
+                other => other,
+            })
+        });
+    }
+}
+
+impl Transport for Http {
+    fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), CallError> {
+        match message.version.and_then(|version| HeaderValue::try_from(version).ok()) {
+            Some(version) => {
+                lock(&self.shared.link.headers).insert("mcp-protocol-version", version)
+            }
+            None => lock(&self.shared.link.headers).remove("mcp-protocol-version"),
+        };
+        let is_modern = message.version == Some(MODERN);
+        let headers = if is_modern { mirror::headers(message) } else { Vec::new() };
+        let (body, patience) = (
+            message.text.trim_end().to_owned(),
+            deadline.saturating_duration_since(Instant::now()),
+        );
+        let Some(method) = message.request.map(str::to_owned) else {
+            let errand = Errand {
+                method: Method::POST,
+                headers: &headers,
+                body: &body,
+                patience: Patience::of(patience),
+            };
+            return self.shared.link.send(&errand).map(drop);
+        };
+        (self.patience, self.may_resume) = (patience, !is_modern);
+        self.shared.current.fetch_add(1, Ordering::Relaxed);
+        self.fetch(Bookmark::default(), move |shared, _| {
+            // In 2026-07-28 closing the connection cancels the request, and progress comes only on it.
+            let patience = Patience {
+                in_silence: is_modern.then_some(patience),
+                ..Patience::of(patience * EXTENSION)
+            };
+            shared.post(
+                &method,
+                &Errand { method: Method::POST, headers: &headers, body: &body, patience },
+            )
+        });
+        Ok(())
+    }
+
+    fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, CallError> {
+        loop {
+            let left = deadline.checked_duration_since(Instant::now()).ok_or(CallError::TIMEOUT)?;
+            let (number, incoming) =
+                self.inbox.recv_timeout(left).map_err(|_| CallError::TIMEOUT)?;
+            match incoming {
+                _ if !self.shared.is_wanted(number) => {}
+                Incoming::Message(bytes) if bytes.len() > LARGEST_MESSAGE => {
+                    return Err(CallError::TooLarge);
+                }
+                Incoming::Message(bytes) => return Ok(bytes),
+                Incoming::Ended(bookmark) if self.may_resume && bookmark.last_id.is_some() => {
+                    self.resume(bookmark)
+                }
+                Incoming::Ended(_) if Instant::now() >= deadline => return Err(CallError::TIMEOUT),
+                Incoming::Ended(_) => return Err(CallError::CLOSED),
+                Incoming::Failed(error) => return Err(error),
+            }
+        }
+    }
+
+    fn listen(&mut self) {
+        let (shared, (opened, has_opened)) = (Arc::clone(&self.shared), mpsc::channel());
+        thread::spawn(move || shared.listen(opened));
+        // A server drops what it would send before the stream is open, but some send no head until then.
+        let _ = has_opened.recv_timeout(RESUME_AFTER);
+    }
+}
+
+impl Drop for Http {
+    fn drop(&mut self) {
+        self.shared.current.store(CLOSED, Ordering::Relaxed);
+        if lock(&self.shared.link.headers).contains_key(SESSION) {
+            let errand = Errand {
+                method: Method::DELETE,
+                headers: &[],
+                body: "",
+                patience: Patience::of(BRIEFLY),
+            };
+            let _ = self.shared.link.send(&errand);
+        }
+    }
+}
