@@ -19,6 +19,7 @@ use std::path::Path;
 
 use mcp_verdict_fuzzer::internal;
 
+#[cfg(feature = "cli")]
 pub use self::gist::Likeness;
 pub(crate) use self::notice::Notice;
 pub use self::words::Words;

@@ -2,6 +2,7 @@
 
 use mcp_verdict_fuzzer::internal::printable;
 
+#[cfg(feature = "cli")]
 use super::secrets::{MASK, is_credential};
 use crate::run::Outcome;
 
