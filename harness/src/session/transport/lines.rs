@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::runtime::{Builder, Runtime};
+use tokio::task::yield_now;
 use tokio::time::{Sleep, sleep};
 
 use super::{CallError, LARGEST_MESSAGE, Outgoing, Transport};
@@ -57,6 +58,8 @@ struct Driver<V> {
     is_busy: bool,
     /// When waiting ends, since the server has panicked.
     after_panic: Option<Instant>,
+    /// Whether the last work had to wait, which is when the runtime learns of other output.
+    has_waited: bool,
     /// One timer, moved on for each message, since registering a new one costs a system call.
     timer: Pin<Box<Sleep>>,
     /// Runs on the test's own thread, so that a call needs no hand-over. Dropped last.
@@ -80,7 +83,14 @@ impl<R, W, V: Watch> Lines<R, W, V> {
             writer: Some(writer),
             line: Vec::new(),
             is_broken: false,
-            driver: Driver { watch, is_busy: false, after_panic: None, timer, runtime },
+            driver: Driver {
+                watch,
+                is_busy: false,
+                after_panic: None,
+                has_waited: false,
+                timer,
+                runtime,
+            },
         })
     }
 
@@ -104,6 +114,7 @@ impl<V: Watch> Driver<V> {
     fn run<T>(&mut self, deadline: Instant, work: impl Future<Output = T>) -> Option<T> {
         let mut work = pin!(work);
         self.timer.as_mut().reset(deadline.into());
+        self.has_waited = false;
         self.runtime.block_on(poll_fn(|context| {
             self.watch.poll(context);
             if self.is_busy && self.watch.panic().is_some() {
@@ -113,10 +124,25 @@ impl<V: Watch> Driver<V> {
             if let Poll::Ready(done) = work.as_mut().poll(context) {
                 return Poll::Ready(Some(done));
             }
+            self.has_waited = true;
             let is_over =
                 self.watch.end().is_some() || self.timer.as_mut().poll(context).is_ready();
             if is_over { Poll::Ready(None) } else { Poll::Pending }
         }))
+    }
+
+    /// Takes in what was logged before a line that was there at once, or the next call would get it.
+    fn catch_up(&mut self) {
+        if !self.has_waited {
+            self.runtime.block_on(async {
+                yield_now().await;
+                poll_fn(|context| {
+                    self.watch.poll(context);
+                    Poll::Ready(())
+                })
+                .await;
+            });
+        }
     }
 
     fn wait(&mut self, longest: Duration, until: impl Fn(&V) -> bool) {
@@ -146,7 +172,10 @@ where
     fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, CallError> {
         let mut limited = (&mut self.reader).take((LARGEST_MESSAGE + 1 - self.line.len()) as u64);
         match self.driver.run(deadline, limited.read_until(b'\n', &mut self.line)) {
-            Some(Ok(_)) if self.line.ends_with(b"\n") => Ok(std::mem::take(&mut self.line)),
+            Some(Ok(_)) if self.line.ends_with(b"\n") => {
+                self.driver.catch_up();
+                Ok(std::mem::take(&mut self.line))
+            }
             _ if self.line.len() > LARGEST_MESSAGE => Err(self.diagnose(CallError::TooLarge)),
             Some(_) => {
                 Err(self.diagnose(CallError::Closed { end: None, partial: self.line.clone() }))
