@@ -83,6 +83,8 @@ pub(crate) enum Cause {
     },
     ToolHangs,
     ServerHangs,
+    /// Ctrl-C came before the test had ended.
+    Interrupted,
 }
 
 /// A rate limit or an outage, which is about no call in particular.
@@ -147,6 +149,7 @@ impl Cause {
             | Self::Dropped { .. }
             | Self::ToolHangs
             | Self::ServerHangs
+            | Self::Interrupted
             | Self::Stale
             | Self::OutdatedPlan => Status::Ignored,
         }

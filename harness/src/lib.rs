@@ -22,9 +22,11 @@
 //! The cases really call the tools. Only those marked `destructiveHint: true` are held back, so point
 //! the server at scratch data.
 
+#![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `tell`")]
 #![cfg_attr(not(feature = "cli"), allow(unreachable_pub, reason = "`__cli` exports those items"))]
 
 mod cause;
+mod interrupt;
 mod judge;
 mod libtest;
 mod report;
@@ -125,10 +127,11 @@ pub mod __macro {
 #[doc(hidden)]
 pub mod __cli {
     pub use crate::cause::Status;
+    pub use crate::interrupt::{INTERRUPTED, catch_interrupt, is_interrupted};
     pub use crate::libtest::run_suite;
-    pub use crate::report::{Format, Likeness, Report, Words};
+    pub use crate::report::{Format, Likeness, Report, Words, tell};
     pub use crate::run::{Findings, Outcome, Runner, Test, TestList};
     pub use crate::session::{Session, SessionError};
-    pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, write_atomically};
+    pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, check_writable, write_atomically};
     pub use crate::suite::Suite;
 }

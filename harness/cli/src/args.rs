@@ -95,6 +95,9 @@ pub(crate) struct RunArgs {
     /// Write the enforcement report, one self-contained page
     #[arg(long, value_name = "FILE")]
     pub(crate) html: Option<PathBuf>,
+    /// Write a short summary for a pull request
+    #[arg(long, value_name = "FILE")]
+    pub(crate) markdown: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) server: ServerArgs,
 }

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::io;
 use std::path::Path;
 
+use mcp_verdict::__cli::tell;
 use mcp_verdict_fuzzer::{Settings, Tools, internal};
 
 const STANDARD_INPUT: &str = "-";
@@ -17,7 +18,7 @@ pub(crate) fn tools(path: &Path) -> Result<Tools, Box<dyn Error>> {
         internal::read_tools(path)?
     };
     for warning in tools.warnings() {
-        eprintln!("warning: {}: {warning}", path.display());
+        tell(format_args!("warning: {}: {warning}\n", path.display()));
     }
     Ok(tools)
 }

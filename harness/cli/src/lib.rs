@@ -1,5 +1,7 @@
 //! The `mcp-verdict` command. It is a library only so that the end-to-end tests can link it.
 
+#![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `tell`")]
+
 mod args;
 mod init;
 mod input;
@@ -13,6 +15,7 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use mcp_verdict::__cli::tell;
 use mcp_verdict_fuzzer::internal;
 
 use self::args::{Cli, Command};
@@ -32,7 +35,7 @@ pub fn main() -> ExitCode {
         Some(Command::Init(args)) => init::init(&args),
     };
     exit.unwrap_or_else(|error| {
-        eprintln!("error: {}", internal::printable_lines(&error.to_string()));
+        tell(format_args!("error: {}\n", internal::printable_lines(&error.to_string())));
         ExitCode::from(2)
     })
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use mcp_verdict::__cli::tell;
 use mcp_verdict::__cli::write_atomically;
 use mcp_verdict_fuzzer::{Case, Plan, Verdict, internal};
 
@@ -18,10 +19,10 @@ pub(crate) fn plan(args: &PlanArgs) -> Exit {
     let plan = internal::plan(&tools, &settings, &path)?;
     for tool in &plan.plans {
         if let Some(problem) = &tool.problem {
-            eprintln!(
-                "warning: the tool `{}` has no cases: {problem}",
+            tell(format_args!(
+                "warning: the tool `{}` has no cases: {problem}\n",
                 internal::printable(&tool.tool)
-            );
+            ));
         }
     }
     if let Some(out) = &args.out {

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use mcp_verdict::__cli::{Likeness, Outcome, Status, Words};
+use mcp_verdict::__cli::{Likeness, Outcome, Status, Words, tell};
 
 use crate::print;
 
@@ -69,10 +69,10 @@ impl<'w> Progress<'w> {
         let counts = format!("{}/{} tests, {} failed", self.done, self.total, self.failed);
         if self.is_terminal {
             let bar = format!("[{:WIDTH$}] {counts}", "#".repeat(WIDTH * self.done / self.total));
-            eprint!("\r{bar}");
+            tell(format_args!("\r{bar}"));
             self.width = bar.len();
         } else {
-            eprintln!("progress: {counts}");
+            tell(format_args!("progress: {counts}\n"));
         }
         self.shown_at = Instant::now();
     }
@@ -80,7 +80,7 @@ impl<'w> Progress<'w> {
     /// Makes room for other output.
     fn clear(&mut self) {
         if let width @ 1.. = std::mem::take(&mut self.width) {
-            eprint!("\r{:width$}\r", "");
+            tell(format_args!("\r{:width$}\r", ""));
         }
     }
 }

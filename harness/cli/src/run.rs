@@ -9,7 +9,8 @@ use std::sync::{Mutex, PoisonError};
 use std::{io, thread};
 
 use mcp_verdict::__cli::{
-    Format, Report, Runner, Session, Suite, TestList, Words, write_atomically,
+    Format, INTERRUPTED, Report, Runner, Session, Suite, TestList, Words, catch_interrupt,
+    check_writable, is_interrupted, tell, write_atomically,
 };
 use mcp_verdict::Server;
 use mcp_verdict_fuzzer::internal;
@@ -28,7 +29,7 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
     let tools = Session::new(server, &settings.run).capture();
     let tools = tools.map_err(|error| words.no_reply_with_stderr(&error))?;
     for error in tools.left_out() {
-        eprintln!("warning: left out of the list: {error}");
+        tell(format_args!("warning: left out of the list: {error}\n"));
     }
     let text = tools.to_json();
     match args.out {
@@ -39,6 +40,15 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
 }
 
 pub(crate) fn run(args: RunArgs) -> Exit {
+    let reports = [
+        (Format::Json, &args.json),
+        (Format::Junit, &args.junit),
+        (Format::Html, &args.html),
+        (Format::Markdown, &args.markdown),
+    ];
+    let reports: Vec<_> =
+        reports.into_iter().filter_map(|(format, path)| Some((format, path.as_deref()?))).collect();
+    reports.iter().try_for_each(|(_, path)| check_writable(path))?;
     let path = args.tools.clone().unwrap_or(PathBuf::from(DEFAULT_TOOLS));
     let settings = input::settings(&path)?;
     let (server, words) = server(&args.server, args.tools.as_deref())?;
@@ -52,24 +62,24 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     let runner = Runner::new(list, session);
 
     let selected = select(&runner.list, &args.filter)?;
-    eprint!("{}", Words::announcement(runner.tools_to_call(&selected)));
+    tell(Words::announcement(runner.tools_to_call(&selected)));
+    catch_interrupt();
     let is_clean = run_tests(&runner, &words, &selected, args.jobs)?;
     if !is_clean
         && args.tools.is_some()
         && runner.live_list().is_some_and(|live| live.to_json() != tools.to_json())
     {
-        eprintln!(
-            "warning: the server's tools differ from {}; `capture` and `diff` show how",
+        tell(format_args!(
+            "warning: the server's tools differ from {}; `capture` and `diff` show how\n",
             path.display()
-        );
+        ));
     }
     let is_unreachable = runner.session.is_unreachable();
     let report = Report::new(runner.finish(), words);
     print(|out| write!(out, "{report}"))?;
-    for (format, path) in
-        [(Format::Json, args.json), (Format::Junit, args.junit), (Format::Html, args.html)]
-    {
-        path.map_or(Ok(()), |path| report.write(format, &path))?;
+    reports.iter().try_for_each(|(format, path)| report.write(*format, path))?;
+    if is_interrupted() {
+        return Ok(ExitCode::from(INTERRUPTED));
     }
     if is_unreachable { Ok(ExitCode::from(2)) } else { exit_with(report.has_failed()) }
 }

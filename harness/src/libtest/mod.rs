@@ -5,7 +5,8 @@ mod load;
 mod trials;
 
 use std::env;
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use libtest_mimic::FormatSetting;
@@ -14,15 +15,17 @@ use mcp_verdict_fuzzer::internal::{self, RunSettings};
 use self::flags::Flags;
 pub use self::load::Cases;
 use crate::Server;
-use crate::report::{Format, Notice, Report, Words};
+use crate::interrupt::catch_interrupt;
+use crate::report::{Format, Notice, Report, Words, tell};
 use crate::run::{Runner, TestList};
 use crate::session::Session;
-use crate::snapshot::Snapshots;
+use crate::snapshot::{Snapshots, check_writable};
 
-const REPORTS: [(&str, Format); 3] = [
+const REPORTS: [(&str, Format); 4] = [
     ("MCP_VERDICT_JSON", Format::Json),
     ("MCP_VERDICT_JUNIT", Format::Junit),
     ("MCP_VERDICT_HTML", Format::Html),
+    ("MCP_VERDICT_MARKDOWN", Format::Markdown),
 ];
 const FAILURE: u8 = 101;
 
@@ -37,6 +40,12 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
         "overwrite" => true,
         other => return refuse(&Notice::UnknownMode(other)),
     };
+    if !is_nextest
+        && !flags.arguments.list
+        && let Err(error) = wanted_reports().try_for_each(|(_, path)| check_writable(&path))
+    {
+        return refuse(&Notice::NotWritten(&error));
+    }
     let snapshots =
         Snapshots { tools_path: load::tools_path(cases, Path::new(built_in), is_nextest) };
     let settings = internal::read_settings(&snapshots.tools_path).map_err(load::settings_failure);
@@ -58,13 +67,17 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
     };
     let Some((words, session)) = running else { return trials::list(&list, &flags, is_nextest) };
 
+    // nextest reports an interrupted run itself.
+    if !is_nextest {
+        catch_interrupt();
+    }
     let (mut has_failed, findings) =
         trials::run(Runner::new(list, session), &words, &flags, is_nextest);
     match findings.map(|findings| Report::new(findings, words)) {
         // Under nextest a process has one test, so a summary or a report would be about that one alone.
         Some(report) if is_nextest => {
             let late = report.late_failures();
-            eprint!("{late}");
+            tell(&late);
             has_failed |= !late.is_empty();
         }
         Some(report) => has_failed |= !conclude(&report, &flags),
@@ -81,22 +94,26 @@ pub fn run_suite(runner: Runner, words: &Words) -> ExitCode {
 }
 
 fn refuse(notice: &Notice<'_>) -> ExitCode {
-    eprintln!("{notice}");
+    tell(format_args!("{notice}\n"));
     ExitCode::from(FAILURE)
+}
+
+fn wanted_reports() -> impl Iterator<Item = (Format, PathBuf)> {
+    REPORTS.into_iter().filter_map(|(variable, format)| {
+        Some((format, env::var_os(variable).filter(|path| !path.is_empty())?.into()))
+    })
 }
 
 /// Prints the summary and writes the reports that were asked for. False if the run must fail.
 fn conclude(report: &Report, flags: &Flags) -> bool {
     match flags.arguments.format {
-        Some(FormatSetting::Json) => eprint!("{report}"),
-        _ => println!("{report}"),
+        Some(FormatSetting::Json) => tell(report),
+        _ => drop(writeln!(io::stdout(), "{report}")),
     }
     let mut is_fine = !report.has_failed();
-    for (variable, format) in REPORTS {
-        if let Some(path) = env::var_os(variable).filter(|path| !path.is_empty())
-            && let Err(error) = report.write(format, Path::new(&path))
-        {
-            eprintln!("{}", Notice::NotWritten(&error));
+    for (format, path) in wanted_reports() {
+        if let Err(error) = report.write(format, &path) {
+            tell(format_args!("{}\n", Notice::NotWritten(&error)));
             is_fine = false;
         }
     }

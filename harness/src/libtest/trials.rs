@@ -7,7 +7,7 @@ use libtest_mimic::{Completion, Failed, Trial};
 
 use super::flags::Flags;
 use crate::cause::{Cause, Status};
-use crate::report::{Notice, Words};
+use crate::report::{Notice, Words, tell};
 use crate::run::{Findings, Outcome, Runner, Test, TestList};
 
 fn trial(
@@ -59,10 +59,10 @@ pub(super) fn run(
         trials.push(trial);
     }
     if let ([only], false) = (runner.list.tests(), is_any_selected) {
-        eprintln!("{}", Notice::NoCases(&only.name()));
+        tell(format_args!("{}\n", Notice::NoCases(&only.name())));
     }
     if !is_nextest {
-        eprint!("{}", Words::announcement(runner.tools_to_call(&to_run)));
+        tell(Words::announcement(runner.tools_to_call(&to_run)));
     }
     let has_failed = libtest_mimic::run(&flags.arguments, trials).has_failed();
     let (runner, _) = Arc::into_inner(shared).expect("every trial has ended");

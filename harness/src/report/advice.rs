@@ -209,6 +209,7 @@ impl Advice {
                 "These cases were planned from a schema that the server no longer advertises, so they were not \
                  run. `snapshot::tools_list` shows the change, and how to accept it.",
             ),
+            Cause::Interrupted => return None,
             Cause::OutdatedPlan => {
                 plain("Run `MCP_VERDICT=overwrite cargo test`, and commit verdict.plan.")
             }

@@ -58,6 +58,7 @@ struct Section<'r> {
     number: usize,
     tool: &'r Tool,
     outcomes: Vec<&'r Outcome>,
+    has_worked: bool,
 }
 
 pub(super) fn render(report: &Report) -> String {
@@ -78,7 +79,8 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
     let mut sections = Vec::new();
     for (number, tool) in report.findings.suite.tools.iter().enumerate() {
         let outcomes = by_tool.remove(&Some(tool.name())).unwrap_or_default();
-        sections.push(Section { number, tool, outcomes });
+        let has_worked = report.findings.memory.has_worked(tool.name());
+        sections.push(Section { number, tool, outcomes, has_worked });
     }
     sections.sort_by_key(|section| {
         std::cmp::Reverse(section.outcomes.iter().map(|outcome| Mark::of(outcome)).max())
@@ -106,13 +108,7 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
         "<p>{}, worst first. A cell shows its worst result, and how many of its cases had it.</p>",
         internal::count(sections.len(), "tool")
     )?;
-    let (worked, tried) = report.tools_that_worked();
-    writeln!(
-        page,
-        "<p>{} of {} worked: a valid call got a real success.</p>",
-        worked.len(),
-        internal::count(tried, "tool")
-    )?;
+    writeln!(page, "<p>{}: a valid call got a real success.</p>", report.worked())?;
     for warning in report.warnings() {
         let [tool, message] =
             [warning.tool.unwrap_or_default(), warning.message].map(|text| escape(&text));
@@ -123,8 +119,29 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
         )?;
     }
     write_details(page, words, by_tool.get(&None).map_or(&[], Vec::as_slice))?;
+    write_causes(page, report)?;
     write_grid(page, &sections)?;
     sections.iter().try_for_each(|section| write_section(page, words, section))
+}
+
+fn write_causes(page: &mut String, report: &Report) -> fmt::Result {
+    for mark in [Mark::Broken, Mark::Inconclusive, Mark::NotRun] {
+        let (class, sign) = mark.class_and_sign();
+        for group in report.groups(|outcome| Mark::of(outcome) == mark) {
+            let [gist, place] =
+                [report.words.gist(group.first()), group.place()].map(|text| escape(&text));
+            writeln!(
+                page,
+                r#"<details><summary class="{class}">{sign} {}: <bdi>{gist}</bdi> (<bdi>{place}</bdi>)</summary><ul>"#,
+                group.size()
+            )?;
+            for outcome in &group.0 {
+                writeln!(page, "<li><code>{}</code></li>", escape(&outcome.test.name()))?;
+            }
+            writeln!(page, "</ul></details>")?;
+        }
+    }
+    Ok(())
 }
 
 fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
@@ -133,16 +150,17 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
         .flat_map(|section| &section.tool.plan.cases)
         .map(|case| case.kind)
         .collect();
-    page.push_str("<table>\n<thead><tr><th>tool</th>");
+    page.push_str("<table>\n<thead><tr><th>tool</th><th><span>worked</span></th>");
     kinds.iter().try_for_each(|kind| write!(page, "<th><span>{kind}</span></th>"))?;
     page.push_str("<th><span>untested rules</span></th></tr></thead>\n");
-    for Section { number, tool, outcomes } in sections {
+    for Section { number, tool, outcomes, has_worked } in sections {
         write!(
             page,
             r#"<tr><th><bdi>{}</bdi><small>{}</small></th>"#,
             escape(&internal::printable(tool.name())),
             annotations(tool)
         )?;
+        page.push_str(if *has_worked { r#"<td class="proven">yes</td>"# } else { "<td>no</td>" });
         if tool.plan.problem.is_some() && !kinds.is_empty() {
             write!(
                 page,
@@ -198,7 +216,7 @@ fn annotations(tool: &Tool) -> String {
 fn write_section(
     page: &mut String,
     words: &Words,
-    Section { number, tool, outcomes }: &Section<'_>,
+    Section { number, tool, outcomes, .. }: &Section<'_>,
 ) -> fmt::Result {
     if tool.plan.untested.is_empty()
         && outcomes.iter().all(|outcome| Mark::of(outcome) < Mark::Inconclusive)

@@ -1,7 +1,7 @@
 use mcp_verdict_fuzzer::internal;
 use serde_json::{Value, json};
 
-use super::Report;
+use super::{Report, cause_name};
 use crate::cause::Status;
 use crate::run::Outcome;
 
@@ -40,7 +40,10 @@ fn result(outcome: &Outcome, report: &Report) -> Value {
         Status::Inconclusive => "inconclusive",
         Status::Failed => "failed",
     };
-    let mut result = json!({"name": outcome.test.name(), "status": status});
+    let mut result = json!({"name": outcome.test.name(), "status": status, "cause": cause_name::of(&outcome.cause)});
+    if let Some(said) = outcome.said() {
+        result["reply"] = report.words.secrets.hide(&said.text).into();
+    }
     if let Some(tool) = outcome.test.tool() {
         result["tool"] = tool.name().into();
     }

@@ -1,11 +1,14 @@
 //! Every sentence that a user reads: failures, the closing summary, and the reports for files.
 
 mod advice;
+mod cause_name;
 mod gist;
+mod groups;
 mod html;
 mod json;
 mod junit;
 mod language;
+mod markdown;
 mod no_reply;
 mod notice;
 mod rerun;
@@ -22,6 +25,7 @@ use mcp_verdict_fuzzer::internal;
 #[cfg(feature = "cli")]
 pub use self::gist::Likeness;
 pub(crate) use self::notice::Notice;
+pub use self::notice::tell;
 pub use self::words::Words;
 use crate::cause::{Cause, Status};
 use crate::judge::Change;
@@ -37,6 +41,8 @@ pub enum Format {
     Junit,
     /// For people.
     Html,
+    /// For a pull request.
+    Markdown,
 }
 
 /// The outcomes of a run. It displays as the closing summary.
@@ -51,9 +57,11 @@ impl Report {
         Self { findings, words }
     }
 
-    /// Whether a test failed, or cases ran and proved nothing.
+    /// Whether a test failed, cases ran and proved nothing, or the run was cut short.
     pub fn has_failed(&self) -> bool {
-        self.count(Status::Failed) > 0 || self.lacks_evidence()
+        self.count(Status::Failed) > 0
+            || self.lacks_evidence()
+            || self.outcomes().iter().any(|outcome| outcome.cause == Cause::Interrupted)
     }
 
     /// Writes the report to a file.
@@ -62,6 +70,7 @@ impl Report {
             Format::Json => json::render(self),
             Format::Junit => junit::render(self),
             Format::Html => html::render(self),
+            Format::Markdown => markdown::render(self),
         };
         write_atomically(path, text)
     }
@@ -95,6 +104,22 @@ impl Report {
         (
             tried.iter().copied().filter(|tool| self.findings.memory.has_worked(tool)).collect(),
             tried.len(),
+        )
+    }
+
+    /// As in "9 of 23 tools worked".
+    fn worked(&self) -> String {
+        let (worked, tried) = self.tools_that_worked();
+        format!("{} of {} worked", worked.len(), internal::count(tried, "tool"))
+    }
+
+    fn counts(&self) -> String {
+        let [failed, inconclusive, ignored] =
+            [Status::Failed, Status::Inconclusive, Status::Ignored]
+                .map(|status| self.count(status));
+        let (proven, untested) = (self.proven(), internal::count(self.untested(), "rule"));
+        format!(
+            "{proven} proven, {failed} failed, {inconclusive} inconclusive, {ignored} ignored, {untested} untested"
         )
     }
 

@@ -1,11 +1,17 @@
 //! What is said outside the results of tests.
 
 use std::fmt;
+use std::io::{self, Write};
 
 use mcp_verdict_fuzzer::internal::{count, printable};
 
 use super::Words;
 use crate::snapshot::WriteError;
+
+/// Writes to standard error. Where that is closed, `eprint!` would panic.
+pub fn tell(text: impl fmt::Display) {
+    let _ = write!(io::stderr(), "{text}");
+}
 
 pub(crate) enum Notice<'n> {
     OverwriteUnderNextest,

@@ -1,12 +1,11 @@
 //! The summary that ends a run: results by cause, each piece of advice once, and the counts.
 
-use std::cmp::Reverse;
 use std::fmt::{self, Write};
 
 use mcp_verdict_fuzzer::internal::{count, excerpt};
 
 use super::advice::Advice;
-use super::gist::Likeness;
+use super::groups::{Group, some_of};
 use super::warnings::Warning;
 use super::{Report, words};
 use crate::cause::{Cause, Status};
@@ -15,7 +14,6 @@ use crate::run::Outcome;
 
 /// Of each section but the failures, which are all listed.
 const MOST_GROUPS: usize = 10;
-const MOST_TOOLS: usize = 3;
 const MOST_NAMES: usize = 5;
 
 /// The pieces of advice so far, by their number less one.
@@ -35,45 +33,20 @@ impl Notes {
 }
 
 impl Report {
-    /// The largest first.
-    fn groups(&self, belongs: impl Fn(&Outcome) -> bool) -> Vec<Vec<&Outcome>> {
-        let mut groups: Vec<(Likeness, Vec<&Outcome>)> = Vec::new();
-        for outcome in self.outcomes().iter().filter(|outcome| belongs(outcome)) {
-            let likeness = self.words.likeness(outcome);
-            match groups.iter_mut().find(|(other, _)| *other == likeness) {
-                Some((_, group)) => group.push(outcome),
-                None => groups.push((likeness, vec![outcome])),
-            }
-        }
-        groups.sort_by_key(|(_, group)| Reverse(group.len()));
-        groups.into_iter().map(|(_, group)| group).collect()
-    }
-
     fn language(&self) -> Option<Language> {
         let by_schema =
             || self.outcomes().iter().find_map(|outcome| self.words.language_for(outcome));
         self.findings.memory.language.or_else(by_schema)
     }
 
-    fn write_group(&self, out: &mut String, group: &[&Outcome], notes: &mut Notes) -> fmt::Result {
-        let first = group[0];
+    fn write_group(&self, out: &mut String, group: &Group<'_>, notes: &mut Notes) -> fmt::Result {
+        let first = group.first();
         let advice = Advice::of(first).filter(|_| first.known_failure.is_none());
         let (gist, mark) = (self.words.gist(first), notes.mark(advice, self.language()));
-        let mut tools: Vec<_> = group
-            .iter()
-            .filter_map(|outcome| outcome.test.tool())
-            .map(|tool| tool.name())
-            .collect();
-        tools.dedup();
-        if tools.is_empty() {
-            return writeln!(out, "  {}   {gist}{mark}", first.test.name());
+        if first.test.tool().is_none() {
+            return writeln!(out, "  {}   {gist}{mark}", group.place());
         }
-        let (tests, tool_count) = (count(group.len(), "test"), count(tools.len(), "tool"));
-        writeln!(
-            out,
-            "  {tests} in {tool_count}   {gist}   ({}){mark}",
-            some_of(&tools, MOST_TOOLS)
-        )
+        writeln!(out, "  {}   {gist}   ({}){mark}", group.size(), group.place())
     }
 
     fn write_failures(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
@@ -85,13 +58,13 @@ impl Report {
         for group in &groups {
             self.write_group(out, group, notes)?;
             if let Some(rerun) =
-                self.words.rerun.as_ref().filter(|_| !group[0].cause.is_start_failure())
+                self.words.rerun.as_ref().filter(|_| !group.first().cause.is_start_failure())
             {
-                let names: Vec<_> = group.iter().map(|outcome| outcome.test.name()).collect();
+                let names: Vec<_> = group.0.iter().map(|outcome| outcome.test.name()).collect();
                 writeln!(out, "       tests: {}", some_of(&names, MOST_NAMES))?;
-                writeln!(out, "       rerun: {}", rerun.of(group))?;
+                writeln!(out, "       rerun: {}", rerun.of(&group.0))?;
             }
-            if let Some(line) = self.suggestion(group[0]) {
+            if let Some(line) = self.suggestion(group.first()) {
                 writeln!(out, "    to allow: {line}")?;
             }
         }
@@ -113,7 +86,7 @@ impl Report {
             self.write_group(out, group, notes)?;
         }
         if groups.len() > MOST_GROUPS {
-            let tests = groups[MOST_GROUPS..].iter().map(Vec::len).sum();
+            let tests = groups[MOST_GROUPS..].iter().map(|group| group.0.len()).sum();
             writeln!(
                 out,
                 "  {} with {}",
@@ -149,23 +122,15 @@ impl Report {
     }
 
     fn write_counts(&self, out: &mut String) -> fmt::Result {
-        let (worked, tried) = self.tools_that_worked();
-        if tried > 0 {
-            writeln!(out, "{} of {} worked", worked.len(), count(tried, "tool"))?;
+        if self.tools_that_worked().1 > 0 {
+            writeln!(out, "{}", self.worked())?;
         }
-        let [failed, inconclusive, ignored] =
-            [Status::Failed, Status::Inconclusive, Status::Ignored]
-                .map(|status| self.count(status));
         let hint = match self.untested() {
             0 => "",
             _ if self.words.rerun.is_some() => " (`--json` and `--html` say why)",
             _ => " (verdict.plan says why)",
         };
-        let (proven, untested) = (self.proven(), count(self.untested(), "rule"));
-        writeln!(
-            out,
-            "mcp-verdict: {proven} proven, {failed} failed, {inconclusive} inconclusive, {ignored} ignored, {untested} untested{hint}"
-        )?;
+        writeln!(out, "mcp-verdict: {}{hint}", self.counts())?;
         if self.lacks_evidence() {
             writeln!(out, "error: cases were selected, but none was conclusive, so the run fails")?;
         }
@@ -204,13 +169,4 @@ impl fmt::Display for Report {
         self.write_counts(&mut out)?;
         formatter.write_str(&out)
     }
-}
-
-fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
-    let mut shown: Vec<_> =
-        names.iter().take(most).map(|name| excerpt(name.as_ref(), 100)).collect();
-    if names.len() > most {
-        shown.push("…".to_owned());
-    }
-    shown.join(", ")
 }

@@ -299,6 +299,7 @@ impl Words {
                 );
             }
             Cause::OutdatedPlan => OUTDATED_PLAN,
+            Cause::Interrupted => "the run was interrupted",
         };
         fixed.to_owned()
     }

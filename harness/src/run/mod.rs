@@ -29,6 +29,7 @@ use self::test::Job;
 pub(crate) use self::test::TOOLS_LIST;
 pub use self::test::Test;
 use crate::cause::{Cause, Status};
+use crate::interrupt::is_interrupted;
 use crate::lock;
 use crate::session::{Quirk, Session};
 use crate::snapshot::Snapshots;
@@ -79,6 +80,7 @@ impl Runner {
         let test = &self.list.tests[index];
         let mut outcome = match (test.held_back(&self.list.settings), &test.0) {
             (Some(cause), _) => Outcome::new(test, cause),
+            _ if is_interrupted() => Outcome::new(test, Cause::Interrupted),
             (_, Job::Case(tool, _) | Job::Works(tool)) => self.run_calls(test, tool),
             (_, Job::Schema(_)) => Outcome::new(test, Cause::UnusableSchema),
             (_, Job::ToolsList) => Outcome::new(test, self.check_snapshot(Self::check_tools)),
@@ -86,6 +88,10 @@ impl Runner {
             (_, Job::LeftOut(errors)) => Outcome::new(test, Cause::UnusableTools(errors.clone())),
             (_, Job::Fail(_, cause)) => Outcome::new(test, cause.clone()),
         };
+        // The signal may have cut a call short, or reached the server too.
+        if is_interrupted() && outcome.status != Status::Ignored {
+            outcome = Outcome::new(test, Cause::Interrupted);
+        }
         if self.list.settings.strict && outcome.status == Status::Inconclusive {
             outcome.status = Status::Failed;
         }
@@ -214,8 +220,12 @@ impl Runner {
 
     /// Ends the server, and gives what happened.
     pub fn finish(self) -> Findings {
-        for lease in self.session.idle_leases() {
-            Caller::new(&self, lease).check_aftermath();
+        if is_interrupted() {
+            lock(&self.aftermaths).clear();
+        } else {
+            for lease in self.session.idle_leases() {
+                Caller::new(&self, lease).check_aftermath();
+            }
         }
 
         let mut outcomes = std::mem::take(&mut *lock(&self.outcomes));

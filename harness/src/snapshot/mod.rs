@@ -10,7 +10,7 @@ use std::{fs, io};
 use mcp_verdict_fuzzer::internal::{self, Diff};
 use mcp_verdict_fuzzer::{Error, Tools};
 
-pub use self::file::{WriteError, write_atomically};
+pub use self::file::{WriteError, check_writable, write_atomically};
 pub(crate) use self::plan_file::{ChangedLine, PlanError, header};
 use crate::session::SessionError;
 use crate::suite::Suite;

@@ -12,7 +12,10 @@ use tokio::task::yield_now;
 use tokio::time::{Sleep, sleep};
 
 use super::{CallError, LARGEST_MESSAGE, Outgoing, Transport};
+use crate::interrupt::is_interrupted;
 
+/// How often a wait looks for Ctrl-C.
+const GLANCE: Duration = Duration::from_millis(100);
 /// How long a failing server gets to finish saying why.
 const LAST_WORDS: Duration = Duration::from_millis(100);
 /// How long a reply is waited for after a panic. rmcp sends none, but a log may only be quoting one.
@@ -110,24 +113,29 @@ impl<R, W, V: Watch> Lines<R, W, V> {
 }
 
 impl<V: Watch> Driver<V> {
-    /// `None` if the deadline passes, or the server ends, before `work` is done.
+    /// `None` if the deadline passes, the server ends or Ctrl-C comes before `work` is done.
     fn run<T>(&mut self, deadline: Instant, work: impl Future<Output = T>) -> Option<T> {
         let mut work = pin!(work);
-        self.timer.as_mut().reset(deadline.into());
+        self.timer.as_mut().reset(deadline.min(Instant::now() + GLANCE).into());
         self.has_waited = false;
         self.runtime.block_on(poll_fn(|context| {
             self.watch.poll(context);
             if self.is_busy && self.watch.panic().is_some() {
-                let soon = *self.after_panic.get_or_insert_with(|| Instant::now() + AFTER_PANIC);
-                self.timer.as_mut().reset(soon.min(deadline).into());
+                self.after_panic.get_or_insert_with(|| Instant::now() + AFTER_PANIC);
             }
             if let Poll::Ready(done) = work.as_mut().poll(context) {
                 return Poll::Ready(Some(done));
             }
             self.has_waited = true;
-            let is_over =
-                self.watch.end().is_some() || self.timer.as_mut().poll(context).is_ready();
-            if is_over { Poll::Ready(None) } else { Poll::Pending }
+            let end = self.after_panic.map_or(deadline, |soon| soon.min(deadline));
+            while self.timer.as_mut().poll(context).is_ready() {
+                let now = Instant::now();
+                if now >= end || is_interrupted() {
+                    return Poll::Ready(None);
+                }
+                self.timer.as_mut().reset(end.min(now + GLANCE).into());
+            }
+            if self.watch.end().is_some() { Poll::Ready(None) } else { Poll::Pending }
         }))
     }
 

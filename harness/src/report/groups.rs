@@ -1,0 +1,68 @@
+//! Results by cause, as every report for people lists them.
+
+use std::cmp::Reverse;
+
+use mcp_verdict_fuzzer::internal::{count, excerpt};
+
+use super::Report;
+use super::gist::Likeness;
+use crate::run::Outcome;
+
+const MOST_TOOLS: usize = 3;
+
+/// Results with one cause. It is never empty.
+pub(super) struct Group<'r>(pub(super) Vec<&'r Outcome>);
+
+impl<'r> Group<'r> {
+    pub(super) fn first(&self) -> &'r Outcome {
+        self.0[0]
+    }
+
+    /// As in "39 tests in 4 tools".
+    pub(super) fn size(&self) -> String {
+        match (count(self.0.len(), "test"), self.tools().len()) {
+            (tests, 0) => tests,
+            (tests, tools) => format!("{tests} in {}", count(tools, "tool")),
+        }
+    }
+
+    /// The first few tools, or the test itself if it belongs to none.
+    pub(super) fn place(&self) -> String {
+        match &self.tools()[..] {
+            [] => self.first().test.name().into(),
+            tools => some_of(tools, MOST_TOOLS),
+        }
+    }
+
+    fn tools(&self) -> Vec<&str> {
+        let tools = self.0.iter().filter_map(|outcome| outcome.test.tool());
+        let mut names: Vec<_> = tools.map(|tool| tool.name()).collect();
+        names.dedup();
+        names
+    }
+}
+
+impl Report {
+    /// The largest first.
+    pub(super) fn groups(&self, belongs: impl Fn(&Outcome) -> bool) -> Vec<Group<'_>> {
+        let mut groups: Vec<(Likeness, Vec<&Outcome>)> = Vec::new();
+        for outcome in self.outcomes().iter().filter(|outcome| belongs(outcome)) {
+            let likeness = self.words.likeness(outcome);
+            match groups.iter_mut().find(|(other, _)| *other == likeness) {
+                Some((_, group)) => group.push(outcome),
+                None => groups.push((likeness, vec![outcome])),
+            }
+        }
+        groups.sort_by_key(|(_, group)| Reverse(group.len()));
+        groups.into_iter().map(|(_, group)| Group(group)).collect()
+    }
+}
+
+pub(super) fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
+    let mut shown: Vec<_> =
+        names.iter().take(most).map(|name| excerpt(name.as_ref(), 100)).collect();
+    if names.len() > most {
+        shown.push("…".to_owned());
+    }
+    shown.join(", ")
+}

@@ -1,0 +1,69 @@
+//! A short summary for a pull request.
+
+use std::fmt::{self, Write};
+
+use mcp_verdict_fuzzer::internal::{count, printable};
+
+use super::Report;
+use crate::cause::Status;
+use crate::run::Outcome;
+
+/// Of each section.
+const MOST_LINES: usize = 10;
+
+pub(super) fn render(report: &Report) -> String {
+    let mut page = String::new();
+    let _ = write_page(&mut page, report);
+    page
+}
+
+fn write_page(page: &mut String, report: &Report) -> fmt::Result {
+    let verdict = if report.has_failed() { "failed" } else { "passed" };
+    writeln!(page, "### mcp-verdict: {verdict}\n\n{}. {}.", report.counts(), report.worked())?;
+    let by_cause = |belongs: &dyn Fn(&Outcome) -> bool| -> Vec<String> {
+        let lines = report.groups(belongs).into_iter().map(|group| {
+            let gist = report.words.gist(group.first());
+            format!("{}: {} ({})", group.size(), code(&gist), code(&group.place()))
+        });
+        lines.collect()
+    };
+    let is_doubt = |outcome: &Outcome| outcome.cause.status() == Status::Inconclusive;
+    let failed = by_cause(&|outcome| outcome.status == Status::Failed && !is_doubt(outcome));
+    write_list(page, "Failed", &failed)?;
+    write_list(page, "Inconclusive", &by_cause(&is_doubt))?;
+    let ignored = by_cause(&|outcome| outcome.status == Status::Ignored && !is_doubt(outcome));
+    write_list(page, "Ignored", &ignored)?;
+    let warnings = report.warnings().into_iter().map(|warning| {
+        let place = warning.tool.map(|tool| format!(" in {}", code(&tool))).unwrap_or_default();
+        format!("{}{place}: {}", warning.name, code(&warning.message))
+    });
+    write_list(page, "Warnings", &warnings.collect::<Vec<_>>())
+}
+
+fn write_list(page: &mut String, title: &str, lines: &[String]) -> fmt::Result {
+    if !lines.is_empty() {
+        writeln!(page, "\n**{title}**\n")?;
+    }
+    lines.iter().take(MOST_LINES).try_for_each(|line| writeln!(page, "- {line}"))?;
+    if lines.len() > MOST_LINES {
+        writeln!(page, "- and {}", count(lines.len() - MOST_LINES, "other"))?;
+    }
+    Ok(())
+}
+
+/// A code span, in which a server's text can be no link, mention or markup.
+fn code(text: &str) -> String {
+    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    format!("{fence} {} {fence}", printable(text))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_text_ends_its_code_span() {
+        assert_eq!(super::code("@team <b>"), "` @team <b> `");
+        assert_eq!(super::code("a `` [b](c) `"), "``` a `` [b](c) ` ```");
+        assert!(!super::code("a\n\n# b").contains('\n'));
+    }
+}
