@@ -15,7 +15,7 @@ use std::{env, fs};
 use mcp_verdict_fuzzer::internal;
 
 /// Plans the cases for the tool list at `tools_json`, relative to the package, with the settings in
-/// the `verdict.toml` beside it. The table goes to `OUT_DIR`.
+/// the `verdict.toml` and `verdict.learned.toml` beside it. The table goes to `OUT_DIR`.
 ///
 /// A missing or broken file does not fail the build. It becomes one failing test that names the cause.
 ///
@@ -32,9 +32,10 @@ pub fn generate(tools_json: impl AsRef<Path>) {
     let tools_path = tools_json.as_ref();
     println!("cargo::rerun-if-changed={}", tools_path.display());
     // Cargo takes a missing file as changed on every build. The harness notices a new one by itself.
-    let settings_path = internal::settings_path(tools_path);
-    if settings_path.exists() {
-        println!("cargo::rerun-if-changed={}", settings_path.display());
+    for path in [internal::settings_path(tools_path), internal::learned_path(tools_path)] {
+        if path.exists() {
+            println!("cargo::rerun-if-changed={}", path.display());
+        }
     }
 
     let fingerprint = internal::fingerprint(tools_path);

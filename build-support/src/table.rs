@@ -1,6 +1,6 @@
 //! A plan as Rust source. It is all data.
 
-use mcp_verdict_fuzzer::{Plan, ToolPlan, Untested, internal};
+use mcp_verdict_fuzzer::{Binding, Plan, ToolPlan, Untested, internal};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -24,6 +24,9 @@ fn tool(plan: &ToolPlan) -> TokenStream {
     let problem = optional(plan.problem.as_ref());
     let cases = plan.cases.iter().map(|case| readable(&internal::encode_row(case)));
     let controls = plan.controls.iter().map(|control| readable(control));
+    let bound = plan.bound.iter().map(|Binding { pointer, stand_in, template, except, .. }| {
+        quote!((#pointer, #stand_in, #template, &[#(#except),*]))
+    });
     let untested = plan
         .untested
         .iter()
@@ -33,6 +36,7 @@ fn tool(plan: &ToolPlan) -> TokenStream {
         problem: #problem,
         cases: &[#(#cases),*],
         controls: &[#(#controls),*],
+        bound: &[#(#bound),*],
         untested: &[#(#untested),*],
     })
 }
@@ -50,7 +54,7 @@ fn readable(text: &str) -> Literal {
 #[cfg(test)]
 mod tests {
     use mcp_verdict_fuzzer::internal::{Table, ToolRows};
-    use mcp_verdict_fuzzer::{Plan, Tools, fuzz};
+    use mcp_verdict_fuzzer::{Plan, Settings, Tools, fuzz_with};
 
     mod golden {
         use super::{Table, ToolRows};
@@ -58,7 +62,8 @@ mod tests {
     }
 
     fn plan() -> Plan {
-        fuzz(&Tools::parse(include_str!("golden/tools.json")).unwrap())
+        let settings = Settings::parse(include_str!("golden/verdict.toml")).unwrap();
+        fuzz_with(&Tools::parse(include_str!("golden/tools.json")).unwrap(), &settings).unwrap()
     }
 
     #[test]

@@ -42,7 +42,8 @@ pub(crate) fn equal(one: &Value, other: &Value) -> bool {
     }
 }
 
-pub(crate) fn sorted(members: &Map<String, Value>) -> Vec<(&String, &Value)> {
+/// The members by name, whether or not serde_json keeps their order.
+pub fn sorted(members: &Map<String, Value>) -> Vec<(&String, &Value)> {
     let mut entries: Vec<_> = members.iter().collect();
     entries.sort_by_key(|(key, _)| *key);
     entries
@@ -141,7 +142,7 @@ pub fn write_string(out: &mut String, text: &str) {
 }
 
 /// The JSON pointer `parent` with one more step.
-pub(crate) fn pointer(parent: &str, step: &str) -> String {
+pub fn pointer(parent: &str, step: &str) -> String {
     if step.contains(['~', '/']) {
         return [parent, "/", &step.replace('~', "~0").replace('/', "~1")].concat();
     }

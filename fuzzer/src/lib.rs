@@ -41,16 +41,12 @@ mod solve;
 mod text;
 mod validator;
 
-use serde_json::{Map, Value};
-
-use self::budget::NoValue;
+use self::cases::Planner;
 pub use self::error::Error;
 pub use self::input::settings::Settings;
 pub use self::input::tools::Tools;
 pub use self::kind::{Kind, Verdict};
-use self::pattern::Patterns;
-pub use self::plan::{Case, Plan, ToolPlan, Untested};
-use self::schema::{Loaded, SchemaErrorKind};
+pub use self::plan::{Binding, Case, Plan, ToolPlan, Untested};
 
 /// What the other crates of this project share. It may change in any release.
 #[doc(hidden)]
@@ -59,10 +55,15 @@ pub mod internal {
     pub use crate::diff::{Diff, drifted_tools};
     pub use crate::headers::{InvalidHeader, invalid_header};
     pub use crate::input::files::{
-        fingerprint, plan, read_if_present, read_limited, read_settings, read_tools, settings_path,
+        fingerprint, learned_path, plan, read_if_present, read_limited, read_settings, read_tools,
+        settings_path,
     };
     pub use crate::input::settings::RunSettings;
-    pub use crate::json::{compact, pretty, write_string};
+    pub use crate::input::state::{
+        Action, Match, Part, Recipe, Recipes, Reference, SCRATCH, ScratchSettings, State, Step,
+        UNIQUE, stays_inside, strings_in,
+    };
+    pub use crate::json::{compact, pointer, pretty, sorted, write_string};
     #[cfg(feature = "cli")]
     pub use crate::lint::{Finding, lint};
     pub use crate::plan::EDITION;
@@ -77,54 +78,16 @@ pub fn fuzz(tools: &Tools) -> Plan {
     fuzz_with(tools, &Settings::default()).expect("the default settings name no tool or argument")
 }
 
-/// Plans with the kinds and the known-good arguments of a `verdict.toml`.
+/// Plans with the kinds, the known-good arguments and the unadvertised rules of a `verdict.toml`.
 ///
 /// Fails if the settings name a tool that is not in the list, or give arguments that break its schema.
 pub fn fuzz_with(tools: &Tools, settings: &Settings) -> Result<Plan, Error> {
-    if let Some(unknown) = settings.arguments.keys().find(|name| tools.definition(name).is_none()) {
-        return Err(Error::new(text::unknown(
-            "tool",
-            unknown,
-            tools.schemas().map(|(name, _)| name),
-        )));
-    }
+    settings.run.state.check_tools(tools)?;
     with_deep_stack(|| {
-        let mut patterns = Patterns::default();
-        let plans =
-            tools.schemas().map(|(tool, schema)| plan_tool(tool, schema, settings, &mut patterns));
-        Ok(Plan { plans: plans.collect::<Result<_, _>>()? })
-    })
-}
-
-fn plan_tool(
-    tool: &str,
-    schema: &Value,
-    settings: &Settings,
-    patterns: &mut Patterns,
-) -> Result<ToolPlan, Error> {
-    let with_problem = |problem| ToolPlan { problem: Some(problem), ..ToolPlan::empty(tool) };
-    let untested = |cause: &str| {
-        let reason = format!("nothing in this schema is tested, for want of a valid call: {cause}");
-        ToolPlan {
-            untested: vec![Untested { schema_path: String::new(), reason }],
-            ..ToolPlan::empty(tool)
-        }
-    };
-    let loaded = match Loaded::new(schema, patterns) {
-        Ok(loaded) => loaded,
-        Err(error) if error.kind == SchemaErrorKind::PastLimit => {
-            return Ok(untested(&error.message));
-        }
-        Err(error) => return Ok(with_problem(format!("the schema is invalid {error}"))),
-    };
-    let no_values = Map::new();
-    let known = settings.arguments.get(tool).unwrap_or(&no_values);
-    Ok(match cases::plan(tool, &loaded, settings, known) {
-        Ok(plan) => cases::known::check(tool, known, &loaded).map(|()| plan)?,
-        Err(NoValue::Impossible) => {
-            with_problem("the schema is unsatisfiable: no arguments object passes it".to_owned())
-        }
-        Err(why) => untested(why.reason()),
+        let mut planner = Planner::new(settings);
+        let plans = tools.schemas().map(|(tool, schema)| planner.plan(tool, schema));
+        let plans = plans.collect::<Result<_, _>>()?;
+        planner.finish().map(|()| Plan { plans })
     })
 }
 

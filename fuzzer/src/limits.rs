@@ -1,6 +1,8 @@
 //! The sizes past which input is refused or a rule is left untested. `docs/limits.md` states them.
 
 pub(crate) const FILE_BYTES: usize = 32 << 20;
+/// Of one settings file.
+pub(crate) const STEPS: usize = 1_000;
 /// Subschemas inside one another, with each `$ref` followed once.
 pub(crate) const SCHEMA_DEPTH: usize = 2_000;
 /// Subschemas that one `$ref` may apply to a single value, unless the schema itself is larger.

@@ -7,6 +7,7 @@ use mcp_verdict_fuzzer::internal::{InvalidHeader, SchemaError};
 
 use crate::session::{CallError, SessionError, Stage};
 use crate::snapshot::SnapshotError;
+use crate::state::{Problem, StepError};
 
 /// How a test ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +58,9 @@ pub(crate) enum Cause {
     /// With the patterns, which cover no test.
     UnusedKnownFailures(Vec<String>),
 
+    /// A step failed, or the settings about it are wrong.
+    Step(Box<StepError>),
+
     NotTheTool,
     ControlFails,
     /// The valid call goes wrong in the same way, and `test` fails for that.
@@ -101,6 +105,7 @@ impl Cause {
     pub(crate) fn status(&self) -> Status {
         match self {
             Self::Proven => Status::Passed,
+            Self::Step(error) => error.status(),
             Self::NoReply(failed) => match (failed.stage, &failed.error) {
                 (_, CallError::GivenUp) => Status::Ignored,
                 // HTTP turned the request away before the tool could see it, or the limit is ours.
@@ -158,6 +163,29 @@ impl Cause {
     /// Whether a test that was meant to run did not, and so leaves its rule in doubt.
     pub(crate) fn is_skipped(&self) -> bool {
         matches!(self, Self::Stale | Self::Dropped { .. } | Self::ToolHangs | Self::ServerHangs)
+    }
+
+    /// Whether it could come of data that earlier tests have left, or have taken away.
+    pub(crate) fn may_be_from_leftovers(&self) -> bool {
+        match self {
+            Self::Step(error) => {
+                matches!(
+                    error.problem,
+                    Problem::Failed { answer: Ok(_), .. } | Problem::NoSuchValue { .. }
+                )
+            }
+            other => matches!(
+                other,
+                Self::OnlyThisFails
+                    | Self::Clash(_)
+                    | Self::InternalError
+                    | Self::NeverWorked
+                    | Self::ControlFails
+                    | Self::SameError
+                    | Self::Unrepeatable
+                    | Self::UnclearCrash
+            ),
+        }
     }
 
     /// Whether the server never came up.

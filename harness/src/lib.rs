@@ -28,12 +28,14 @@
 mod cause;
 mod interrupt;
 mod judge;
+mod learn;
 mod libtest;
 mod report;
 mod run;
 mod server;
 mod session;
 mod snapshot;
+mod state;
 mod suite;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -128,8 +130,9 @@ pub mod __macro {
 pub mod __cli {
     pub use crate::cause::Status;
     pub use crate::interrupt::{INTERRUPTED, catch_interrupt, is_interrupted};
+    pub use crate::learn::{Course, LearnError};
     pub use crate::libtest::run_suite;
-    pub use crate::report::{Format, Likeness, Report, Words, tell};
+    pub use crate::report::{Format, Likeness, Meter, Report, Words, tell};
     pub use crate::run::{Findings, Outcome, Runner, Test, TestList};
     pub use crate::session::{Session, SessionError};
     pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, check_writable, write_atomically};

@@ -2,6 +2,7 @@
 
 use std::any::{self, Any};
 use std::error::Error;
+use std::path::Path;
 use std::pin::Pin;
 use std::process::Command;
 use std::sync::Arc;
@@ -9,13 +10,16 @@ use std::{fmt, io};
 
 use tokio::io::DuplexStream;
 
+use crate::state::Placement;
+
 /// How to reach the server under test.
 ///
 /// The server is started when the first test needs it, and again after it crashes or hangs.
 pub struct Server(pub(crate) Way);
 
 pub(crate) enum Way {
-    Stdio(Box<tokio::process::Command>),
+    Stdio(Box<tokio::process::Command>, Placement),
+    StdioWith(Box<dyn Fn(&Path) -> Command + Send + Sync>),
     InProcess(Factory),
     #[cfg(feature = "http")]
     Http(Endpoint),
@@ -37,7 +41,8 @@ impl Server {
     /// Runs `command`, and talks to it over its standard input and output.
     ///
     /// Its standard error is watched for panics and shown with failures. The process, and those that
-    /// it starts, end with the test run.
+    /// it starts, end with the test run. `${scratch}` in its arguments or environment stands for the
+    /// scratch folder.
     ///
     /// ```
     /// let mut command = std::process::Command::new("my-server");
@@ -45,7 +50,26 @@ impl Server {
     /// let server = mcp_verdict::Server::stdio(command);
     /// ```
     pub fn stdio(command: Command) -> Self {
-        Self(Way::Stdio(Box::new(command.into())))
+        let placement = Placement::of(&command);
+        Self(Way::Stdio(Box::new(command.into()), placement))
+    }
+
+    /// Like [`stdio`](Self::stdio), for a server that needs more preparation than the settings can give.
+    ///
+    /// `prepare` is called before each start, with the scratch folder that the server will start in. That
+    /// is a temporary one, unless `[scratch]` in `verdict.toml` names another.
+    ///
+    /// ```
+    /// let server = mcp_verdict::Server::stdio_with(|scratch| {
+    ///     let config = scratch.join("config.toml");
+    ///     std::fs::write(&config, "read_only = false").unwrap();
+    ///     let mut command = std::process::Command::new("my-server");
+    ///     command.arg("--config").arg(config);
+    ///     command
+    /// });
+    /// ```
+    pub fn stdio_with(prepare: impl Fn(&Path) -> Command + Send + Sync + 'static) -> Self {
+        Self(Way::StdioWith(Box::new(prepare)))
     }
 
     /// Runs the server inside the test process, on a multi-threaded tokio runtime of its own.
@@ -146,7 +170,19 @@ fn describe_end<T: Any>(output: &T) -> Option<String> {
 impl Way {
     /// Whether a second request can be sent while the answer to the first may still come.
     pub(crate) fn is_stream(&self) -> bool {
-        matches!(self, Self::Stdio(_) | Self::InProcess(_))
+        self.is_process() || matches!(self, Self::InProcess(_))
+    }
+
+    pub(crate) fn is_process(&self) -> bool {
+        matches!(self, Self::Stdio(..) | Self::StdioWith(_))
+    }
+
+    /// Whether it cannot start without a scratch folder.
+    pub(crate) fn wants_scratch(&self) -> bool {
+        match self {
+            Self::Stdio(_, placement) => placement.names_scratch(),
+            other => matches!(other, Self::StdioWith(_)),
+        }
     }
 
     pub(crate) fn headers(&self) -> &[(String, String)] {
@@ -162,7 +198,8 @@ impl Way {
 impl fmt::Debug for Server {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self.0 {
-            Way::Stdio(_) => "Server::stdio(..)",
+            Way::Stdio(..) => "Server::stdio(..)",
+            Way::StdioWith(_) => "Server::stdio_with(..)",
             Way::InProcess(_) => "Server::in_process(..)",
             #[cfg(feature = "http")]
             Way::Http(_) => "Server::http(..)",

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mcp_verdict_fuzzer::internal::{self, Fit, InvalidHeader, SchemaError, Validator};
+use mcp_verdict_fuzzer::internal::{self, Fit, InvalidHeader, RunSettings, SchemaError, Validator};
 use mcp_verdict_fuzzer::{Plan, ToolPlan, Tools};
 use serde_json::Value;
 
+use crate::cause::Cause;
 use crate::session::Call;
 
 /// A tool list, and the plan that was made from it.
@@ -18,7 +19,7 @@ pub(crate) struct Tool {
     pub(crate) plan: ToolPlan,
     /// Its entry in `tools.json`.
     pub(crate) definition: Value,
-    pub(crate) is_destructive: bool,
+    is_destructive: bool,
     /// Each `x-mcp-header`, with the pointer to its argument.
     mirrored: Vec<(String, String)>,
     invalid_header: OnceLock<Option<InvalidHeader>>,
@@ -45,6 +46,11 @@ impl Suite {
             })
         };
         Self { tools: plan.plans.into_iter().map(tool).collect() }
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Option<&Tool> {
+        let index = self.tools.binary_search_by(|tool| tool.name().cmp(name)).ok()?;
+        Some(&self.tools[index])
     }
 }
 
@@ -86,6 +92,15 @@ impl Tool {
         self.invalid_header
             .get_or_init(|| internal::invalid_header(&self.definition["inputSchema"]))
             .as_ref()
+    }
+
+    /// Why the tool gets no call, if it gets none.
+    pub(crate) fn held_back(&self, settings: &RunSettings) -> Option<Cause> {
+        if settings.tools.get(self.name()) == Some(&false) {
+            return Some(Cause::SwitchedOff);
+        }
+        (self.is_destructive && !settings.allows_destructive(self.name()))
+            .then_some(Cause::Destructive)
     }
 
     pub(crate) fn is_read_only(&self) -> bool {

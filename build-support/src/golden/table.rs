@@ -11,6 +11,7 @@ pub(super) static TABLE: Table = Table {
                 ),
                 cases: &[],
                 controls: &[],
+                bound: &[],
                 untested: &[],
             },
             ToolRows {
@@ -19,15 +20,15 @@ pub(super) static TABLE: Table = Table {
                 cases: &[
                     r#"find::valid_minimal	accept	{"tag\u0009":"é"}	valid-minimal	0	the arguments object has only what is required	"#,
                     r#"find::valid_full	accept	{"ids":["sample"],"tag\u0009":"é"}	valid-full	1,2	the arguments object has every property that fits	"#,
-                    r#"find::valid_optional::ids	accept	{"ids":["sample"],"tag\u0009":"é"}	valid-optional	1,4	`ids` is optional, and is sent	/properties/ids"#,
+                    r#"find::valid_optional::ids	accept	{"ids":["sample"],"tag\u0009":"é"}	valid-optional	1,2	`ids` is optional, and is sent	/properties/ids"#,
                     "find::valid_member::tag%09=%231\taccept\t{\"tag\\u0009\":\"#1\"}\tvalid-member\t1\t`tag%2509` is \"#1\"\t/properties/tag%09/enum",
                     r#"find::valid_member::tag%09=%C3%A9	accept	{"tag\u0009":"é"}	valid-member	3	`tag%2509` is "%C3%A9"	/properties/tag%09/enum"#,
                     r#"find::valid_unicode	accept	{"tag\u0009":"é"}	valid-unicode	3	`tag%2509` is multi-byte text	/properties/tag%09"#,
                     r#"find::no_arguments::empty	reject	{}	no-arguments	1,3	the arguments object is empty	/required"#,
                     r#"find::no_arguments::omitted	reject		no-arguments	1,3	the arguments object is left out	/required"#,
                     r#"find::missing_required::tag%09	reject	{}	missing-required	1,3	`tag%2509` is required, and is left out	/required"#,
-                    r#"find::wrong_type::ids	reject	{"ids":"five","tag\u0009":"é"}	wrong-type	0,4	`ids` has the wrong type	/properties/ids/type"#,
-                    r#"find::null_value::ids	reject	{"ids":null,"tag\u0009":"é"}	null-value	0,4	`ids` is null	/properties/ids"#,
+                    r#"find::wrong_type::ids	reject	{"ids":"five","tag\u0009":"é"}	wrong-type	0,2	`ids` has the wrong type	/properties/ids/type"#,
+                    r#"find::null_value::ids	reject	{"ids":null,"tag\u0009":"é"}	null-value	0,2	`ids` is null	/properties/ids"#,
                     r#"find::null_value::tag%09	reject	{"tag\u0009":null}	null-value	1,3	`tag%2509` is null	/properties/tag%09"#,
                     r#"find::extra_field	accept	{"tag\u0009":"é","unexpected_field":"sample"}	extra-field	1	the arguments object has an undeclared property	"#,
                     r#"find::enum_violation::tag%09	reject	{"tag\u0009":"sample"}	enum-violation	1,3	`tag%2509` is not one of the listed values	/properties/tag%09/enum"#,
@@ -35,9 +36,16 @@ pub(super) static TABLE: Table = Table {
                 controls: &[
                     r#"{"ids":["sample"],"tag\u0009":"é"}"#,
                     r#"{"tag\u0009":"é"}"#,
-                    "{\"ids\":[\"samplf\"],\"tag\\u0009\":\"#1\"}",
-                    "{\"tag\\u0009\":\"#1\"}",
                     r#"{"ids":["samplf"],"tag\u0009":"é"}"#,
+                    "{\"tag\\u0009\":\"#1\"}",
+                ],
+                bound: &[
+                    (
+                        "/tag\t",
+                        "\"é\"",
+                        "${unique}",
+                        &["find::valid_member::tag%09=%C3%A9", "find::valid_unicode"],
+                    ),
                 ],
                 untested: &[
                     (

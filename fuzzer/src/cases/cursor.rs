@@ -107,6 +107,14 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    pub(super) fn pointer(&self) -> String {
+        let steps = self.levels.iter().filter_map(|level| level.step.as_ref());
+        steps.fold(String::new(), |pointer, step| match step {
+            Step::Key(name) => json::pointer(&pointer, name),
+            Step::Index(index) => format!("{pointer}/{index}"),
+        })
+    }
+
     pub(super) fn value(&self) -> Option<&Value> {
         self.value_at(self.depth())
     }

@@ -1,10 +1,9 @@
 //! Collects one tool's cases, within the limits, under unique names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use std::collections::HashMap;
-
+use super::Places;
 use crate::{Case, ToolPlan, Untested, limits};
 
 /// An amount of plan.
@@ -19,6 +18,7 @@ pub(super) struct Ledger {
     cases: Vec<Case>,
     /// The cases that were offered under each name.
     namesakes: HashMap<String, Vec<usize>>,
+    places: Places,
     controls: Vec<Arc<str>>,
     control_numbers: HashMap<Arc<str>, usize>,
     untested: BTreeSet<Untested>,
@@ -43,6 +43,7 @@ impl Ledger {
         &mut self,
         mut case: Case,
         controls: impl Iterator<Item = Arc<str>>,
+        place: Option<String>,
     ) -> usize {
         let namesakes = self.namesakes.entry(case.name.clone()).or_default();
         if namesakes.iter().any(|other| self.cases[*other].arguments == case.arguments) {
@@ -70,6 +71,7 @@ impl Ledger {
             amount.cases += 1;
             amount.bytes += bytes;
         }
+        self.places.extend(place.map(|place| (case.name.clone(), place)));
         self.cases.push(case);
         bytes
     }
@@ -78,14 +80,15 @@ impl Ledger {
         self.untested.insert(Untested { schema_path, reason });
     }
 
-    pub(super) fn finish(mut self, tool: &str) -> ToolPlan {
+    pub(super) fn finish(mut self, tool: &str) -> (ToolPlan, Places) {
         self.cases
             .sort_unstable_by(|one, other| (one.kind, &one.name).cmp(&(other.kind, &other.name)));
-        ToolPlan {
+        let plan = ToolPlan {
             cases: self.cases,
             controls: self.controls,
             untested: self.untested.into_iter().collect(),
             ..ToolPlan::empty(tool)
-        }
+        };
+        (plan, self.places)
     }
 }

@@ -17,6 +17,9 @@ mod object;
 mod opt_in;
 mod record;
 mod scalar;
+mod subject;
+mod tool;
+mod with_known;
 
 use std::slice;
 use std::sync::Arc;
@@ -26,39 +29,51 @@ use serde_json::{Map, Value};
 use self::cursor::{Cursor, Demand, Edit, Start};
 use self::ledger::Ledger;
 use self::record::Draft;
+use self::scalar::UnicodeCases;
+use self::subject::Subject;
+pub(crate) use self::tool::Planner;
+use self::with_known::Places;
 use crate::budget::NoValue;
-use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema, Types};
+use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema};
 use crate::solve::{Fact, Hint, Solver, Step};
 use crate::{Settings, ToolPlan, limits};
 
-/// What the arguments of a valid call must meet.
-pub(crate) fn valid_call(root: NodeId, known: &Map<String, Value>) -> Vec<Fact<'_>> {
-    vec![Fact::Passes(root), Fact::Is(Types::OBJECT), Fact::Known(known)]
+/// The default cases of a schema. Fails if not even one valid call is found.
+pub(crate) fn plan_plainly(loaded: &Loaded<'_>) -> Result<ToolPlan, NoValue> {
+    let subject = Subject { loaded, unadvertised: None };
+    walk("", subject, &Settings::default(), &Map::new(), false).map(|(plan, _)| plan)
 }
 
-/// The cases for one tool. Fails if not even one valid call is found.
-pub(crate) fn plan(
+/// The cases that start from these known-good values, and if asked the place that each one changes.
+fn walk(
     tool: &str,
-    loaded: &Loaded<'_>,
+    subject: Subject<'_>,
     settings: &Settings,
     known: &Map<String, Value>,
-) -> Result<ToolPlan, NoValue> {
+    notes_places: bool,
+) -> Result<(ToolPlan, Places), NoValue> {
+    let loaded = subject.loaded;
     let solver = Solver::new(&loaded.schema);
-    let goal = valid_call(loaded.root, known);
+    let mut goal = subject.valid_call();
+    goal.push(Fact::Known(known));
     let minimal = solver.solve(&goal, Hint::default())?;
+    let mut cursor = Cursor::new(&solver, loaded.root, goal, minimal);
+    // As a choice, it binds every valid call, and leaves the verdict of the others to the schema.
+    cursor.level().choices.extend(subject.unadvertised.map(Fact::Passes));
     let mut walker = Walker {
         schema: &loaded.schema,
         solver: &solver,
         settings,
         known,
         prefix: name::tool_prefix(tool),
-        cursor: Cursor::new(&solver, loaded.root, goal, minimal),
+        cursor,
         place: Place::default(),
         open_refs: vec![loaded.root],
         has_recursed: false,
         walked: vec![false; loaded.schema.nodes.len()],
-        has_unicode_case: false,
+        unicode_cases: UnicodeCases::None,
         ledger: Ledger::default(),
+        notes_places,
     };
     walker.whole_calls(loaded.root);
     walker.walk(loaded.root);
@@ -77,8 +92,9 @@ struct Walker<'a> {
     open_refs: Vec<NodeId>,
     has_recursed: bool,
     walked: Vec<bool>,
-    has_unicode_case: bool,
+    unicode_cases: UnicodeCases,
     ledger: Ledger,
+    notes_places: bool,
 }
 
 /// How the cursor's place is named, and the valid calls that its cases are judged against.

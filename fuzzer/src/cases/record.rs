@@ -159,7 +159,8 @@ impl Walker<'_> {
             schema_path,
             controls: Vec::new(),
         };
-        self.solver.budget.earn(self.ledger.add(case, controls.into_iter()));
+        let place = self.notes_places.then(|| self.cursor.pointer());
+        self.solver.budget.earn(self.ledger.add(case, controls.into_iter(), place));
     }
 
     pub(super) fn give_up_on(&mut self, node: NodeId, reason: &str) {

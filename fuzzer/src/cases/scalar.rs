@@ -16,6 +16,14 @@ use crate::{Kind, Verdict, format, json, limits, text};
 /// From here on, a 32-bit float has no room for a half.
 const SINGLE_PRECISION: f64 = 8_388_608.0;
 
+/// The `valid-unicode` cases that the tool's free strings have so far.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum UnicodeCases {
+    None,
+    AtKnownValue,
+    Enough,
+}
+
 /// Values of each type that no SDK converts to another, as some do with `"5"`, `1` and `true`.
 fn misfits() -> impl Iterator<Item = Value> {
     let makers: [fn() -> Value; 5] =
@@ -231,14 +239,21 @@ impl Walker<'_> {
         }
     }
 
-    /// The tool's one `valid-unicode` case, at the first string that may be any text.
+    /// The tool's `valid-unicode` case, at the first string that may be any text. A server may look no
+    /// further than a known-good value that is gone, so then the first other string gets one too.
     pub(super) fn free_string_case(&mut self, id: NodeId) {
-        let node = &self.schema.nodes[id];
-        if !self.has_unicode_case
-            && node.types().and(Types::NULL.complement()) == Types::STRING
-            && !self.is_in_known_value()
+        let is_known = self.is_in_known_value();
+        let is_due = match self.unicode_cases {
+            UnicodeCases::None => true,
+            UnicodeCases::AtKnownValue => !is_known,
+            UnicodeCases::Enough => false,
+        };
+        if is_due
+            && self.schema.nodes[id].types().and(Types::NULL.complement()) == Types::STRING
+            && self.unicode_case(id, None, &[])
         {
-            self.has_unicode_case = self.unicode_case(id, None, &[]);
+            self.unicode_cases =
+                if is_known { UnicodeCases::AtKnownValue } else { UnicodeCases::Enough };
         }
     }
 
@@ -256,7 +271,7 @@ impl Walker<'_> {
         else {
             return true;
         };
-        if max_length.is_none() {
+        if max_length.is_none() && self.unicode_cases == UnicodeCases::None {
             draft.path.clear();
         }
         if self.schema.nodes[node].format.is_some_and(format::is_known) {

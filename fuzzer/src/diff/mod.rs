@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 pub use self::drift::drifted_tools;
 use crate::pattern::Patterns;
 use crate::schema::{Loaded, Truth};
-use crate::{Case, Settings, Tools, Verdict, cases, text};
+use crate::{Case, Tools, Verdict, cases, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Effect {
@@ -147,7 +147,7 @@ fn tool_changes(old: Option<&Value>, new: Option<&Value>, patterns: &mut Pattern
 }
 
 fn accept_cases(loaded: &Loaded<'_>) -> Vec<Case> {
-    let plan = cases::plan("", loaded, &Settings::default(), &Map::new());
+    let plan = cases::plan_plainly(loaded);
     plan.into_iter()
         .flat_map(|plan| plan.cases)
         .filter(|case| case.expected == Verdict::Accept)

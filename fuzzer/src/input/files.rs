@@ -1,4 +1,4 @@
-//! A `tools.json` and the `verdict.toml` beside it, as the build, the harness and the CLI read them.
+//! A `tools.json` and the settings beside it, as the build, the harness and the CLI read them.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,6 +9,11 @@ use crate::{Error, Plan, Settings, Tools, limits, text};
 /// The settings file that belongs to a tool list.
 pub fn settings_path(tools_path: &Path) -> PathBuf {
     tools_path.with_file_name("verdict.toml")
+}
+
+/// The file that `learn` writes for a tool list.
+pub fn learned_path(tools_path: &Path) -> PathBuf {
+    tools_path.with_file_name("verdict.learned.toml")
 }
 
 /// Reads to the end, or just far enough to show that the input is past the size limit.
@@ -37,9 +42,22 @@ pub fn read_tools(path: &Path) -> Result<Tools, Error> {
 
 /// Reads the settings beside a tool list, or gives the defaults. Errors name the file.
 pub fn read_settings(tools_path: &Path) -> Result<Settings, Error> {
-    let path = settings_path(tools_path);
-    let bytes = read_if_present(&path)?.unwrap_or_default();
-    Settings::parse(bytes).map_err(|error| error.in_file(&path.display().to_string()))
+    let paths = [learned_path(tools_path), settings_path(tools_path)];
+    let [learned, own] = paths.each_ref().map(|path| path.display().to_string());
+    let mut settings = Settings::default();
+    for (path, file) in paths.iter().zip([&learned, &own]) {
+        let bytes = read_if_present(path)?.unwrap_or_default();
+        settings.read(&bytes).map_err(|error| error.in_file(file))?;
+    }
+    let state = &mut settings.run.state;
+    state.check(&state.own).map_err(|error| error.in_file(&own))?;
+    state.check(&state.learned).map_err(|error| error.in_file(&learned))?;
+    if let Some(scratch) = &mut state.scratch {
+        for folder in [&mut scratch.copy, &mut scratch.folder].into_iter().flatten() {
+            *folder = tools_path.parent().unwrap_or(tools_path).join(&folder);
+        }
+    }
+    Ok(settings)
 }
 
 /// Plans with settings that were read from beside `tools_path`. Errors name the settings file.
@@ -48,9 +66,11 @@ pub fn plan(tools: &Tools, settings: &Settings, tools_path: &Path) -> Result<Pla
         .map_err(|error| error.in_file(&settings_path(tools_path).display().to_string()))
 }
 
-/// Changes whenever either file does, so that a generated table can be told from a stale one.
+/// Changes whenever one of the files does, so that a generated table can be told from a stale one.
 pub fn fingerprint(tools_path: &Path) -> u64 {
     let digest =
         |path: &Path| text::digest(&read_if_present(path).ok().flatten().unwrap_or_default());
-    digest(tools_path) ^ digest(&settings_path(tools_path)).rotate_left(1)
+    digest(tools_path)
+        ^ digest(&settings_path(tools_path)).rotate_left(1)
+        ^ digest(&learned_path(tools_path)).rotate_left(2)
 }

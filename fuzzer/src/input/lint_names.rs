@@ -37,6 +37,8 @@ lints! {
     AnswersNotification "answers-notification" "",
     LoneSurrogate "lone-surrogate" "",
     UnusableTool "unusable-tool" "",
+    UnadvertisedRule "unadvertised-rule" "",
+    UnknownReference "unknown-reference" "",
 }
 
 impl Lint {

@@ -1,7 +1,9 @@
 //! What users hand in: the tool list and the settings.
 
+mod fields;
 pub(crate) mod files;
 pub(crate) mod lint_names;
 pub(crate) mod settings;
+pub(crate) mod state;
 mod toml;
 pub(crate) mod tools;

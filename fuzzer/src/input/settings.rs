@@ -4,26 +4,14 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use regex_automata::meta::Regex;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::fields::{TOP_KEYS, expect, flag, regex, strings, table, unknown_key};
 use super::lint_names::Lint;
+use super::state::{State, TOOL_KEYS, read_scratch};
 use super::toml;
 use crate::{Error, Kind, text};
 
-const KEYS: [&str; 12] = [
-    "skip",
-    "include",
-    "timeout",
-    "startup-timeout",
-    "rate-limit",
-    "strict",
-    "require-success",
-    "rejections",
-    "business-errors",
-    "tools",
-    "known-failures",
-    "lint",
-];
 const LONGEST_TIMEOUT: f64 = 86_400.0;
 
 /// The contents of a `verdict.toml`.
@@ -31,13 +19,11 @@ const LONGEST_TIMEOUT: f64 = 86_400.0;
 pub struct Settings {
     skipped: Vec<Kind>,
     included: Vec<Kind>,
-    /// Known-good values by tool. Every tool that the file names has an entry.
-    pub(crate) arguments: BTreeMap<String, Map<String, Value>>,
     #[doc(hidden)]
     pub run: RunSettings,
 }
 
-/// The settings that bear on running the cases rather than on planning them.
+/// The settings that bear on running the cases.
 #[derive(Debug, Clone)]
 pub struct RunSettings {
     /// How long one call may take.
@@ -60,6 +46,8 @@ pub struct RunSettings {
     pub tools: BTreeMap<String, bool>,
     /// Reasons, by test name with `*` wildcards.
     pub known_failures: BTreeMap<String, String>,
+    /// The scratch folder, the known-good values and the steps.
+    pub state: State,
 }
 
 impl Default for RunSettings {
@@ -75,23 +63,39 @@ impl Default for RunSettings {
             business_errors: Vec::new(),
             tools: BTreeMap::new(),
             known_failures: BTreeMap::new(),
+            state: State::default(),
         }
+    }
+}
+
+impl RunSettings {
+    /// Whether a tool that is marked destructive may be called.
+    pub fn allows_destructive(&self, tool: &str) -> bool {
+        self.tools.get(tool).copied().unwrap_or(self.state.runs_destructive)
     }
 }
 
 impl Settings {
     /// Reads the TOML. The bytes are UTF-8, or UTF-16 with a byte-order mark.
     pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let table = toml::parse(&text::decode(bytes.as_ref())?)?;
         let mut settings = Self::default();
+        settings.read(bytes.as_ref())?;
+        settings.run.state.check(&settings.run.state.own)?;
+        Ok(settings)
+    }
+
+    /// Reads one more file, which wins over the one before. That one's recipes count as learned.
+    pub(super) fn read(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.run.state.learned = std::mem::take(&mut self.run.state.own);
+        let table = toml::parse(&text::decode(bytes)?)?;
         for (key, value) in &table {
-            settings.set(key, value)?;
+            self.set(key, value)?;
         }
         // A longer `timeout` covers the start too.
         if !table.contains_key("startup-timeout") {
-            settings.run.startup_timeout = settings.run.startup_timeout.max(settings.run.timeout);
+            self.run.startup_timeout = self.run.startup_timeout.max(self.run.timeout);
         }
-        Ok(settings)
+        Ok(())
     }
 
     /// Leaves the kind with this name out of the plan.
@@ -126,26 +130,26 @@ impl Settings {
                 let rate = expect(key, "a number of calls per second, above 0", rate)?;
                 self.run.call_interval = Some(Duration::from_secs_f64(1.0 / rate));
             }
-            "strict" => self.run.strict = expect(key, "true or false", value.as_bool())?,
-            "require-success" => {
-                self.run.require_success = expect(key, "true or false", value.as_bool())?
-            }
+            "strict" => self.run.strict = flag(key, value)?,
+            "require-success" => self.run.require_success = flag(key, value)?,
+            "run-destructive" => self.run.state.runs_destructive = flag(key, value)?,
+            "scratch" => self.run.state.scratch = Some(read_scratch(value)?),
             "rejections" => self.run.rejections = regexes(key, value)?,
             "business-errors" => self.run.business_errors = regexes(key, value)?,
             "tools" => {
-                for (tool, entry) in expect(key, "a table", value.as_object())? {
+                for (tool, entry) in table(key, value)? {
                     self.set_tool(tool, entry)?;
                 }
             }
             "known-failures" => {
-                for (tests, reason) in expect(key, "a table", value.as_object())? {
+                for (tests, reason) in table(key, value)? {
                     let reason =
                         expect(&format!("{key}.{tests}"), "a reason in quotes", reason.as_str())?;
                     self.run.known_failures.insert(tests.clone(), reason.to_owned());
                 }
             }
             "lint" => {
-                for (name, lints) in expect(key, "a table", value.as_object())? {
+                for (name, lints) in table(key, value)? {
                     if name != "allow" {
                         return Err(unknown_key("[lint]", name, &["allow"]));
                     }
@@ -154,53 +158,30 @@ impl Settings {
                         lints.map(|lint| lint.map(Lint::name)).collect::<Result<_, _>>()?;
                 }
             }
-            _ => return Err(Error::new(text::unknown("key", key, KEYS))),
+            _ if self.run.state.own.set(key, value)? => {}
+            _ => return Err(Error::new(text::unknown("key", key, TOP_KEYS))),
         }
         Ok(())
     }
 
     fn set_tool(&mut self, tool: &str, entry: &Value) -> Result<(), Error> {
-        let arguments = self.arguments.entry(tool.to_owned()).or_default();
-        for (key, value) in expect(&format!("tools.{tool}"), "a table", entry.as_object())? {
+        let recipe = self.run.state.own.tools.entry(tool.to_owned()).or_default();
+        for (key, value) in table(&format!("tools.{tool}"), entry)? {
             let path = format!("tools.{tool}.{key}");
-            match key.as_str() {
-                "run" => drop(
-                    self.run
-                        .tools
-                        .insert(tool.to_owned(), expect(&path, "true or false", value.as_bool())?),
-                ),
-                "arguments" => arguments.clone_from(expect(&path, "a table", value.as_object())?),
-                _ if value.get("run").or(value.get("arguments")).is_some() => {
-                    let unknown =
-                        unknown_key(&format!("[tools.{tool}]"), key, &["arguments", "run"]);
-                    let hint =
-                        format!("a tool name with a dot needs quotes: [tools.\"{tool}.{key}\"]");
-                    return Err(Error::new(format!("{unknown}\n{hint}")));
+            if key == "run" {
+                self.run.tools.insert(tool.to_owned(), flag(&path, value)?);
+            } else if !recipe.set(&path, key, value)? {
+                let unknown = unknown_key(&format!("[tools.{tool}]"), key, &TOOL_KEYS);
+                if TOOL_KEYS.iter().all(|inner| value.get(inner).is_none()) {
+                    return Err(unknown);
                 }
-                _ => {
-                    return Err(unknown_key(
-                        &format!("[tools.{tool}]"),
-                        key,
-                        &["arguments", "run"],
-                    ));
-                }
+                return Err(Error::new(format!(
+                    "{unknown}\na tool name with a dot needs quotes: [tools.\"{tool}.{key}\"]"
+                )));
             }
         }
         Ok(())
     }
-}
-
-fn unknown_key(table: &str, key: &str, valid: &[&str]) -> Error {
-    if KEYS.contains(&key) {
-        return Error::new(format!(
-            "in {table}: `{key}` belongs at the top of the file, above the first table"
-        ));
-    }
-    Error::new(format!("in {table}: {}", text::unknown("key", key, valid.iter().copied())))
-}
-
-fn expect<T>(key: &str, wanted: &str, found: Option<T>) -> Result<T, Error> {
-    found.ok_or_else(|| Error::new(format!("`{key}` must be {wanted}")))
 }
 
 fn seconds(key: &str, value: &Value) -> Result<Duration, Error> {
@@ -209,18 +190,6 @@ fn seconds(key: &str, value: &Value) -> Result<Duration, Error> {
         .map(Duration::from_secs_f64)
 }
 
-/// A list of strings, or one string on its own.
-fn strings<'t>(key: &str, value: &'t Value) -> Result<Vec<&'t str>, Error> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    expect(key, "a list of strings", items.iter().map(Value::as_str).collect())
-}
-
 fn regexes(key: &str, value: &Value) -> Result<Vec<Regex>, Error> {
-    let compile = |source| {
-        Regex::new(source).map_err(|error| {
-            let cause = error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string);
-            Error::new(format!("in `{key}`: {cause}"))
-        })
-    };
-    strings(key, value)?.into_iter().map(compile).collect()
+    strings(key, value)?.into_iter().map(|source| regex(key, source)).collect()
 }

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io;
 
 use super::{Case, Plan, ToolPlan};
-use crate::json::write_string;
+use crate::json::{compact, write_string};
 
 impl Plan {
     /// Writes the plan as JSON, a line per case.
@@ -31,6 +31,16 @@ impl ToolPlan {
         })?;
         out.write_all(b", \"controls\": ")?;
         write_list(out, &self.controls, INDENT, |out, call| out.write_all(call.as_bytes()))?;
+        if !self.bound.is_empty() {
+            out.write_all(b", \"bound\": ")?;
+            write_list(out, &self.bound, INDENT, |out, binding| {
+                line.clear();
+                write_field(&mut line, "{\"pointer\": ", &binding.pointer);
+                write_field(&mut line, ", \"template\": ", &binding.template);
+                let (stand_in, except) = (&binding.stand_in, compact(&binding.except[..].into()));
+                write!(out, "{line}, \"standIn\": {stand_in}, \"except\": {except}}}")
+            })?;
+        }
         out.write_all(b", \"untested\": ")?;
         write_list(out, &self.untested, INDENT, |out, untested| {
             line.clear();

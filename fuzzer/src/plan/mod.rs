@@ -9,7 +9,7 @@ use crate::{Kind, Verdict};
 
 /// Raised whenever some tool list gets another plan than it did in the last release. `verdict.plan` names
 /// it, so that an upgrade can be told from a change that someone has to review.
-pub const EDITION: u32 = 1;
+pub const EDITION: u32 = 2;
 
 /// The cases for every tool of a server.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub struct ToolPlan {
     pub cases: Vec<Case>,
     /// Valid arguments, as JSON text, that [`Case::controls`] refers to.
     pub controls: Vec<Arc<str>>,
+    /// The places in the calls that hold a stand-in for a value which is known only at run time.
+    pub bound: Vec<Binding>,
     /// The rules for which no case could be made.
     pub untested: Vec<Untested>,
     /// Why there are no cases, if the schema is invalid or nothing satisfies it.
@@ -56,6 +58,21 @@ pub struct Case {
     pub controls: Vec<usize>,
 }
 
+/// A known-good value with a reference in it. A call that has the stand-in at this place gets the real
+/// value there when it is sent.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The JSON pointer to the place, within the arguments.
+    pub pointer: String,
+    /// The value in the plan, as JSON text.
+    pub stand_in: String,
+    /// The string in the settings, such as `${task.id}`.
+    pub template: String,
+    /// The cases that are about this very value, and so send it as it is.
+    pub except: Vec<String>,
+}
+
 /// A rule that no case covers.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -72,6 +89,7 @@ impl ToolPlan {
             tool: tool.to_owned(),
             cases: vec![],
             controls: vec![],
+            bound: vec![],
             untested: vec![],
             problem: None,
         }

@@ -5,7 +5,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::{Case, Plan, ToolPlan, Untested};
+use super::{Binding, Case, Plan, ToolPlan, Untested};
 use crate::Verdict;
 
 /// What the free text in a row cannot hold. Names and JSON are free of tabs already.
@@ -28,9 +28,13 @@ pub struct ToolRows<'t> {
     pub problem: Option<&'t str>,
     pub cases: &'t [&'t str],
     pub controls: &'t [&'t str],
+    pub bound: &'t [BindingRow<'t>],
     /// Schema paths, each with its reason.
     pub untested: &'t [(&'t str, &'t str)],
 }
+
+/// The fields of a [`Binding`], in their order.
+type BindingRow<'t> = (&'t str, &'t str, &'t str, &'t [&'t str]);
 
 impl Table {
     /// The plan, if the build had one.
@@ -45,11 +49,18 @@ impl ToolRows<'_> {
             schema_path: schema_path.to_owned(),
             reason: reason.to_owned(),
         };
+        let binding = |&(pointer, stand_in, template, except): &BindingRow<'_>| Binding {
+            pointer: pointer.to_owned(),
+            stand_in: stand_in.to_owned(),
+            template: template.to_owned(),
+            except: except.iter().map(|&name| name.to_owned()).collect(),
+        };
         Some(ToolPlan {
             tool: self.tool.to_owned(),
             problem: self.problem.map(str::to_owned),
             cases: self.cases.iter().map(|row| decode_row(row)).collect::<Option<_>>()?,
             controls: self.controls.iter().map(|&control| control.into()).collect(),
+            bound: self.bound.iter().map(binding).collect(),
             untested: self.untested.iter().map(untested).collect(),
         })
     }

@@ -113,9 +113,7 @@ impl Solver<'_> {
             self.budget.or_give_up(members.for_key(name, |node| goal.push(Fact::Passes(node))))?;
         }
         let mut hint = hint.part(&step);
-        if let Some(known) =
-            shape.known.and_then(|known| known.get(name)).filter(|_| hint.variant == 0)
-        {
+        if let Some(known) = shape.known.and_then(|known| known.get(name)) {
             hint = Hint {
                 like: hint.like.filter(|_| hint.whole).or(Some(known)),
                 whole: true,

@@ -32,6 +32,8 @@ pub(crate) enum Command {
     Init(InitArgs),
     /// Saves a server's tools/list
     Capture(CaptureArgs),
+    /// Searches for a working call to each tool, and saves it in verdict.learned.toml. It really calls them
+    Learn(LearnArgs),
     /// Runs the cases against a server. They really call its tools
     Run(RunArgs),
     /// Says what changed between two tool lists, and whether it breaks callers
@@ -72,6 +74,14 @@ pub(crate) struct CaptureArgs {
     /// Write the list to this file instead of printing it
     #[arg(long, value_name = "FILE")]
     pub(crate) out: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) server: ServerArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct LearnArgs {
+    /// The tool list, beside which the file is written. Without one, the server's own list and the current folder
+    pub(crate) tools: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) server: ServerArgs,
 }

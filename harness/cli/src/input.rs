@@ -7,7 +7,7 @@ use std::path::Path;
 use mcp_verdict::__cli::tell;
 use mcp_verdict_fuzzer::{Settings, Tools, internal};
 
-const STANDARD_INPUT: &str = "-";
+pub(crate) const STANDARD_INPUT: &str = "-";
 
 pub(crate) fn tools(path: &Path) -> Result<Tools, Box<dyn Error>> {
     let tools = if path.as_os_str() == STANDARD_INPUT {

@@ -29,6 +29,7 @@ pub fn main() -> ExitCode {
     let exit = match cli.command {
         None => plan::plan(&cli.plan),
         Some(Command::Capture(args)) => run::capture(args),
+        Some(Command::Learn(args)) => run::learn(&args),
         Some(Command::Run(args)) => run::run(args),
         Some(Command::Diff { old, new }) => review::diff(&old, &new),
         Some(Command::Lint { tools }) => review::lint(&tools),

@@ -1,4 +1,4 @@
-//! The commands that talk to a server: `capture` and `run`.
+//! The commands that talk to a server: `capture`, `learn` and `run`.
 
 use std::error::Error;
 use std::panic::resume_unwind;
@@ -9,13 +9,13 @@ use std::sync::{Mutex, PoisonError};
 use std::{io, thread};
 
 use mcp_verdict::__cli::{
-    Format, INTERRUPTED, Report, Runner, Session, Suite, TestList, Words, catch_interrupt,
+    Course, Format, INTERRUPTED, Report, Runner, Session, Suite, TestList, Words, catch_interrupt,
     check_writable, is_interrupted, tell, write_atomically,
 };
 use mcp_verdict::Server;
 use mcp_verdict_fuzzer::internal;
 
-use crate::args::{CaptureArgs, RunArgs, ServerArgs};
+use crate::args::{CaptureArgs, LearnArgs, RunArgs, ServerArgs};
 use crate::progress::Progress;
 use crate::{Exit, exit_with, input, print};
 
@@ -35,6 +35,31 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
     match args.out {
         Some(path) => write_atomically(&path, text)?,
         None => print(|out| out.write_all(text.as_bytes()))?,
+    }
+    exit_with(false)
+}
+
+pub(crate) fn learn(args: &LearnArgs) -> Exit {
+    let path = args.tools.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS));
+    if path == Path::new(input::STANDARD_INPUT) {
+        return Err("`learn` writes beside the tool list, so that cannot be standard input".into());
+    }
+    let settings = input::settings(path)?;
+    let (server, words) = server(&args.server, None)?;
+    let session = Session::new(server, &settings.run);
+    let tools = match args.tools {
+        Some(_) => input::tools(path)?,
+        None => session.capture().map_err(|error| words.no_reply_with_stderr(&error))?,
+    };
+    catch_interrupt();
+    let course = Course::new(session, &tools, args.tools.is_some(), &settings, path);
+    match course.and_then(|course| words.learn(&course)) {
+        Ok(lesson) => print(|out| out.write_all(lesson.as_bytes()))?,
+        Err(error) if is_interrupted() => {
+            tell(format_args!("{}\n", words.learn_error(&error)));
+            return Ok(ExitCode::from(INTERRUPTED));
+        }
+        Err(error) => return Err(words.learn_error(&error).into()),
     }
     exit_with(false)
 }

@@ -64,6 +64,12 @@ impl Change {
         }
     }
 
+    /// The argument in which a value of the valid call has been replaced or taken out.
+    pub(super) fn replaced_argument(&self) -> Option<&str> {
+        let replaces = self.values.iter().any(|(old, _)| old.is_some());
+        self.names.first().map(String::as_str).filter(|_| replaces)
+    }
+
     pub(crate) fn sends_null(&self) -> bool {
         self.values.iter().any(|(_, new)| new.as_ref().is_some_and(Value::is_null))
     }

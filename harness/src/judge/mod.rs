@@ -49,6 +49,8 @@ pub(crate) struct Question<'q> {
     pub(crate) earlier: (&'q [Case], &'q [Arc<str>]),
     /// Whether any valid call to the tool has succeeded yet. That makes a second try worth its calls.
     pub(crate) has_worked: bool,
+    /// Whether the settings give an argument a known-good value.
+    pub(crate) is_known_good: &'q dyn Fn(&str) -> bool,
     /// Whether the tool's schema allows a call.
     pub(crate) is_valid: &'q dyn Fn(&Value) -> bool,
 }
@@ -108,6 +110,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         Ok(Round::Decided(match (self.question.expected, reply) {
             (_, Reply::NotTheTool) => Cause::NotTheTool,
             (_, Reply::Trouble(trouble)) => Cause::Trouble(trouble.clone()),
+            (_, Reply::Unsent(error)) => Cause::Step(error.clone()),
             (_, Reply::Malformed) => Cause::MalformedResult,
             (_, Reply::Missing(failed)) => self.missing(failed)?,
             (_, Reply::Crash(_, clarity)) => return self.crash(*clarity),

@@ -38,6 +38,7 @@ fn is_rejection(row: &Value, of_tool: &[Value]) -> bool {
         controls: controls.iter().map(|(call, _)| call.as_str()).collect(),
         earlier: (&[], &[]),
         has_worked: false,
+        is_known_good: &|_| false,
         is_valid: &|_| false,
     };
     let mut replies = Vec::new();

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::wordings::{self, Language};
 use crate::cause::Trouble;
 use crate::session::{CallError, SessionError, Stage};
+use crate::state::StepError;
 
 /// Errors about the request itself: headers, capabilities, versions, its framing or its method.
 const PROTOCOL_CODES: [i64; 7] = [-32020, -32021, -32022, -32042, -32600, -32601, -32700];
@@ -30,6 +31,8 @@ pub(crate) enum Reply {
     /// The result is not an object.
     Malformed,
     Missing(Box<SessionError>),
+    /// The call could not be prepared.
+    Unsent(Box<StepError>),
     /// A reply, and a Rust panic on stderr.
     Panicked(Box<Reply>, String),
 }
@@ -174,6 +177,19 @@ impl Reply {
 
     pub(crate) fn error(&self) -> Option<&Said> {
         match self.answer() {
+            Self::Disguised(said)
+            | Self::Refusal(said, _)
+            | Self::BusinessError(said)
+            | Self::Unexplained(said)
+            | Self::Crash(said, _)
+            | Self::OutputFault(said) => Some(said),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn error_mut(&mut self) -> Option<&mut Said> {
+        match self {
+            Self::Panicked(reply, _) => reply.error_mut(),
             Self::Disguised(said)
             | Self::Refusal(said, _)
             | Self::BusinessError(said)

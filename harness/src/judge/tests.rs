@@ -166,6 +166,7 @@ fn question(expected: Verdict) -> Question<'static> {
         controls: vec![BASE, OTHER],
         earlier: (&[], &[]),
         has_worked: false,
+        is_known_good: &|_| false,
         is_valid: &|_| true,
     }
 }

@@ -30,7 +30,8 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         for (nth, control) in self.question.controls.iter().enumerate() {
             let reply = self.hearing.recall_or_send(control)?;
             if self.is_same(error, reply, control) {
-                return Ok(Round::Decided(Cause::SameError));
+                let is_usual = is_healthy && self.fares_like_plain_text(nth);
+                return Ok(Round::Decided(if is_usual { Cause::Proven } else { Cause::SameError }));
             }
             is_healthy |= nth == 0 && reply.has_succeeded();
         }
@@ -63,7 +64,11 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
             {
                 reply = self.hearing.send(*control)?;
             }
-            if self.may_vouch(reply, error) && !self.is_same(error, reply, control) {
+            if self.is_same(error, reply, control) {
+                if self.fares_like_plain_text(nth) {
+                    return Ok(Round::Decided(Cause::Proven));
+                }
+            } else if self.may_vouch(reply, error) || self.fails_as_made_up(nth, reply, error) {
                 continue;
             }
             if nth == 0 && self.base_has_worked && !reply.is_accepted() {
@@ -99,6 +104,23 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
             || control.is_accepted()
                 && !error.is_about_data()
                 && self.change().is_hinted_at_in(error)
+    }
+
+    /// Whether this control, like the case, has a made-up value in the place of a known-good one.
+    fn is_made_up(&self, control: usize) -> bool {
+        control > 0 && self.change().replaced_argument().is_some_and(self.question.is_known_good)
+    }
+
+    /// For a control with the case's own error. A server that wants a real id or name refuses any that is
+    /// made up, so multi-byte text is then no different from plain text, which is all that the case asks.
+    fn fares_like_plain_text(&self, control: usize) -> bool {
+        self.question.kind == Kind::ValidUnicode && self.is_made_up(control)
+    }
+
+    /// For a control with another error than the case's. A made-up id is not expected to be found, so that
+    /// is no sign of a server out of order.
+    fn fails_as_made_up(&self, control: usize, reply: &Reply, error: &Said) -> bool {
+        self.is_made_up(control) && reply.is_accepted() && !error.is_about_data()
     }
 
     fn is_same(&self, error: &Said, reply: &Reply, call: &str) -> bool {

@@ -1,5 +1,6 @@
 //! The one table of texts: how SDKs, runtimes and people word each kind of error.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
@@ -72,6 +73,14 @@ impl Wording {
 
     pub(crate) fn find<'t>(&self, text: &'t str) -> Option<&'t str> {
         text.get(self.0.find(text)?.range())
+    }
+
+    pub(crate) fn places_in<'t>(
+        &'t self,
+        text: &'t str,
+    ) -> impl Iterator<Item = Range<usize>> + 't {
+        let places = self.0.find_iter(text).map(|found| found.range());
+        places.filter(|place| text.get(place.clone()).is_some())
     }
 
     /// `text`, with a space in the place of each match.
@@ -178,7 +187,7 @@ pub(super) static NOT_ABOUT_DATA: Wording = wording![
 ];
 
 /// Something is absent.
-pub(super) static ABSENCE: Wording = wording![
+pub(crate) static ABSENCE: Wording = wording![
     r"(?i)\b(?:required|requires|missing|mandatory|needed|absent)\b|\b(?:must|please|have to|need to) (?:provide|specify|supply|pass|give|send)",
     r"(?i)\b(?:must be|not) (?:provided|specified|supplied|given|set|present)\b|\bno \w+ (?:given|provided)\b",
     r"(?i)\b(?:cannot|can't|must not|may not) be (?:empty|blank|null|omitted|left out)\b",
@@ -202,4 +211,40 @@ pub(crate) static URL: Wording = wording![r"[a-z][a-z0-9+]*://\S+"];
 pub(super) static ERROR_TEXT: Wording = wording![
     r"(?i)^\W*(?:(?:\w+ )?error(?::| -|$)|error (?:\w+ing|in|while|from)\b|failed(?::| to\b)|an error occurred)",
     r"(?i)^\W*(?:(?:could not|unable to|cannot) \w+|invalid \w+)",
+];
+
+/// The first line of a success that found or changed nothing.
+pub(crate) static NOTHING_DONE: Wording = wording![
+    r"(?i)^\W*(?:no|nothing|none|zero|empty)\b|^\W*0 \w+|\b(?:\w+ed|found|total):? (?:0|no|nothing)(?:$|[ ,]|\.$)",
+];
+
+/// The first line of a success that is a refusal.
+pub(crate) static NOT_DONE: Wording = wording![
+    r"(?i)not[ _]found|no such |(?:does ?n[o']t|do not) exist|\balready[ _]\w+",
+    r"(?i)^\W*(?:\S+ )?(?:error|failed|invalid|unknown|missing|cannot|unable)\b(?:[^/._-]|$)",
+];
+
+/// A word, a number or an id.
+pub(crate) static TOKEN: Wording = wording![r"[0-9A-Za-z](?:[0-9A-Za-z_./:-]*[0-9A-Za-z])?"];
+
+pub(crate) static UUID: Wording = wording![r"^[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}$"];
+
+/// A token that is a date, a time or an amount, and so names nothing.
+pub(crate) static MEASURE: Wording =
+    wording![r"^\d{4}-\d\d-\d\d(?:$|T)|^\d+:\d\d|^\d+(?:\.\d+)?(?:ms|s|[kKMG]?B)$|^\d+\.\d+$"];
+
+/// What a list of values follows.
+pub(crate) static BEFORE_CHOICES: Wording = wording![
+    r"(?i)\b(?:one of|either|e\.g\.?|for example|such as)[:,]? ",
+    r"(?i)\b(?:available|valid|allowed|supported|known|configured|expected|choose from|options|must be)(?: \w+){0,2}(?::| are:?) ",
+];
+
+/// With the character before it, which tells a quotation mark from an apostrophe.
+pub(crate) static QUOTED: Wording =
+    wording![r#"(?:^|[ (\[:=,|/])(?:'[^'\n]+'|"[^"\n]+"|`[^`\n]+`)"#];
+
+/// A value that could name a host, a person or a file outside the scratch folder, or steer a shell.
+pub(crate) static REACHES_OUT: Wording = wording![
+    r"^[/~\\-]|^[A-Za-z]:[/\\]|\.\.|://|[@$;&|<>`\x00-\x1f]|\d+\.\d+\.\d+\.\d+|(?i:localhost)",
+    r"(?i)\.(?:com|org|net|io|dev|ai|co|app|edu|gov|info|local|internal|cloud|uk|de|cn|ru|fr|jp)\b",
 ];

@@ -7,6 +7,8 @@ use mcp_verdict_fuzzer::internal::{self, Table};
 use mcp_verdict_fuzzer::{Error, Settings, Tools};
 
 use crate::cause::Cause;
+use crate::learn::{Course, LearnError, Stop};
+use crate::report::{Words, tell};
 use crate::run::{TOOLS_LIST, Test};
 use crate::session::Session;
 use crate::snapshot::{SnapshotError, Snapshots};
@@ -54,6 +56,19 @@ pub(super) fn saved(
     };
     let suite = Suite::new(&tools, plan);
     Ok((tools, suite))
+}
+
+/// Writes `verdict.learned.toml` for the server's own list.
+pub(super) fn learned(
+    session: Session,
+    words: &Words,
+    snapshots: &Snapshots,
+    settings: &Settings,
+) -> Result<Session, LearnError> {
+    let live = session.capture().map_err(|error| LearnError::Stop(Stop::NoServer(error.into())))?;
+    let course = Course::new(session, &live, false, settings, &snapshots.tools_path)?;
+    tell(words.learn(&course)?);
+    Ok(course.into_session())
 }
 
 /// Plans from the server's own list, and saves both.

@@ -33,11 +33,14 @@ const FAILURE: u8 = 101;
 pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> ExitCode {
     let flags = Flags::parse(env::args_os().map(|word| word.to_string_lossy().into_owned()));
     let is_nextest = env::var_os("NEXTEST").is_some();
-    let overwrites = match env::var_os("MCP_VERDICT").unwrap_or_default().to_string_lossy().as_ref()
-    {
-        "" => false,
-        "overwrite" if is_nextest => return refuse(&Notice::OverwriteUnderNextest),
-        "overwrite" => true,
+    let mode = env::var_os("MCP_VERDICT").unwrap_or_default();
+    let (overwrites, learns) = match mode.to_string_lossy().as_ref() {
+        "" => (false, false),
+        mode @ ("overwrite" | "learn") if is_nextest => {
+            return refuse(&Notice::WritesUnderNextest(mode));
+        }
+        "overwrite" => (true, false),
+        "learn" => (true, true),
         other => return refuse(&Notice::UnknownMode(other)),
     };
     if !is_nextest
@@ -48,15 +51,33 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
     }
     let snapshots =
         Snapshots { tools_path: load::tools_path(cases, Path::new(built_in), is_nextest) };
-    let settings = internal::read_settings(&snapshots.tools_path).map_err(load::settings_failure);
-    let mut run_settings =
-        settings.as_ref().map_or_else(|_| RunSettings::default(), |all| all.run.clone());
-    // nextest would show a test that is ignored at run time as passed.
-    run_settings.strict |= is_nextest;
+    let read_settings = || {
+        let settings =
+            internal::read_settings(&snapshots.tools_path).map_err(load::settings_failure);
+        let mut run =
+            settings.as_ref().map_or_else(|_| RunSettings::default(), |all| all.run.clone());
+        // nextest would show a test that is ignored at run time as passed.
+        run.strict |= is_nextest;
+        (settings, run)
+    };
+    let (mut settings, mut run_settings) = read_settings();
 
     let server = (!flags.arguments.list).then(server);
-    let running =
+    let mut running =
         server.map(|server| (Words::under_cargo(&server), Session::new(server, &run_settings)));
+    // nextest reports an interrupted run itself.
+    if running.is_some() && !is_nextest {
+        catch_interrupt();
+    }
+    if let Ok(before) = &settings
+        && let Some((words, session)) = running.take_if(|_| learns)
+    {
+        match load::learned(session, &words, &snapshots, before) {
+            Ok(session) => running = Some((words, session)),
+            Err(error) => return refuse(&Notice::NotLearned(&words.learn_error(&error))),
+        }
+        (settings, run_settings) = read_settings();
+    }
     let loaded = settings.and_then(|settings| match &running {
         Some((_, session)) if overwrites => load::overwritten(session, &snapshots, &settings),
         _ => load::saved(cases.table, &snapshots, &settings),
@@ -67,10 +88,6 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
     };
     let Some((words, session)) = running else { return trials::list(&list, &flags, is_nextest) };
 
-    // nextest reports an interrupted run itself.
-    if !is_nextest {
-        catch_interrupt();
-    }
     let (mut has_failed, findings) =
         trials::run(Runner::new(list, session), &words, &flags, is_nextest);
     match findings.map(|findings| Report::new(findings, words)) {

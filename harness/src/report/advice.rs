@@ -8,6 +8,7 @@ use crate::judge::Language::{self, Go, JavaScript, Python, Rust};
 use crate::run::Outcome;
 use crate::session::{CallError, SessionError};
 use crate::snapshot::SnapshotError;
+use crate::state::Problem;
 
 /// Advice for any server, and what there is to add for some languages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,8 +99,8 @@ const NOISE: Advice = Advice(
     ],
 );
 const KNOWN_GOOD: Advice = plain(
-    "Valid calls fail too, so the error proves nothing. In a verdict.toml, give the tool known-good \
-     `arguments`, or class its errors with `business-errors` and `rejections`.",
+    "Valid calls fail too, so the error proves nothing. Run `learn`, or in a verdict.toml give the tool \
+     known-good `arguments`, or class its errors with `business-errors` and `rejections`.",
 );
 const DECLARE_LIMIT: Advice = plain(
     "The schema allows this call. Take it, or put the rule that the server applies into the schema.",
@@ -184,9 +185,10 @@ impl Advice {
                 plain("Remove the stale entry from [known-failures] in verdict.toml.")
             }
             Cause::NeverWorked => plain(
-                "Give the tool known-good `arguments` in verdict.toml, or set `run = false` for it.",
+                "Run `learn`, give the tool known-good `arguments` in verdict.toml, or set `run = false` for it.",
             ),
 
+            Cause::Step(error) => for_step(&error.problem),
             Cause::NotTheTool => PROTOCOL,
             Cause::ControlFails | Cause::SameError | Cause::UnclearCrash => KNOWN_GOOD,
             Cause::CrashOrBinding => {
@@ -203,7 +205,8 @@ impl Advice {
             ),
 
             Cause::SwitchedOff | Cause::Destructive => plain(
-                "To test a tool that is held back, set `run = true` under its [tools.NAME] in a verdict.toml.",
+                "To test a tool that is held back, set `run = true` under its [tools.NAME] in a verdict.toml. \
+                 If all data is scratch, `run-destructive = true` allows every destructive one.",
             ),
             Cause::Stale => plain(
                 "These cases were planned from a schema that the server no longer advertises, so they were not \
@@ -261,12 +264,13 @@ fn names_an_integer_type(error: &str) -> bool {
 
 fn for_no_reply(failed: &SessionError) -> Option<Advice> {
     Some(match &failed.error {
-        CallError::GivenUp => return None,
+        CallError::GivenUp | CallError::NoScratch(_) | CallError::NotPrepared => return None,
         CallError::Timeout { .. } if failed.is_start_failure() => {
             plain("If the server is only slow to start, raise `startup-timeout` in a verdict.toml.")
         }
         _ if failed.is_start_failure() => plain(
-            "Check the command or the URL, and that the server comes up by itself and speaks MCP there.",
+            "Check the command or the URL, and that the server comes up by itself and speaks MCP there. \
+             Under [scratch] it starts in another folder, and with `home = true` in another home.",
         ),
         error if error.is_timeout() => SILENCE,
         CallError::TooDeep => return None,
@@ -279,6 +283,20 @@ fn for_no_reply(failed: &SessionError) -> Option<Advice> {
         ),
         CallError::HttpStatus { .. } => PROTOCOL,
         _ => CRASH,
+    })
+}
+
+fn for_step(problem: &Problem) -> Advice {
+    plain(match problem {
+        Problem::HeldBack(_) => {
+            "A step never calls a tool that is held back. Set `run = true` under its [tools.NAME] in \
+             verdict.toml, or `run-destructive = true` if all data is scratch."
+        }
+        Problem::NoScratch => "Add a [scratch] table to verdict.toml.",
+        Problem::Folder(_) => {
+            "Give the step a new path inside the scratch folder, such as `${unique}.txt`."
+        }
+        _ => "Correct it in verdict.toml. If it stands in verdict.learned.toml, run `learn` again.",
     })
 }
 

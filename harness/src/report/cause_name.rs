@@ -28,6 +28,7 @@ pub(super) fn of(cause: &Cause) -> &'static str {
         Cause::Settings(_) => "settings",
         Cause::StaleKnownFailure(_) => "stale-known-failure",
         Cause::UnusedKnownFailures(_) => "unused-known-failures",
+        Cause::Step(_) => "step",
         Cause::NotTheTool => "not-the-tool",
         Cause::ControlFails => "control-fails",
         Cause::ValidCallFails { .. } => "valid-call-fails",

@@ -5,6 +5,7 @@ use super::advice::Advice;
 use crate::cause::{Cause, Status};
 use crate::judge::wordings::{URL, WRAPPER};
 use crate::run::Outcome;
+use crate::state::{Problem, has_unique_word};
 
 const SHOWN_CHARS: usize = 72;
 const COMPARED_WORDS: usize = 5;
@@ -23,6 +24,12 @@ impl Words {
         match (&outcome.cause, telling_error(outcome)) {
             _ if outcome.known_failure.is_some() => self.headline(outcome),
             (Cause::Trouble(trouble), _) => self.quote(&trouble.sign),
+            (Cause::Step(error), _) => match &error.problem {
+                Problem::Failed { answer: Ok(said), .. } => {
+                    format!("{}: {}", self.step_error(error), self.quote(&said.text))
+                }
+                _ => self.step_error(error),
+            },
             (cause, Some(error)) if cause.status() == Status::Inconclusive => self.quote(error),
             _ => self.cause(outcome).lines().next().unwrap_or_default().to_owned(),
         }
@@ -41,6 +48,10 @@ impl Words {
     pub fn likeness(&self, outcome: &Outcome) -> Likeness {
         let words = match (&outcome.cause, telling_error(outcome)) {
             (_, Some(error)) if outcome.known_failure.is_none() => lasting_words(error, outcome),
+            (Cause::Step(error), _) => match &error.problem {
+                Problem::Folder(_) => error.step.iter().cloned().collect(),
+                _ => vec![self.step_error(error)],
+            },
             (Cause::BreaksOutputSchema(violation), _) => violation
                 .split(' ')
                 .filter(|word| word.starts_with("#/"))
@@ -84,8 +95,7 @@ fn telling_error(outcome: &Outcome) -> Option<&str> {
 
 /// The first words of an error that do not vary with the tool or the call.
 fn lasting_words(error: &str, outcome: &Outcome) -> Vec<String> {
-    let arguments =
-        outcome.test.case().and_then(|case| case.arguments.as_deref()).unwrap_or_default();
+    let arguments = outcome.arguments().unwrap_or_default();
     let tool = outcome.test.tool().map_or("", |tool| tool.name());
     let text = URL.remove_from(&WRAPPER.remove_from(error));
     let words = text.split_whitespace().map(|word| word.trim_matches([':', ',', '.', ';']));
@@ -93,6 +103,7 @@ fn lasting_words(error: &str, outcome: &Outcome) -> Vec<String> {
         !word.is_empty()
             && word.bytes().all(|byte| byte.is_ascii_alphabetic())
             && *word != tool
+            && !has_unique_word(word)
             && !arguments.contains(&format!("\"{word}\""))
     };
     words.filter(is_lasting).take(COMPARED_WORDS).map(str::to_owned).collect()

@@ -60,9 +60,7 @@ fn result(outcome: &Outcome, report: &Report) -> Value {
             result["inconclusive"] = true.into();
         }
         let was_sent = outcome.status != Status::Ignored || outcome.known_failure.is_some();
-        if let Some(arguments) =
-            outcome.test.case().and_then(|case| case.arguments.as_ref()).filter(|_| was_sent)
-        {
+        if let Some(arguments) = outcome.arguments().filter(|_| was_sent) {
             result["arguments"] = serde_json::from_str(arguments).unwrap_or_default();
         }
     }

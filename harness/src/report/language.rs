@@ -10,7 +10,8 @@ use crate::server::Way;
 /// By how it is started.
 pub(super) fn of_way(way: &Way) -> Option<Language> {
     let command = match way {
-        Way::Stdio(command) => command.as_std(),
+        Way::Stdio(command, _) => command.as_std(),
+        Way::StdioWith(_) => return None,
         Way::InProcess(_) => return Some(Language::Rust),
         #[cfg(feature = "http")]
         Way::Http(_) => return None,

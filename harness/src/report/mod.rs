@@ -8,11 +8,14 @@ mod html;
 mod json;
 mod junit;
 mod language;
+mod lesson;
 mod markdown;
+mod meter;
 mod no_reply;
 mod notice;
 mod rerun;
 mod secrets;
+mod steps;
 mod suggestion;
 mod summary;
 mod warnings;
@@ -24,6 +27,7 @@ use mcp_verdict_fuzzer::internal;
 
 #[cfg(feature = "cli")]
 pub use self::gist::Likeness;
+pub use self::meter::Meter;
 pub(crate) use self::notice::Notice;
 pub use self::notice::tell;
 pub use self::words::Words;
@@ -130,7 +134,7 @@ impl Report {
         if Change::of(&tool.plan, case).is_refused_by_name_in(said) {
             return None;
         }
-        let arguments = case.arguments.as_deref().unwrap_or_default();
+        let arguments = outcome.arguments().unwrap_or_default();
         suggestion::business_errors_line(
             &self.words.secrets.hide(&said.text),
             arguments,

@@ -86,6 +86,8 @@ impl Words {
             CallError::NoWorkingFolder(folder) => {
                 format!("its working folder `{}` does not exist", text(folder))
             }
+            CallError::NoScratch(error) => format!("in [scratch]: {error}"),
+            CallError::NotPrepared => "the closure of `Server::stdio_with` panicked".to_owned(),
             CallError::UnknownVersions(versions) => {
                 format!(
                     "it speaks only protocol {}, which this version of mcp-verdict does not know",

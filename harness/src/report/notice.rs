@@ -14,7 +14,9 @@ pub fn tell(text: impl fmt::Display) {
 }
 
 pub(crate) enum Notice<'n> {
-    OverwriteUnderNextest,
+    /// With the value of `MCP_VERDICT`.
+    WritesUnderNextest(&'n str),
+    NotLearned(&'n str),
     UnknownMode(&'n str),
     /// With the name of the only test.
     NoCases(&'n str),
@@ -25,11 +27,19 @@ pub(crate) enum Notice<'n> {
 impl fmt::Display for Notice<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::OverwriteUnderNextest => out.write_str(
-                "error: MCP_VERDICT=overwrite does not work under nextest, whose processes would race to write; use `cargo test`",
+            Self::NotLearned(why) => write!(out, "error: {why}"),
+            Self::WritesUnderNextest(mode) => write!(
+                out,
+                "error: MCP_VERDICT={mode} does not work under nextest, whose processes would race to write; use `cargo test`",
             ),
-            Self::UnknownMode(mode) => write!(out, "error: MCP_VERDICT is `{}`, but its only value is `overwrite`", printable(mode)),
-            Self::NoCases(test) => write!(out, "warning: mcp-verdict has no cases to run; the test `{test}` says why"),
+            Self::UnknownMode(mode) => write!(
+                out,
+                "error: MCP_VERDICT is `{}`, but its values are `overwrite` and `learn`",
+                printable(mode)
+            ),
+            Self::NoCases(test) => {
+                write!(out, "warning: mcp-verdict has no cases to run; the test `{test}` says why")
+            }
             Self::NotRun(details) => write!(out, "not run: {details}"),
             Self::NotWritten(error) => write!(out, "error: {error}"),
         }

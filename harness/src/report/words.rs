@@ -15,7 +15,7 @@ use crate::run::{MOST_FOR_SERVER, MOST_FOR_TOOL, Outcome, TOOLS_LIST};
 use crate::session::SessionError;
 use crate::snapshot::{self, ChangedLine, PlanError, SnapshotError};
 
-const SHOWN_TEXT: usize = 600;
+pub(super) const SHOWN_TEXT: usize = 600;
 const SHOWN_RULE: usize = 160;
 const SHOWN_LINES: usize = 60;
 
@@ -98,7 +98,7 @@ impl Words {
         if let Some(case) = case {
             rows.push((
                 "arguments",
-                excerpt(case.arguments.as_deref().unwrap_or("(omitted)"), SHOWN_TEXT),
+                self.secrets.excerpt(outcome.arguments().unwrap_or("(omitted)"), SHOWN_TEXT),
             ));
             rows.push((
                 "expected",
@@ -142,10 +142,17 @@ impl Words {
             {
                 rows.push((
                     "control",
-                    format!("{}\ngot {}", excerpt(arguments, SHOWN_TEXT), self.answer(answer)),
+                    format!(
+                        "{}\ngot {}",
+                        self.secrets.excerpt(arguments, SHOWN_TEXT),
+                        self.answer(answer)
+                    ),
                 ));
             }
             stderr = &evidence.stderr;
+        }
+        if let Cause::Step(error) = &outcome.cause {
+            rows.extend(self.step_rows(error));
         }
         if let Cause::NoReply(failed) | Cause::BreaksAfterReply(failed) = &outcome.cause {
             stderr = &failed.stderr;
@@ -155,7 +162,7 @@ impl Words {
         }
     }
 
-    fn answer(&self, answer: &Result<Said, SessionError>) -> String {
+    pub(super) fn answer(&self, answer: &Result<Said, SessionError>) -> String {
         let said = match answer {
             Ok(said) => said,
             Err(error) => return self.no_reply(error),
@@ -268,6 +275,7 @@ impl Words {
                     printable(&patterns)
                 );
             }
+            Cause::Step(error) => return self.step_error(error),
             Cause::NotTheTool => "the protocol answered, not the tool",
             Cause::ControlFails => "the call got an error, and a valid control call fails too",
             Cause::ValidCallFails { test } => {

@@ -4,19 +4,19 @@ use mcp_verdict_fuzzer::Verdict;
 use mcp_verdict_fuzzer::internal::Fit;
 use serde_json::Value;
 
-use super::caller::{Caller, Heard};
+use super::caller::{Caller, Heard, Request};
 use super::{Evidence, Runner};
 use crate::cause::Cause;
 use crate::judge::{self, Need, Question, Reply, Said};
 use crate::lock;
-use crate::session::SessionError;
 use crate::suite::Tool;
 
-type Ending = (Cause, Option<Box<Evidence>>);
+pub(super) type Ending = (Cause, Option<Box<Evidence>>);
 
 pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: usize) -> Ending {
     let (plan, case) = (&tool.plan, &tool.plan.cases[index]);
     let (arguments, is_valid) = (case.arguments.as_deref(), case.expected == Verdict::Accept);
+    let state = caller.state;
     let question = Question {
         kind: case.kind,
         expected: case.expected,
@@ -24,6 +24,7 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
         controls: case.controls.iter().map(|index| &*plan.controls[*index]).collect(),
         earlier: (&plan.cases[..index], &plan.controls),
         has_worked: lock(&runner.memory).has_worked(tool.name()),
+        is_known_good: &|name| state.values(tool.name()).any(|values| values.contains_key(name)),
         is_valid: &|call| tool.allows(call),
     };
     let (mut replies, mut own, mut control) = (Vec::new(), None, None);
@@ -33,22 +34,23 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
             Err(Need::Recall(call)) => lock(&runner.memory).recall(tool.name(), call),
             Err(Need::Case) => {
                 let heard = match arguments.filter(|_| is_valid) {
-                    Some(arguments) => caller.call_valid(tool, arguments),
-                    None => caller.call(tool, arguments),
+                    Some(arguments) => caller.call_valid(tool, arguments, Some(case)),
+                    None => caller.call(tool, Request::Planned(arguments, Some(case))),
                 };
                 Some(own.insert((heard, caller.lease.stderr())).0.reply.clone())
             }
             Err(Need::Control(call)) => {
-                let heard = caller.call_valid(tool, &call);
+                let heard = caller.call_valid(tool, &call, None);
                 Some(control.insert((call, heard)).1.reply.clone())
             }
         };
-        if let Some(Reply::Missing(failed)) = &reply
-            && failed.is_start_failure()
-        {
-            return (Cause::NoReply(failed.clone()), None);
+        match reply {
+            Some(Reply::Missing(failed)) if failed.is_start_failure() => {
+                return (Cause::NoReply(failed), None);
+            }
+            Some(Reply::Unsent(error)) => return (Cause::Step(error), None),
+            reply => replies.push(reply),
         }
-        replies.push(reply);
     };
     let (heard, stderr) = own.expect("the judge first asks for the case");
     lock(&runner.memory).note_case(tool.name(), is_valid, &heard.reply);
@@ -61,8 +63,11 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
     if cause == Cause::Proven {
         return (cause, None);
     }
-    let control = control.and_then(|(call, heard)| Some((call.into_owned(), said(heard)?)));
-    (cause, said(heard).map(|reply| Box::new(Evidence { reply, control, stderr })))
+    let control = control.and_then(|(call, heard)| {
+        let Evidence { sent, reply, .. } = evidence(heard, String::new())?;
+        Some((sent.unwrap_or_else(|| call.into_owned()), reply))
+    });
+    (cause, evidence(heard, stderr).map(|own| Box::new(Evidence { control, ..own })))
 }
 
 /// The test that `require-success` adds: the tool's valid calls, until one gets a real success.
@@ -71,34 +76,35 @@ pub(super) fn works(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool) -> En
     let calls = accepted
         .filter_map(|case| case.arguments.as_deref())
         .chain(tool.plan.controls.iter().map(|call| &**call));
-    let mut evidence = None;
+    let mut first = None;
     for call in calls {
         let memory = lock(&runner.memory);
         if memory.has_worked(tool.name()) {
             break;
         }
         // The first is made in any case, for the failure to show.
-        let is_tried = evidence.is_some() && memory.recall(tool.name(), call).is_some();
+        let is_tried = first.is_some() && memory.recall(tool.name(), call).is_some();
         drop(memory);
         if is_tried {
             continue;
         }
-        let heard = caller.call_valid(tool, call);
-        if let Reply::Missing(failed) = heard.reply {
-            return (Cause::NoReply(failed), None);
+        let heard = caller.call_valid(tool, call, None);
+        match heard.reply {
+            Reply::Missing(failed) => return (Cause::NoReply(failed), None),
+            Reply::Unsent(error) => return (Cause::Step(error), None),
+            _ => first = first.or(evidence(heard, caller.lease.stderr())),
         }
-        let stderr = caller.lease.stderr();
-        evidence = evidence.or(said(heard).map(|reply| Evidence { reply, control: None, stderr }));
     }
     if lock(&runner.memory).has_worked(tool.name()) {
         (Cause::Proven, None)
     } else {
-        (Cause::NeverWorked, evidence.map(Box::new))
+        (Cause::NeverWorked, first.map(Box::new))
     }
 }
 
-fn said(heard: Heard) -> Option<Result<Said, SessionError>> {
-    Some(heard.response?.map(|response| Said::by(&response)))
+fn evidence(heard: Heard, stderr: String) -> Option<Evidence> {
+    let reply = heard.response?.map(|response| Said::by(&response));
+    Some(Evidence { sent: heard.sent, reply, control: None, stderr })
 }
 
 fn check_output(tool: &Tool, response: &Value) -> Cause {

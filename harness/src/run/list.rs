@@ -12,7 +12,7 @@ use crate::suite::Suite;
 
 /// Listing them needs no server.
 pub struct TestList {
-    pub(super) suite: Suite,
+    pub(crate) suite: Suite,
     pub(super) tests: Vec<Test>,
     pub(super) settings: RunSettings,
     pub(super) known_failures: KnownFailures,
@@ -35,6 +35,11 @@ impl TestList {
         )
     }
 
+    /// With no test, since `learn` makes calls of its own.
+    pub(crate) fn for_learning(suite: Suite, saved: Option<Tools>, settings: RunSettings) -> Self {
+        Self { tests: Vec::new(), ..Self::with(Vec::new(), suite, saved, settings, None) }
+    }
+
     pub(crate) fn with_snapshots(
         suite: Suite,
         saved: Tools,
@@ -54,9 +59,10 @@ impl TestList {
         mut tests: Vec<Test>,
         suite: Suite,
         saved: Option<Tools>,
-        settings: RunSettings,
+        mut settings: RunSettings,
         snapshots: Option<Snapshots>,
     ) -> Self {
+        settings.state.share_arguments(|name| Some(&suite.tool(name)?.definition));
         tests.extend(Test::of_suite(&suite, &settings));
         let known_failures = KnownFailures::new(&settings.known_failures, &tests);
         let mut unused = known_failures.unused();

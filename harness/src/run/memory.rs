@@ -17,6 +17,7 @@ pub(crate) struct Memory {
 pub(crate) struct ToolMemory {
     /// The last reply to each valid call. Accept cases fill in most of it.
     replies: HashMap<String, Reply>,
+    fresh_starts: usize,
     /// Whether a valid call got a real success.
     pub(crate) has_worked: bool,
     /// How many accept cases got an error without `isError`, and the first such error.
@@ -36,10 +37,21 @@ impl Memory {
         self.tools.values().any(|tool| tool.has_worked)
     }
 
-    pub(super) fn note_valid(&mut self, tool: &str, arguments: &str, reply: &Reply) {
+    pub(super) fn note_valid(&mut self, tool: &str, arguments: Option<&str>, reply: &Reply) {
         let tool = self.tools.entry(tool.to_owned()).or_default();
         tool.has_worked |= matches!(reply.answer(), Reply::Success);
-        tool.replies.insert(arguments.to_owned(), reply.clone());
+        tool.replies.extend(arguments.map(|arguments| (arguments.to_owned(), reply.clone())));
+    }
+
+    /// Before a test is run again from a fresh start. False if that has proved a waste for this tool.
+    pub(super) fn start_over(&mut self, tool: &str, has_failed: bool) -> bool {
+        let tool = self.tools.entry(tool.to_owned()).or_default();
+        tool.fresh_starts += 1;
+        let is_worthwhile = has_failed || tool.has_worked || tool.fresh_starts == 1;
+        if is_worthwhile {
+            tool.replies.clear();
+        }
+        is_worthwhile
     }
 
     pub(super) fn note_case(&mut self, tool: &str, is_valid: bool, reply: &Reply) {

@@ -9,14 +9,15 @@ mod live;
 mod memory;
 mod outcome;
 mod patience;
+mod steps;
 mod test;
 
 use std::sync::Mutex;
 
 use mcp_verdict_fuzzer::internal::RunSettings;
 
-pub(crate) use self::caller::Aftermath;
-use self::caller::Caller;
+pub(crate) use self::caller::{Aftermath, Caller, Request};
+use self::case::Ending;
 use self::hangs::Hangs;
 pub(crate) use self::hangs::{MOST_FOR_SERVER, MOST_FOR_TOOL};
 pub use self::list::TestList;
@@ -131,9 +132,16 @@ impl Runner {
         Some(self.list.live.as_ref()?.peek(&self.session)?.tools.clone())
     }
 
+    /// Whether the settings and both tool lists allow a call outside the tool's own tests.
+    pub(crate) fn may_call(&self, tool: &Tool) -> bool {
+        let live = self.list.live.as_ref().and_then(|live| live.peek(&self.session));
+        tool.held_back(&self.list.settings).is_none()
+            && live.is_none_or(|live| self.held_back_by(&live, tool) != Some(Cause::Destructive))
+    }
+
     fn held_back_by(&self, live: &Live, tool: &Tool) -> Option<Cause> {
         if live.tools.is_destructive(tool.name())
-            && !self.list.settings.tools.contains_key(tool.name())
+            && !self.list.settings.allows_destructive(tool.name())
         {
             return Some(Cause::Destructive);
         }
@@ -175,10 +183,7 @@ impl Runner {
         if let Err(error) = caller.lease.check_startup() {
             return Outcome::new(test, error.into());
         }
-        let (cause, evidence) = match test.0 {
-            Job::Case(_, index) => case::run(self, &mut caller, tool, index),
-            _ => case::works(self, &mut caller, tool),
-        };
+        let (cause, evidence) = self.run_as_if_alone(test, tool, &mut caller);
         let language = lock(&self.memory).language;
         let mut outcome = Outcome { evidence, is_stale, language, ..Outcome::new(test, cause) };
         // Its entry would be called stale before a later call could show that the test fails.
@@ -187,6 +192,27 @@ impl Runner {
             lock(&self.aftermaths).retain(|aftermath| !outcome.take_blame(aftermath));
         }
         outcome
+    }
+
+    /// Where a new connection starts from scratch, a result that leftovers could explain is got again on one.
+    fn run_as_if_alone(&self, test: &Test, tool: &Tool, caller: &mut Caller<'_>) -> Ending {
+        let run = |caller: &mut Caller<'_>| match test.0 {
+            Job::Case(_, index) => case::run(self, caller, tool, index),
+            _ => case::works(self, caller, tool),
+        };
+        let state = caller.state;
+        let can_start_over = (self.session.forgets || !state.connect().is_empty())
+            && !state.scratch.as_ref().is_some_and(|scratch| scratch.is_fresh_for_calls)
+            && caller.lease.surroundings().is_ok_and(|here| here.has_history);
+        let ending = run(caller);
+        if can_start_over
+            && ending.0.may_be_from_leftovers()
+            && lock(&self.memory).start_over(tool.name(), ending.0.status() == Status::Failed)
+        {
+            caller.start_afresh();
+            return run(caller);
+        }
+        ending
     }
 
     fn check_snapshot(&self, check: fn(&Self, &Snapshots) -> Result<Cause, Cause>) -> Cause {
@@ -216,6 +242,14 @@ impl Runner {
         }
         snapshots.check_plan(&self.list.suite)?;
         Ok(Cause::Proven)
+    }
+
+    /// Ends the connections, so that the next user of the session starts afresh.
+    pub(crate) fn into_session(self) -> Session {
+        for mut lease in self.session.idle_leases() {
+            lease.hang_up();
+        }
+        self.session
     }
 
     /// Ends the server, and gives what happened.

@@ -26,6 +26,8 @@ pub struct Outcome {
 /// What a case's calls brought. Text from the server is raw here.
 #[derive(Clone)]
 pub(crate) struct Evidence {
+    /// The arguments, where they are not the planned ones.
+    pub(crate) sent: Option<String>,
     pub(crate) reply: Result<Said, SessionError>,
     /// The last control that was sent, and what came back.
     pub(crate) control: Option<(String, Result<Said, SessionError>)>,
@@ -64,6 +66,12 @@ impl Outcome {
                 Self::new(&self.test, Cause::BreaksAfterReply(Box::new(aftermath.error.clone())));
         }
         has_made
+    }
+
+    /// The case's arguments, with the real values of its references if it was sent.
+    pub(crate) fn arguments(&self) -> Option<&str> {
+        let sent = self.evidence.as_ref().and_then(|evidence| evidence.sent.as_deref());
+        sent.or(self.test.case()?.arguments.as_deref())
     }
 
     /// The text of the case's own reply.

@@ -84,14 +84,8 @@ impl Test {
 
     /// Why the test is not to run, if it is not.
     pub(super) fn held_back(&self, settings: &RunSettings) -> Option<Cause> {
-        let tool = self.tool()?;
-        match settings.tools.get(tool.name()) {
-            Some(false) => Some(Cause::SwitchedOff),
-            // The test of a schema calls nothing, so only the user's own word holds it back.
-            None if tool.is_destructive && !matches!(self.0, Job::Schema(_)) => {
-                Some(Cause::Destructive)
-            }
-            _ => None,
-        }
+        // The test of a schema calls nothing, so only the user's own word holds it back.
+        let calls = !matches!(self.0, Job::Schema(_));
+        self.tool()?.held_back(settings).filter(|cause| calls || *cause == Cause::SwitchedOff)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::state::FolderError;
+
 /// A request without a response, and its circumstances.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SessionError {
@@ -48,6 +50,9 @@ pub(crate) enum CallError {
         cause: String,
     },
     NoWorkingFolder(String),
+    NoScratch(FolderError),
+    /// The closure of `Server::stdio_with` panicked.
+    NotPrepared,
     CannotStartThreads(String),
     ProtocolChanged,
     /// With the only versions that the server speaks.

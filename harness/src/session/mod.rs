@@ -20,6 +20,7 @@ pub use self::error::SessionError;
 pub(crate) use self::error::{CallError, Quirk, Stage};
 pub(crate) use self::message::{Call, EXTENSION, LARGEST_MESSAGE, LONGEST_RETRY_WAIT};
 use self::pool::Pool;
+use crate::state::{Scratches, Surroundings};
 use crate::{Server, lock};
 
 /// How often one request gets a new session because the last has ended.
@@ -28,6 +29,10 @@ const MOST_RENEWALS: usize = 2;
 /// The connections to one server. Dropping it ends them.
 pub struct Session {
     pool: Pool,
+    pub(crate) has_scratch: bool,
+    pub(crate) starts_in_scratch: bool,
+    /// Whether a new connection finds none of the files that an earlier one left.
+    pub(crate) forgets: bool,
     timeout: Duration,
     /// Under `rate-limit`: the time between two requests, and when the next may start.
     pace: Option<(Duration, Mutex<Instant>)>,
@@ -38,8 +43,14 @@ pub struct Session {
 impl Session {
     /// Starts nothing yet.
     pub fn new(server: Server, settings: &RunSettings) -> Self {
+        let (way, state) = (server.0, &settings.state);
+        let scratch = state.scratch.clone().or_else(|| way.wants_scratch().then(Default::default));
+        let scratches = scratch.map(Scratches::new);
         Self {
-            pool: Pool::new(server.0, settings.startup_timeout),
+            has_scratch: scratches.is_some(),
+            starts_in_scratch: way.is_process() && scratches.is_some(),
+            forgets: way.is_process() && scratches.as_ref().is_some_and(Scratches::are_temporary),
+            pool: Pool::new(way, scratches, settings.startup_timeout),
             timeout: settings.timeout,
             pace: settings.call_interval.map(|interval| (interval, Mutex::new(Instant::now()))),
             has_reported_noise: AtomicBool::new(false),
@@ -49,7 +60,7 @@ impl Session {
 
     /// The server's tools, outside any test.
     pub fn capture(&self) -> Result<Tools, SessionError> {
-        self.lease().request(Client::list_tools)
+        self.lease().request(true, Client::list_tools)
     }
 
     /// Whether connecting was tried, and has never worked.
@@ -63,6 +74,11 @@ impl Session {
     pub(crate) fn mirrors_arguments(&self) -> bool {
         let habits = self.pool.state().habits;
         !habits.is_stream && habits.is_modern == Some(true)
+    }
+
+    /// The name of the scratch folder, if it is the same in every run.
+    pub(crate) fn scratch_name(&self) -> Option<&'static str> {
+        self.pool.scratches.as_ref()?.lasting_name()
     }
 
     /// What the server has got slightly wrong, each thing once.
@@ -110,13 +126,28 @@ pub(crate) struct Lease<'s> {
 }
 
 impl Lease<'_> {
-    /// Gives the JSON-RPC response: an object with a `result` or an `error`.
-    pub(crate) fn call(&mut self, call: Call) -> Result<Value, SessionError> {
-        let response = self.request(|client, timeout| client.call(&call, timeout))?;
+    /// Gives the JSON-RPC response: an object with a `result` or an `error`. If the call `renews` a session
+    /// that has ended, it is sent again in a new one.
+    pub(crate) fn call(&mut self, call: &Call, renews: bool) -> Result<Value, SessionError> {
+        self.request(renews, |client, timeout| client.call(call, timeout))
+    }
+
+    /// Connects.
+    pub(crate) fn surroundings(&mut self) -> Result<&mut Surroundings, SessionError> {
+        Ok(&mut self.connect()?.surroundings)
+    }
+
+    pub(crate) fn note_use(&mut self, has_changed_things: bool) {
+        if let Some(client) = &mut self.client {
+            client.surroundings.was_called = true;
+            client.surroundings.has_history |= has_changed_things;
+        }
+    }
+
+    pub(crate) fn note_call(&mut self, call: Call) {
         if let Some(client) = &mut self.client {
             client.last_call = Some(call);
         }
-        Ok(response)
     }
 
     /// The last call that this connection answered, whichever test made it.
@@ -127,7 +158,7 @@ impl Lease<'_> {
     /// Waits for `linger`, and then makes a request that calls no tool.
     pub(crate) fn check_alive(&mut self, linger: Duration) -> Result<(), SessionError> {
         thread::sleep(linger);
-        self.request(Client::check_alive)
+        self.request(false, Client::check_alive)
     }
 
     /// Ends the connection, and gives the standard error of its last call.
@@ -167,6 +198,7 @@ impl Lease<'_> {
 
     fn request<T>(
         &mut self,
+        renews: bool,
         mut send: impl FnMut(&mut Client, Duration) -> Result<T, CallError>,
     ) -> Result<T, SessionError> {
         let (session, mut renewals) = (self.session, 0);
@@ -180,7 +212,7 @@ impl Lease<'_> {
                 Err(error) => error,
             };
             let stderr = if error.spoils_connection() { self.hang_up() } else { self.stderr() };
-            if error != CallError::SessionEnded || renewals == MOST_RENEWALS {
+            if error != CallError::SessionEnded || !renews || renewals == MOST_RENEWALS {
                 return Err(SessionError {
                     stage: Stage::Request,
                     error,

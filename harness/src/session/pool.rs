@@ -8,6 +8,7 @@ use super::client::{Client, Habits};
 use super::error::{CallError, SessionError, Stage};
 use crate::lock;
 use crate::server::Way;
+use crate::state::Scratches;
 
 /// The last server may still hold a port or a lock, so a restart gets one more try after this.
 const BEFORE_SECOND_TRY: Duration = Duration::from_millis(500);
@@ -17,6 +18,7 @@ pub(super) struct Pool {
     timeout: Duration,
     state: Mutex<State>,
     changed: Condvar,
+    pub(super) scratches: Option<Scratches>,
 }
 
 #[derive(Default)]
@@ -32,13 +34,14 @@ pub(super) struct State {
 }
 
 impl Pool {
-    pub(super) fn new(way: Way, timeout: Duration) -> Self {
+    pub(super) fn new(way: Way, scratches: Option<Scratches>, timeout: Duration) -> Self {
         let habits = Habits { is_stream: way.is_stream(), ..Habits::default() };
         Self {
             way: Mutex::new(way),
             timeout,
             state: Mutex::new(State { habits, ..State::default() }),
             changed: Condvar::new(),
+            scratches,
         }
     }
 
@@ -79,7 +82,8 @@ impl Pool {
             if is_second_try {
                 thread::sleep(BEFORE_SECOND_TRY);
             }
-            let connected = Client::connect(&self.way, habits, self.timeout);
+            let connected =
+                Client::connect(&self.way, self.scratches.as_ref(), habits, self.timeout);
             state = self.state();
             self.changed.notify_all();
             let error = match connected {

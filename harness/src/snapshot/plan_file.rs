@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use mcp_verdict_fuzzer::internal::{self, EDITION};
-use mcp_verdict_fuzzer::{Case, Kind, ToolPlan};
+use mcp_verdict_fuzzer::{Binding, Case, Kind, ToolPlan};
 use serde_json::Value;
 
 use super::change;
@@ -29,6 +29,10 @@ pub(super) fn render(suite: &Suite) -> String {
         }
         if let Some(bases) = Bases::of(tool, &prefix) {
             let _ = writeln!(text, "{prefix} valid call {}", change::whole(&bases.valid_call));
+            for Binding { pointer, template, .. } in &tool.bound {
+                let [pointer, template] = [pointer, template].map(|text| internal::printable(text));
+                let _ = writeln!(text, "{prefix} binds {pointer} to {template}");
+            }
             for case in &tool.cases {
                 let line = format!("{} {} {}", case.name, case.expected, bases.describe(case));
                 let _ = writeln!(text, "{}", line.trim_end());

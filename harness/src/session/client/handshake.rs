@@ -11,6 +11,7 @@ use crate::server::Way;
 use crate::session::error::CallError;
 use crate::session::message::MODERN;
 use crate::session::transport;
+use crate::state::{Scratches, Surroundings};
 
 /// Newest first. Only the first has tasks.
 const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -45,11 +46,17 @@ impl Client {
     /// Starts the server and connects. An error comes with the end of the server's standard error.
     pub(in crate::session) fn connect(
         way: &Mutex<Way>,
+        scratches: Option<&Scratches>,
         habits: Habits,
         timeout: Duration,
     ) -> Result<Self, (CallError, String)> {
-        let transport = transport::open(&mut lock(way)).map_err(|error| (error, String::new()))?;
-        let mut client = Self::new(transport, habits);
+        let open = || {
+            let scratch =
+                scratches.map(Scratches::open).transpose().map_err(CallError::NoScratch)?;
+            let transport = transport::open(&mut lock(way), scratch.as_deref())?;
+            Ok(Self::new(transport, habits, Surroundings { scratch, ..Surroundings::default() }))
+        };
+        let mut client = open().map_err(|error| (error, String::new()))?;
         let was_probing = habits.is_modern.is_none();
         match client.shake_hands(timeout) {
             Ok(true) => Ok(Self { is_starting: false, ..client }),
@@ -57,7 +64,7 @@ impl Client {
             Ok(false) | Err(CallError::Closed { .. } | CallError::Panic(_)) if was_probing => {
                 let is_modern = client.habits.is_modern.or(Some(false));
                 drop(client);
-                Self::connect(way, Habits { is_modern, ..habits }, timeout)
+                Self::connect(way, scratches, Habits { is_modern, ..habits }, timeout)
             }
             Ok(false) => Err((CallError::ProtocolChanged, client.stderr())),
             Err(error) => match (error, client.startup_noise.take()) {

@@ -15,6 +15,7 @@ pub(super) use self::handshake::Habits;
 use super::error::{CallError, Quirk};
 use super::message::{Call, EXTENSION, LONGEST_RETRY_WAIT, MODERN, Outgoing};
 use super::transport::Transport;
+use crate::state::Surroundings;
 
 const METHOD_NOT_FOUND: i64 = -32601;
 /// The only version in which messages can come in an array.
@@ -23,6 +24,8 @@ const TO_CANCEL: Duration = Duration::from_millis(500);
 
 pub(super) struct Client {
     transport: Box<dyn Transport>,
+    /// After the transport, so that the server has ended when its folder is removed.
+    pub(super) surroundings: Surroundings,
     /// `None` until the handshake has settled it.
     version: Option<&'static str>,
     habits: Habits,
@@ -52,9 +55,10 @@ struct InFlight<'c> {
 }
 
 impl Client {
-    fn new(transport: Box<dyn Transport>, habits: Habits) -> Self {
+    fn new(transport: Box<dyn Transport>, habits: Habits, surroundings: Surroundings) -> Self {
         Self {
             transport,
+            surroundings,
             version: None,
             habits,
             takes_tasks: false,

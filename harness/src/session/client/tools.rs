@@ -41,6 +41,11 @@ impl Client {
                 return Err(CallError::EndlessPages);
             }
         }
+        // A list that names the folder would differ from its snapshot in every run.
+        if let Some(folder) = self.surroundings.scratch.as_ref().and_then(|dir| dir.path().to_str())
+        {
+            tools.iter_mut().for_each(|tool| name_scratch(tool, folder));
+        }
         let tools = Tools::of_server(tools).map_err(CallError::BadToolList)?;
         self.quirks.extend(tools.left_out().iter().cloned().map(Quirk::UnusableTool));
         Ok(tools)
@@ -97,6 +102,15 @@ impl Client {
             task = self.patient_request("tasks/get", &params, timeout)?["result"].take();
         }
         self.patient_request("tasks/result", &params, timeout)
+    }
+}
+
+fn name_scratch(value: &mut Value, folder: &str) {
+    match value {
+        Value::String(text) if text.contains(folder) => *text = text.replace(folder, "${scratch}"),
+        Value::Array(items) => items.iter_mut().for_each(|item| name_scratch(item, folder)),
+        Value::Object(members) => members.values_mut().for_each(|part| name_scratch(part, folder)),
+        _ => {}
     }
 }
 

@@ -9,15 +9,30 @@ mod process_tree;
 mod stderr;
 mod stdio;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use super::error::CallError;
 use super::message::{LARGEST_MESSAGE, Outgoing};
 use crate::server::Way;
+use crate::state::{Placement, Scratch};
 
-pub(super) fn open(way: &mut Way) -> Result<Box<dyn Transport>, CallError> {
+pub(super) fn open(
+    way: &mut Way,
+    scratch: Option<&Scratch>,
+) -> Result<Box<dyn Transport>, CallError> {
     match way {
-        Way::Stdio(command) => stdio::open(command),
+        Way::Stdio(command, placement) => {
+            scratch.inspect(|scratch| placement.apply(command.as_std_mut(), scratch));
+            stdio::open(command)
+        }
+        Way::StdioWith(prepare) => {
+            let scratch = scratch.expect("this way always gets a scratch folder");
+            let prepared = catch_unwind(AssertUnwindSafe(|| prepare(scratch.path())));
+            let mut command = prepared.map_err(|_| CallError::NotPrepared)?;
+            Placement::of(&command).apply(&mut command, scratch);
+            stdio::open(&mut command.into())
+        }
         Way::InProcess(factory) => in_process::open(factory.clone()),
         #[cfg(feature = "http")]
         Way::Http(endpoint) => http::open(endpoint),

@@ -1,0 +1,71 @@
+//! A temporary folder that is removed however the run ends.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::{FolderError, unique};
+
+/// A kill by the test runner runs no destructor here, so a shell waits for our end of a pipe to close. With
+/// no line before that, the server is given the time that its own keeper takes to end it.
+#[cfg(unix)]
+const SCRIPT: &str = r#"trap '' HUP INT TERM
+    read -r line || sleep 2
+    rm -rf -- "$0" || { find "$0" -type d -exec chmod u+rwx {} \; ; rm -rf -- "$0"; }"#;
+
+pub(super) struct Janitor {
+    folder: PathBuf,
+    #[cfg(unix)]
+    shell: std::process::Child,
+}
+
+impl Janitor {
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+}
+
+fn new_path() -> PathBuf {
+    env::temp_dir().join(format!("mcp-verdict-{}", unique::word()))
+}
+
+#[cfg(unix)]
+impl Janitor {
+    pub(super) fn new() -> Result<Self, FolderError> {
+        use std::os::unix::fs::DirBuilderExt;
+        use std::os::unix::process::CommandExt;
+        use std::process::{Command, Stdio};
+
+        let path = new_path();
+        fs::DirBuilder::new().mode(0o700).create(&path).map_err(FolderError::at(&path))?;
+        // Servers answer with real paths, and compare ours with them.
+        let started = fs::canonicalize(&path).and_then(|folder| {
+            let mut shell = Command::new("/bin/sh");
+            shell.args(["-c", SCRIPT]).arg(&folder).process_group(0);
+            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            Ok(Self { shell: shell.spawn()?, folder })
+        });
+        started.inspect_err(|_| drop(fs::remove_dir(&path))).map_err(FolderError::at(&path))
+    }
+}
+
+#[cfg(not(unix))]
+impl Janitor {
+    pub(super) fn new() -> Result<Self, FolderError> {
+        let folder = new_path();
+        fs::create_dir(&folder).map_err(FolderError::at(&folder))?;
+        Ok(Self { folder })
+    }
+}
+
+impl Drop for Janitor {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.folder);
+        #[cfg(unix)]
+        {
+            if let Some(pipe) = &mut self.shell.stdin {
+                let _ = std::io::Write::write_all(pipe, b"\n");
+            }
+            let _ = self.shell.wait();
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The values that one call and its steps share.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use mcp_verdict_fuzzer::internal::{Part, Reference, SCRATCH, State, UNIQUE, compact, strings_in};
+use serde_json::{Map, Value};
+
+use super::bind::adapted;
+use super::{Output, Problem, Scratch, unique};
+use crate::suite::Tool;
+
+/// A shorter value could be in an error by chance.
+const SHORTEST_ECHO: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct Scope {
+    pub(crate) scratch: Option<Arc<Scratch>>,
+    /// By step.
+    pub(crate) outputs: HashMap<String, Arc<Output>>,
+    /// By what follows `unique.`.
+    words: HashMap<String, String>,
+    /// Each text that was put in, with its stand-in in the plan.
+    pub(super) echoes: Vec<(String, String)>,
+}
+
+impl Scope {
+    pub(crate) fn new(scratch: Option<Arc<Scratch>>) -> Self {
+        Self { scratch, ..Self::default() }
+    }
+
+    /// A string that is just one reference keeps the value's type.
+    pub(crate) fn value(&mut self, state: &State, template: &str) -> Result<Value, Problem> {
+        match state.parts(template)[..] {
+            [Part::Reference(only)] => self.look_up(only),
+            _ => self.text(state, template).map(Value::String),
+        }
+    }
+
+    pub(crate) fn text(&mut self, state: &State, template: &str) -> Result<String, Problem> {
+        let mut text = String::new();
+        for part in state.parts(template) {
+            match part {
+                Part::Text(plain) | Part::Unknown(plain) => text += plain,
+                Part::Reference(reference) => match self.look_up(reference)? {
+                    Value::String(value) => text += &value,
+                    other => text += &compact(&other),
+                },
+            }
+        }
+        Ok(text)
+    }
+
+    /// The arguments of a step, with every reference put in.
+    pub(crate) fn arguments(
+        &mut self,
+        state: &State,
+        tool: &Tool,
+        written: &Map<String, Value>,
+    ) -> Result<Value, Problem> {
+        let written = Value::Object(written.clone());
+        let mut values = Vec::new();
+        for (pointer, template) in strings_in(&written) {
+            if state.has_reference(template) {
+                values.push((pointer, self.value(state, template)?));
+            }
+        }
+        let with = |values: &[(String, Value)]| {
+            let mut call = written.clone();
+            for (pointer, value) in values {
+                call.pointer_mut(pointer).into_iter().for_each(|place| place.clone_from(value));
+            }
+            call
+        };
+        Ok(with(&adapted(&values, |values| tool.allows(&with(values))).unwrap_or(values)))
+    }
+
+    fn look_up(&mut self, reference: Reference<'_>) -> Result<Value, Problem> {
+        match reference.name {
+            UNIQUE => {
+                let word = self.words.entry(reference.path.to_owned());
+                Ok(word.or_insert_with(unique::word).as_str().into())
+            }
+            SCRATCH => {
+                let scratch = self.scratch.as_ref().ok_or(Problem::NoScratch)?;
+                Ok(scratch.path().to_string_lossy().into())
+            }
+            step => {
+                let output = self.outputs.get(step).cloned().unwrap_or_default();
+                output.get(reference.path).ok_or_else(|| Problem::NoSuchValue {
+                    reference: reference.whole.to_owned(),
+                    result: output.documents.first().map_or_else(|| output.text.clone(), compact),
+                })
+            }
+        }
+    }
+
+    /// The words of `${unique}` that this call and its steps have used.
+    pub(crate) fn unique_words(&self) -> impl Iterator<Item = &str> {
+        self.words.values().map(String::as_str)
+    }
+
+    /// An error as it would read had the planned call been sent, so that two calls' errors can be compared.
+    pub(crate) fn as_planned(&self, error: &str) -> String {
+        let folder = self.scratch.as_ref().map(|scratch| scratch.path().to_string_lossy());
+        let mut echoes: Vec<(&str, &str)> =
+            self.echoes.iter().map(|(sent, planned)| (&**sent, &**planned)).collect();
+        echoes.extend(self.unique_words().map(|word| (word, UNIQUE)));
+        echoes.extend(folder.as_deref().map(|folder| (folder, SCRATCH)));
+        echoes.retain(|(sent, _)| sent.len() >= SHORTEST_ECHO);
+        echoes.sort_by_key(|(sent, _)| std::cmp::Reverse(sent.len()));
+        echoes
+            .into_iter()
+            .fold(error.to_owned(), |text, (sent, planned)| text.replace(sent, planned))
+    }
+}

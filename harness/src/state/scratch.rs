@@ -1,0 +1,165 @@
+//! The scratch folder: a temporary one for each connection, or one that the user owns.
+
+use std::path::{self, Path, PathBuf};
+use std::sync::{Arc, Mutex, Weak};
+use std::{fs, io};
+
+use mcp_verdict_fuzzer::internal::{ScratchSettings, stays_inside};
+
+use super::janitor::Janitor;
+use super::{FolderError, seed, unique};
+use crate::lock;
+
+/// Some servers name their data after its folder, so the name is the same in every run.
+const NAME: &str = "scratch";
+
+/// Hands a scratch folder to each connection.
+pub(crate) struct Scratches {
+    settings: ScratchSettings,
+    janitor: Mutex<Option<Arc<Janitor>>>,
+    /// The user's folder, while any connection is in it.
+    shared: Mutex<Weak<Scratch>>,
+}
+
+/// Dropping it removes what we made.
+pub(crate) struct Scratch {
+    path: PathBuf,
+    pub(super) is_home: bool,
+    /// `None` in the user's folder.
+    janitor: Option<Arc<Janitor>>,
+    /// In the user's folder, what we have put there, each folder before its contents.
+    made: Mutex<Vec<PathBuf>>,
+}
+
+impl Scratches {
+    pub(crate) fn new(settings: ScratchSettings) -> Self {
+        Self { settings, janitor: Mutex::default(), shared: Mutex::default() }
+    }
+
+    pub(crate) fn are_temporary(&self) -> bool {
+        self.settings.folder.is_none()
+    }
+
+    pub(crate) fn lasting_name(&self) -> Option<&'static str> {
+        self.are_temporary().then_some(NAME)
+    }
+
+    pub(crate) fn open(&self) -> Result<Arc<Scratch>, FolderError> {
+        let Some(folder) = &self.settings.folder else { return self.temporary() };
+        let mut shared = lock(&self.shared);
+        if let Some(scratch) = shared.upgrade() {
+            return Ok(scratch);
+        }
+        // On Windows, a canonical path has a prefix that few servers take.
+        let resolve = if cfg!(windows) { path::absolute } else { fs::canonicalize };
+        let path = fs::read_dir(folder).and_then(|_| resolve(folder));
+        let scratch = self.filled(path.map_err(FolderError::at(folder))?, None)?;
+        *shared = Arc::downgrade(&scratch);
+        Ok(scratch)
+    }
+
+    fn temporary(&self) -> Result<Arc<Scratch>, FolderError> {
+        let janitor = match &mut *lock(&self.janitor) {
+            Some(janitor) => Arc::clone(janitor),
+            none => Arc::clone(none.insert(Arc::new(Janitor::new()?))),
+        };
+        let path = janitor.folder().join(unique::word()).join(NAME);
+        fs::create_dir_all(&path).map_err(FolderError::at(&path))?;
+        self.filled(path, Some(janitor))
+    }
+
+    fn filled(
+        &self,
+        path: PathBuf,
+        janitor: Option<Arc<Janitor>>,
+    ) -> Result<Arc<Scratch>, FolderError> {
+        let scratch =
+            Scratch { path, is_home: self.settings.is_home, janitor, made: Mutex::default() };
+        if let Some(source) = &self.settings.copy {
+            seed::copy(source, &scratch)?;
+        }
+        Ok(Arc::new(scratch))
+    }
+}
+
+impl Scratch {
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn make_folder(&self, path: &Path) -> Result<(), FolderError> {
+        self.reach(self.relative(path)?, path).map(drop)
+    }
+
+    pub(crate) fn make_file(&self, path: &Path, text: &str) -> Result<(), FolderError> {
+        self.make(path, |place| {
+            io::Write::write_all(&mut fs::File::create_new(place)?, text.as_bytes())
+        })
+    }
+
+    /// Has `create` make an entry where none is. One that is there gives way, unless it is the user's.
+    pub(super) fn make(
+        &self,
+        path: &Path,
+        create: impl FnOnce(&Path) -> io::Result<()>,
+    ) -> Result<(), FolderError> {
+        let relative = self.relative(path)?;
+        let folder = self.reach(relative.parent().unwrap_or(relative), path)?;
+        let place = folder.join(relative.file_name().unwrap_or_default());
+        let mut made = lock(&self.made);
+        if place.symlink_metadata().is_ok() {
+            if self.janitor.is_none() && !made.contains(&place) {
+                return Err(FolderError::NotOurs(path.to_owned()));
+            }
+            fs::remove_file(&place).map_err(FolderError::at(path))?;
+        }
+        create(&place).map_err(FolderError::at(path))?;
+        made.extend(self.janitor.is_none().then_some(place));
+        Ok(())
+    }
+
+    fn relative<'p>(&self, path: &'p Path) -> Result<&'p Path, FolderError> {
+        Some(path.strip_prefix(&self.path).unwrap_or(path))
+            .filter(|relative| stays_inside(relative))
+            .ok_or_else(|| FolderError::Outside(path.to_owned()))
+    }
+
+    /// Goes down to a folder, makes those on the way that are missing, and follows no link out.
+    fn reach(&self, relative: &Path, asked_for: &Path) -> Result<PathBuf, FolderError> {
+        let mut place = self.path.clone();
+        // The server may have put a link in the place of the folder itself.
+        if place.is_symlink() {
+            return Err(FolderError::Outside(asked_for.to_owned()));
+        }
+        for step in relative.components() {
+            place.push(step);
+            if place.is_symlink() {
+                place = fs::canonicalize(&place)
+                    .ok()
+                    .filter(|target| target.starts_with(&self.path))
+                    .ok_or_else(|| FolderError::Outside(asked_for.to_owned()))?;
+            }
+            match fs::create_dir(&place) {
+                Ok(()) => lock(&self.made).extend(self.janitor.is_none().then(|| place.clone())),
+                Err(_) if place.is_dir() => {}
+                Err(error) => return Err(FolderError::at(asked_for)(error)),
+            }
+        }
+        Ok(place)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if self.janitor.is_some() {
+            let _ = self.path.parent().map(fs::remove_dir_all);
+        }
+        for place in lock(&self.made).iter().rev() {
+            let mut above = place.ancestors().skip(1).take_while(|up| up.starts_with(&self.path));
+            // A folder stays unless it is empty, since a tool may have moved the user's data into it.
+            if !above.any(Path::is_symlink) {
+                let _ = fs::remove_dir(place).or_else(|_| fs::remove_file(place));
+            }
+        }
+    }
+}

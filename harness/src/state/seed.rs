@@ -1,0 +1,64 @@
+//! Filling a scratch folder from the one that `copy` names.
+
+use std::path::{Component, Path};
+use std::{fs, io};
+
+use super::{FolderError, Scratch};
+
+pub(super) fn copy(source: &Path, scratch: &Scratch) -> Result<(), FolderError> {
+    let real = fs::canonicalize(source).map_err(FolderError::at(source))?;
+    copy_below(&real, Path::new(""), scratch)
+}
+
+fn copy_below(source: &Path, below: &Path, scratch: &Scratch) -> Result<(), FolderError> {
+    let folder = source.join(below);
+    for entry in fs::read_dir(&folder).map_err(FolderError::at(&folder))? {
+        let entry = entry.map_err(FolderError::at(&folder))?;
+        let (from, to) = (entry.path(), below.join(entry.file_name()));
+        let kind = entry.file_type().map_err(FolderError::at(&from))?;
+        let made = if kind.is_symlink() {
+            let target = fs::read_link(&from).map_err(FolderError::at(&from))?;
+            if !is_inside(below, &target)
+                || fs::canonicalize(&from).is_ok_and(|real| !real.starts_with(source))
+            {
+                return Err(FolderError::LinkOut(from));
+            }
+            scratch.make(&to, |place| link(&target, &from, place))
+        } else if kind.is_file() {
+            scratch.make(&to, |place| fs::copy(&from, place).map(drop))
+        } else if kind.is_dir() && !scratch.path().starts_with(&from) {
+            scratch.make_folder(&to).and_then(|()| copy_below(source, &to, scratch))
+        } else {
+            // A socket or a pipe has no contents, and a copy cannot hold itself.
+            Ok(())
+        };
+        match made {
+            Err(FolderError::NotOurs(_)) => {}
+            other => other?,
+        }
+    }
+    Ok(())
+}
+
+/// Whether a link's text never climbs above the folder that is copied.
+fn is_inside(below: &Path, target: &Path) -> bool {
+    let depth =
+        target.components().try_fold(below.components().count(), |depth, step| match step {
+            Component::Normal(_) => Some(depth + 1),
+            Component::CurDir => Some(depth),
+            Component::ParentDir => depth.checked_sub(1),
+            _ => None,
+        });
+    depth.is_some()
+}
+
+#[cfg(unix)]
+fn link(target: &Path, _: &Path, place: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, place)
+}
+
+/// Making a link takes a privilege on Windows.
+#[cfg(not(unix))]
+fn link(_: &Path, original: &Path, place: &Path) -> io::Result<()> {
+    fs::copy(original, place).map(drop)
+}

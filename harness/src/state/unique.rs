@@ -1,0 +1,43 @@
+//! The words for `${unique}`. They have only lower-case letters, which nearly every kind of name allows.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Starts no real word, so that ours can be told from a server's.
+const PREFIX: &str = "zq";
+const LETTERS: u32 = 8;
+const WORDS: u64 = 26u64.pow(LETTERS);
+/// Shares no factor with `WORDS`, so no word repeats. It is large so that no two in a row look alike to a
+/// fuzzy search.
+const STRIDE: u64 = 129_062_223_587;
+
+pub(super) fn word() -> String {
+    static NEXT: LazyLock<AtomicU64> =
+        LazyLock::new(|| AtomicU64::new(RandomState::new().hash_one(()) % WORDS));
+    let nth = u128::from(NEXT.fetch_add(1, Ordering::Relaxed));
+    let number = (nth * u128::from(STRIDE) % u128::from(WORDS)) as u64;
+    let letter = |place| char::from(b'a' + (number / 26u64.pow(place) % 26) as u8);
+    PREFIX.chars().chain((0..LETTERS).map(letter)).collect()
+}
+
+pub(crate) fn has_unique_word(text: &str) -> bool {
+    text.match_indices(PREFIX).any(|(start, _)| {
+        let letters = text[start + PREFIX.len()..].bytes().take_while(u8::is_ascii_lowercase);
+        letters.count() >= LETTERS as usize
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    #[test]
+    fn words_do_not_repeat_and_can_be_told_from_others() {
+        assert!(!super::STRIDE.is_multiple_of(2) && !super::STRIDE.is_multiple_of(13));
+        let words: HashSet<_> = (0..10_000).map(|_| super::word()).collect();
+        assert_eq!(words.len(), 10_000);
+        assert!(words.iter().all(|word| super::has_unique_word(&format!("/a/{word}.md"))));
+        assert!(!super::has_unique_word("zqsd, or anything else"));
+    }
+}
