@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::known::Known;
 use super::{Subject, walk};
 use crate::budget::NoValue;
-use crate::{Case, Kind, Settings, ToolPlan, json};
+use crate::{Case, Kind, Settings, ToolPlan, Verdict, json};
 
 /// The JSON pointer to the value that each case changes, by the case's name.
 pub(super) type Places = HashMap<String, String>;
@@ -32,17 +32,19 @@ pub(super) fn plan(
     let names: HashSet<_> = plan.cases.iter().map(|case| case.name.clone()).collect();
     for case in plain.cases.iter().filter(|case| !names.contains(&case.name)) {
         let rewrite = |call: &str| overlay(call, &places[&case.name], &known.values, subject);
-        let mut controls = Vec::new();
-        for call in case.controls.iter().map(|index| Arc::from(rewrite(&plain.controls[*index]))) {
-            controls.push(plan.controls.iter().position(|other| *other == call).unwrap_or_else(
-                || {
-                    plan.controls.push(call);
-                    plan.controls.len() - 1
-                },
-            ));
-        }
+        let calls = case.controls.iter().map(|index| rewrite(&plain.controls[*index]));
+        let controls = calls.map(|call| index_of(&mut plan.controls, &call)).collect();
         let arguments = case.arguments.as_deref().map(rewrite);
         plan.cases.push(Case { arguments, controls, ..case.clone() });
+    }
+    // A call with no arguments lacks the known-good values too, so its second control has none of them.
+    let is_bare = |case: &Case| case.kind == Kind::NoArguments && case.expected == Verdict::Reject;
+    let made_up =
+        plain.cases.iter().find(|case| is_bare(case)).and_then(|case| case.controls.get(1));
+    for case in plan.cases.iter_mut().filter(|case| is_bare(case)) {
+        case.controls.truncate(1);
+        case.controls
+            .extend(made_up.map(|index| index_of(&mut plan.controls, &plain.controls[*index])));
     }
     plan.cases.sort_by(|one, other| (one.kind, &one.name).cmp(&(other.kind, &other.name)));
     plan.untested.retain(|rule| plain.untested.contains(rule));
@@ -63,6 +65,13 @@ pub(super) fn plan(
         binding.except = plan.cases.iter().filter(keeps).map(|case| case.name.clone()).collect();
     }
     Ok(plan)
+}
+
+fn index_of(controls: &mut Vec<Arc<str>>, call: &str) -> usize {
+    controls.iter().position(|other| **other == *call).unwrap_or_else(|| {
+        controls.push(call.into());
+        controls.len() - 1
+    })
 }
 
 /// Rather than about the value's presence or type, which the known-good value shows as well.

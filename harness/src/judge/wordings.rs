@@ -172,11 +172,12 @@ pub(super) static OUTAGE: Wording = wording![
     r"(?i)\b(?:http|status|status code)\W{1,3}5\d\d\b|\b500\W{1,3}internal server error",
 ];
 
-/// The arguments were taken, and what they name is not there, or is there already.
+/// The arguments were taken, and what they name is not there, is there already, or is not a file but a folder.
 pub(super) static ABOUT_DATA: Wording = wording![
     r"(?i)not[ _]?found|no such |(?:does ?n[o']t|do not) exist|\bENOENT\b",
     r"(?i)\bno (?:\w+ ){1,3}(?:found|match|matches|matching|exists|named|with)\b",
     r"(?i)\b(?:cannot|can't|could not|couldn't|unable to|failed to) (?:find|locate)\b",
+    r"(?i)\bE(?:ISDIR|NOTDIR|NOTEMPTY)\b|\b(?:is a|not a) directory\b|directory (?:is )?not empty",
     r"(?i)already[ _](?:exists?|in use|taken|registered)|duplicate (?:key|entry)|unique constraint|\bEEXIST\b",
 ];
 

@@ -64,6 +64,11 @@ pub(super) fn candidates(slot: &Slot, purpose: &Purpose, state: &State) -> Vec<C
                 BY_NAME
             }
             _ if names::has_any(&slot.about, about) => BY_DESCRIPTION,
+            _ if slot.class == Some(Class::Query)
+                && names::has_any(&purpose.description, about) =>
+            {
+                BY_NAME
+            }
             // As the `target` of a tool that "compares branches".
             _ if slot.things.is_empty()
                 && slot.class != Some(Class::Text)
@@ -78,7 +83,8 @@ pub(super) fn candidates(slot: &Slot, purpose: &Purpose, state: &State) -> Vec<C
         );
     }
     if slot.class == Some(Class::Query) {
-        found.push(Candidate::new("*", 25));
+        // Nearly any text has an `e`.
+        found.extend([Candidate::new("e", 28), Candidate::new("*", 25)]);
     }
     found
 }

@@ -108,15 +108,17 @@ impl Left {
             return None;
         }
         let best = pupil.search.best();
-        let skeleton = best.map_or(&form.minimal, |best| &best.draft.skeleton);
-        let mut arguments = skeleton.clone();
-        arguments
-            .extend(form.given.clone().into_iter().filter(|(name, _)| skeleton.contains_key(name)));
-        // A step that no recipe uses is not in the file, so only plain values are shown.
-        let tried = best.map(|best| best.draft.arguments(form)).unwrap_or_default();
-        arguments.extend(tried.into_iter().filter(|(_, value)| {
-            !value.to_string().replace("${unique}", "").replace("${scratch}", "").contains("${")
-        }));
+        let draft = pupil.found.as_ref().map(|found| &found.draft).or(best.map(|best| &best.draft));
+        let mut arguments =
+            draft.map_or_else(|| form.minimal.clone(), |draft| draft.arguments(form));
+        // The file has no step that only a failed call uses.
+        for (name, value) in arguments.iter_mut().filter(|_| pupil.found.is_none()) {
+            let uses_step =
+                value.to_string().replace("${unique}", "").replace("${scratch}", "").contains("${");
+            if let Some(draft) = draft.filter(|_| uses_step && !form.given.contains_key(name)) {
+                value.clone_from(&draft.skeleton[name]);
+            }
+        }
         Some(Self {
             tool: form.tool.name().to_owned(),
             answer: best.map(|best| best.attempt.answer.clone()),

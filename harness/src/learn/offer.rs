@@ -97,6 +97,15 @@ pub(super) fn of_results(
             || pattern.is_some() && reader.has_our_word(&output.text.as_str().into());
         reader.read(document, &mut Vec::new(), is_about_ours);
     }
+    // What was sent is offered as an argument, with no need of this step if it came from another.
+    let sent = leaves("", "", &calls[0].sent);
+    reader.found.retain(|(steps, sample, _)| {
+        let is_handle = form.purpose.verb == Verb::Create
+            && steps
+                .last()
+                .is_some_and(|name| names::class(&names::words(name)) == Some(Class::Id));
+        is_handle || sent.iter().all(|(.., sent)| sent != sample)
+    });
     let mut offers: Vec<Offer> = Vec::new();
     for (steps, sample, is_about_ours) in &reader.found {
         let path = steps.join(".");

@@ -125,6 +125,10 @@ const fn plain(text: &'static str) -> Advice {
 
 impl Advice {
     pub(super) const FOR_ERROR_WITHOUT_FLAG: Self = SET_FLAG;
+    pub(super) const FOR_UNADVERTISED_RULE: Self = plain(
+        "Put the rule into the tool's schema. If it cannot go there, move the tool's `unadvertised` line from \
+         verdict.learned.toml to verdict.toml.",
+    );
 
     pub(super) fn text(self, language: Option<Language>) -> String {
         match self.1.iter().find(|(fitting, _)| Some(*fitting) == language) {
@@ -303,7 +307,8 @@ fn for_step(problem: &Problem) -> Advice {
 fn for_snapshot(error: &SnapshotError) -> Option<Advice> {
     Some(plain(match error {
         SnapshotError::ToolsUnreadable(_) => {
-            "Run `MCP_VERDICT=overwrite cargo test` to save the server's tools, and commit the files that it writes."
+            "Run `MCP_VERDICT=learn cargo test` to save the server's tools and find working calls, or \
+             `MCP_VERDICT=overwrite cargo test` only to save them. Commit the files that it writes."
         }
         SnapshotError::ToolsDiffer(..) | SnapshotError::Plan(..) => {
             "If the change is meant, run `MCP_VERDICT=overwrite cargo test` and commit tools.json and verdict.plan."

@@ -11,7 +11,8 @@ const MOST_FILTERS: usize = 6;
 /// The words of a `mcp-verdict run`, less its filters and reports.
 #[derive(Clone)]
 pub(super) struct Rerun {
-    before_filters: String,
+    /// With a space before it, if there is one.
+    tools: String,
     server: String,
 }
 
@@ -28,7 +29,11 @@ impl Rerun {
             shown.push(quoted(&without_credentials(flag.unwrap_or_default(), word)));
         }
         let tools = tools.map(|path| format!(" {}", quoted(path))).unwrap_or_default();
-        Self { before_filters: format!("mcp-verdict run{tools}"), server: shown.join(" ") }
+        Self { tools, server: shown.join(" ") }
+    }
+
+    pub(super) fn learn(&self) -> String {
+        format!("mcp-verdict learn{} {}", self.tools, self.server)
     }
 
     /// It may run more than these tests, where naming each would be too long.
@@ -51,7 +56,7 @@ impl Rerun {
             filters.or_else(|| by_parts(1, 1)).or_else(|| by_parts(0, 0)).unwrap_or_default();
         let filters: String =
             filters.iter().map(|filter| format!(" --filter {}", quoted(filter))).collect();
-        format!("{}{filters} {}", self.before_filters, self.server)
+        format!("mcp-verdict run{}{filters} {}", self.tools, self.server)
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::fmt::{self, Write};
 
+use mcp_verdict_fuzzer::Verdict;
 use mcp_verdict_fuzzer::internal::{count, excerpt};
 
 use super::advice::Advice;
 use super::groups::{Group, some_of};
+use super::rerun::Rerun;
 use super::warnings::Warning;
 use super::{Report, words};
 use crate::cause::{Cause, Status};
@@ -102,7 +104,8 @@ impl Report {
         if !warnings.is_empty() {
             writeln!(out, "warnings:")?;
         }
-        for alike in warnings.chunk_by(|one, other| one.name == other.name) {
+        for alike in warnings.chunk_by(|one, other| one.name == other.name && other.tool.is_some())
+        {
             let Warning { name, tool, message, advice } = &alike[0];
             let place =
                 tool.as_ref().map(|tool| format!(" in {}", excerpt(tool, 64))).unwrap_or_default();
@@ -122,8 +125,28 @@ impl Report {
     }
 
     fn write_counts(&self, out: &mut String) -> fmt::Result {
-        if self.tools_that_worked().1 > 0 {
+        let (worked, tried) = self.tools_that_worked();
+        if tried > 0 {
             writeln!(out, "{}", self.worked())?;
+        }
+        let mut idle: Vec<_> = (self.outcomes().iter())
+            .filter(|outcome| outcome.cause.status() != Status::Ignored)
+            .filter(|outcome| {
+                outcome.test.case().is_some_and(|case| case.expected == Verdict::Accept)
+            })
+            .filter_map(|outcome| {
+                Some(outcome.test.tool()?.name()).filter(|tool| !worked.contains(tool))
+            })
+            .collect();
+        idle.dedup();
+        if !idle.is_empty() {
+            let command = self
+                .words
+                .rerun
+                .as_ref()
+                .map_or("MCP_VERDICT=learn cargo test".to_owned(), Rerun::learn);
+            writeln!(out, "  never worked: {}", some_of(&idle, MOST_NAMES))?;
+            writeln!(out, "  to search for working calls: {command}")?;
         }
         let hint = match self.untested() {
             0 => "",

@@ -1,5 +1,7 @@
 //! What is likely to be wrong but is not proven. It fails nothing.
 
+use mcp_verdict_fuzzer::internal::{compact, count, excerpt};
+
 use super::Report;
 use super::advice::Advice;
 use crate::cause::Cause;
@@ -18,8 +20,8 @@ impl Report {
         let mut warnings = Vec::new();
         for tool in &self.findings.suite.tools {
             let memory = self.findings.memory.tools.get(tool.name());
-            if let Some((count, said)) = memory.and_then(|memory| memory.disguised.as_ref()) {
-                let calls = mcp_verdict_fuzzer::internal::count(*count, "valid call");
+            if let Some((calls, said)) = memory.and_then(|memory| memory.disguised.as_ref()) {
+                let calls = count(*calls, "valid call");
                 warnings.push(Warning {
                     name: "error-without-flag",
                     tool: Some(tool.name().to_owned()),
@@ -42,6 +44,7 @@ impl Report {
                 advice: None,
             });
         }
+        self.add_warnings_about_state(&mut warnings);
         let has_test_for_list =
             self.outcomes().iter().any(|outcome| matches!(outcome.cause, Cause::UnusableTools(_)));
         for quirk in &self.findings.quirks {
@@ -60,5 +63,31 @@ impl Report {
         warnings.sort_by_key(|warning| warning.name);
         warnings.retain(|warning| !self.findings.settings.allowed.contains(&warning.name));
         warnings
+    }
+
+    fn add_warnings_about_state(&self, warnings: &mut Vec<Warning>) {
+        let state = &self.findings.settings.state;
+        for (tool, recipe) in &state.learned.tools {
+            let is_accepted =
+                state.own.tools.get(tool).is_some_and(|own| own.unadvertised.is_some());
+            let has_run = self.findings.memory.tools.contains_key(tool);
+            if let Some(rules) = recipe.unadvertised.as_ref().filter(|_| has_run && !is_accepted) {
+                warnings.push(Warning {
+                    name: "unadvertised-rule",
+                    tool: Some(tool.clone()),
+                    message: format!(
+                        "calls work only with {}, which the schema does not say",
+                        excerpt(&compact(rules), 200)
+                    ),
+                    advice: Some(Advice::FOR_UNADVERTISED_RULE),
+                });
+            }
+        }
+        for (place, reference) in state.unknown_references() {
+            let (place, reference) =
+                (excerpt(&place, 100), self.words.secrets.excerpt(reference, 100));
+            let message = format!("in {place}: `{reference}` names no step, and is sent as text");
+            warnings.push(Warning { name: "unknown-reference", tool: None, message, advice: None });
+        }
     }
 }

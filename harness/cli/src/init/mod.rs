@@ -12,8 +12,6 @@ mod source;
 use std::fs;
 use std::path::Path;
 
-use mcp_verdict::__cli::SETTINGS_TEMPLATE;
-
 use self::error::Error;
 use self::journal::Journal;
 use self::package::{Binary, Package};
@@ -63,7 +61,7 @@ fn set_up(
         }
         let settings = layout.folder.join("verdict.toml");
         if !settings.exists() {
-            journal.write(&settings, SETTINGS_TEMPLATE)?;
+            journal.write(&settings, &scaffold::settings())?;
         }
         journal
             .write(&layout.test_file(), &scaffold::test(layout, &server.name, &args.arguments))?;
@@ -81,9 +79,9 @@ fn next_steps(server: &Binary, layout: &Layout, args: &InitArgs) -> String {
         test += &format!(" --features {}", server.required_features.join(","));
     }
     let command = if cfg!(windows) {
-        format!("cmd /C \"set MCP_VERDICT=overwrite&& {test}\"")
+        format!("cmd /C \"set MCP_VERDICT=learn&& {test}\"")
     } else {
-        format!("MCP_VERDICT=overwrite {test}")
+        format!("MCP_VERDICT=learn {test}")
     };
     let (folder, test_file) = (layout.folder.display(), layout.test_file());
     let test_file = test_file.display();
@@ -95,6 +93,7 @@ fn next_steps(server: &Binary, layout: &Layout, args: &InitArgs) -> String {
     format!(
         "created {folder}/ and {test_file}\nupdated {MANIFEST} and Cargo.lock; no locked version moved\n\n\
          The tests really call your tools, except those marked destructive, so point the server at\n\
-         scratch data. {start} in {test_file}. Next, run:\n\n    {command}"
+         scratch data: `${{scratch}}` is a temporary folder, and by default its working folder and HOME.\n\
+         {start} in {test_file}. Next, run:\n\n    {command}"
     )
 }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use mcp_verdict::__cli::SETTINGS_TEMPLATE;
+
 use super::error::Error;
 use super::package::{Binary, Package};
 use super::source::{BUILD_SUPPORT, HARNESS, Source};
@@ -22,7 +24,8 @@ pub(super) const LIBRARY: &str = "\
 mcp_verdict::cases!();
 ";
 /// What a folder may hold already and still be ours.
-const DATA_FILES: [&str; 3] = ["tools.json", "verdict.plan", "verdict.toml"];
+const DATA_FILES: [&str; 4] =
+    ["tools.json", "verdict.plan", "verdict.toml", "verdict.learned.toml"];
 
 pub(super) struct Layout {
     pub(super) folder: PathBuf,
@@ -97,6 +100,14 @@ doc = false
     )
 }
 
+/// A new user's server starts on scratch data. `overwrite` writes the template as it is, so that an older
+/// set-up runs as it did.
+pub(super) fn settings() -> String {
+    ["[scratch]", "home = true"].iter().fold(SETTINGS_TEMPLATE.to_owned(), |text, line| {
+        text.replace(&format!("# {line}"), &format!("{line}  "))
+    })
+}
+
 pub(super) fn test(layout: &Layout, binary: &str, arguments: &[String]) -> String {
     let (folder, cases) = (layout.folder.display(), layout.crate_name.replace('-', "_"));
     let mutable = if arguments.is_empty() { "" } else { "mut " };
@@ -104,7 +115,7 @@ pub(super) fn test(layout: &Layout, binary: &str, arguments: &[String]) -> Strin
         arguments.iter().map(|word| format!("    command.arg({word:?});\n")).collect();
     format!(
         r#"//! One test per rule in the schemas of {folder}/tools.json.
-//! `MCP_VERDICT=overwrite cargo test` updates that file.
+//! `MCP_VERDICT=overwrite cargo test` updates that file, and `MCP_VERDICT=learn` finds working calls too.
 
 use std::process::Command;
 
