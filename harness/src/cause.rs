@@ -169,10 +169,7 @@ impl Cause {
     pub(crate) fn may_be_from_leftovers(&self) -> bool {
         match self {
             Self::Step(error) => {
-                matches!(
-                    error.problem,
-                    Problem::Failed { answer: Ok(_), .. } | Problem::NoSuchValue { .. }
-                )
+                error.said().is_some() || matches!(error.problem, Problem::NoSuchValue { .. })
             }
             other => matches!(
                 other,

@@ -16,8 +16,8 @@
 //!
 //! `tests/verdict.rs` hands those cases and a [`Server`] to [`main!`].
 //!
-//! `MCP_VERDICT=overwrite cargo test` then saves the server's tools to `verdict/tools.json` and the cases
-//! to `verdict/verdict.plan`, and runs them. Commit both files.
+//! `MCP_VERDICT=learn cargo test` then searches for a working call to each tool, saves those, the tool list
+//! and the cases in `verdict/`, and runs the cases. Commit that folder.
 //!
 //! The cases really call the tools. Only those marked `destructiveHint: true` are held back, so point
 //! the server at scratch data.

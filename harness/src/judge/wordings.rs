@@ -240,6 +240,10 @@ pub(crate) static BEFORE_CHOICES: Wording = wording![
     r"(?i)\b(?:available|valid|allowed|supported|known|configured|expected|choose from|options|must be)(?: \w+){0,2}(?::| are:?) ",
 ];
 
+/// Single words that can only be a list of values.
+pub(crate) static BARE_CHOICES: Wording =
+    wording![r"(?:: |\()[\w-]+(?:(?:, or |, | or | ?[|/] ?)[\w-]+)+", r"[\w-]+(?: ?\| ?[\w-]+)+",];
+
 /// With the character before it, which tells a quotation mark from an apostrophe.
 pub(crate) static QUOTED: Wording =
     wording![r#"(?:^|[ (\[:=,|/])(?:'[^'\n]+'|"[^"\n]+"|`[^`\n]+`)"#];

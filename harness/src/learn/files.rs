@@ -24,8 +24,17 @@ const KINDS: [(&str, &str, &str); 12] = [
     ("rs", "rust", "fn sample() {}\n"),
 ];
 const FOLDERS: &str = "dir directory folder tree";
-/// They name where a tool works, rather than what it works on.
-const PLACES: &str = "repo repository root workspace cwd project vault working workdir";
+/// Files that only the server can make, each with the words that ask for it.
+const DOCUMENTS: [(&str, &str); 8] = [
+    ("xlsx", "xlsx excel workbook spreadsheet"),
+    ("docx", "docx word"),
+    ("pptx", "pptx powerpoint presentation"),
+    ("pdf", "pdf"),
+    ("zip", "zip"),
+    ("png", "png image screenshot"),
+    ("ipynb", "ipynb jupyter"),
+    ("db", "sqlite database"),
+];
 const FOLDER: &str = "sample_folder";
 const EMPTY_FOLDER: &str = "empty_folder";
 const FILE_IN_FOLDER: &str = "file_in_folder";
@@ -65,7 +74,7 @@ pub(super) fn is_step(name: &str) -> bool {
 }
 
 pub(super) fn is_place(slot: &Slot) -> bool {
-    names::has_any(&slot.words, PLACES)
+    names::has_any(&slot.words, names::PLACES)
 }
 
 /// `best` is the score of the likeliest.
@@ -85,7 +94,7 @@ pub(super) fn candidates(
             && (names::has_any(&purpose.name, FOLDERS)
                 || names::has_any(&purpose.name, "list search find"));
     let is_new = names::means_new(&slot.words)
-        || purpose.verb == Verb::Create
+        || purpose.makes_file
             && !is_place(slot)
             && !names::means_old(&slot.words)
             && !purpose.name.contains(&"add".to_owned());
@@ -96,6 +105,12 @@ pub(super) fn candidates(
         (format!("${{unique}}.{ending}"), fit(false, true)),
         ("${unique}".to_owned(), fit(true, true)),
     ];
+    let document = texts
+        .iter()
+        .find_map(|text| DOCUMENTS.iter().find(|(_, words)| names::has_any(text, words)));
+    paths.extend(
+        document.map(|(ending, _)| (format!("${{unique}}.{ending}"), fit(false, true) + 1)),
+    );
     if ground.exists {
         paths.extend([
             (format!("${{{ending}_file}}"), fit(false, false)),
@@ -117,6 +132,21 @@ pub(super) fn candidates(
     found.extend(ground.exists.then(|| Candidate::new("${scratch}", of_root)));
     found.extend(ground.name.filter(|_| is_place(slot)).map(|name| Candidate::new(name, best - 5)));
     found
+}
+
+/// The path that was tried, with the ending that an error asks for.
+pub(super) fn with_ending(path: &str, error: &[String]) -> Option<String> {
+    let endings =
+        KINDS.iter().map(|(ending, ..)| ending).chain(DOCUMENTS.iter().map(|(ending, _)| ending));
+    let ending = error
+        .iter()
+        .find(|word| !path.contains(*word) && endings.clone().any(|ending| ending == word))?;
+    let folder = if path.starts_with("${scratch}/") { "${scratch}/" } else { "" };
+    let step = format!("{ending}_file");
+    match is_step(&step) && !path.contains("${unique}") {
+        true => Some(format!("{folder}${{{step}}}")),
+        false => Some(format!("{folder}${{unique}}.{ending}")),
+    }
 }
 
 /// The folder may be the user's, so a tool that writes gets the whole of it only as the place to work in.

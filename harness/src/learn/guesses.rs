@@ -12,7 +12,7 @@ const BY_DESCRIPTION: Score = 62;
 const CREATE_TABLE: &str = "CREATE TABLE ${unique} (id INTEGER PRIMARY KEY, name TEXT)";
 
 /// The words of a name, those of a description, and the values for either, best first.
-const USUAL: [(&str, &str, &[&str]); 24] = [
+const USUAL: [(&str, &str, &[&str]); 26] = [
     ("timezone tz zone", "timezone iana", &["UTC", "Europe/London"]),
     ("date day due deadline birthday", "yyyy", &["2030-01-15", "2030-01-15T12:00:00Z"]),
     (
@@ -35,8 +35,10 @@ const USUAL: [(&str, &str, &[&str]); 24] = [
     ("currency", "4217", &["USD"]),
     ("color colour", "color", &["#336699", "red"]),
     ("version semver", "semver", &["1.0.0"]),
+    ("cell", "cell", &["A1", "B2"]),
+    ("range", "", &["A1:B2"]),
     ("glob", "glob wildcard", &["*", "**/*"]),
-    ("expression expr formula equation", "arithmetic mathematical math", &["1 + 1"]),
+    ("expression expr formula equation", "arithmetic mathematical math", &["1 + 1", "=1+1"]),
     ("code script snippet", "", &["1 + 1", "x = 1"]),
     ("command cmd", "", &["echo sample"]),
     ("json", "json", &["{\"name\": \"sample\"}", "[]"]),

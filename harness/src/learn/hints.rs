@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::judge::wordings::{BEFORE_CHOICES, QUOTED, REACHES_OUT};
+use crate::judge::wordings::{BARE_CHOICES, BEFORE_CHOICES, QUOTED, REACHES_OUT};
 
 const MOST_HINTS: usize = 4;
 const LONGEST_HINT: usize = 60;
@@ -30,11 +30,8 @@ pub(super) fn spelled_out(text: &str) -> Vec<&str> {
             .map(|place| text[place].trim_start_matches(|mark| !"\"'`".contains(mark)))
             .map(|quoted| &quoted[1..quoted.len() - 1]),
     );
-    // As in "Priority: low | medium | high".
-    if let Some((first, rest)) = text.split_once('|') {
-        found.extend(
-            first.split_whitespace().last().into_iter().chain(rest.split_whitespace().next()),
-        );
+    for list in BARE_CHOICES.places_in(text).map(|place| &text[place]) {
+        found.extend(list.split([':', '(', ',', '|', '/', ' ']).filter(|item| *item != "or"));
     }
     let mut hints = Vec::new();
     for hint in found {
@@ -70,6 +67,7 @@ mod tests {
         );
         assert_eq!(spelled_out("A size (e.g. A4)"), ["A4"]);
         assert_eq!(spelled_out("Priority: P0 | P1"), ["P0", "P1"]);
+        assert_eq!(spelled_out("No such shape. Use: dot, line or ring"), ["dot", "line", "ring"]);
     }
 
     #[test]

@@ -77,8 +77,12 @@ impl Advisor<'_> {
             .cloned()
             .chain(hints::spelled_out(&slot.description).into_iter().map(Value::from));
         found.extend(examples.zip(0..).filter_map(|(value, nth)| {
-            let names_data = matches!(slot.class, Some(Class::Id | Class::Name | Class::Path));
-            self.hinted(slot, value, if names_data { 30 } else { 66 } - 3 * nth, names_data)
+            self.hinted(
+                slot,
+                value,
+                likeness::of_example(slot) - 3 * nth,
+                likeness::may_name_data(slot),
+            )
         }));
         found.retain(|candidate| self.fits(slot, draft, &super::sample_of(&candidate.value)));
         found.extend(self.offered(slot, draft));
@@ -99,6 +103,21 @@ impl Advisor<'_> {
     /// The values that an error lists. One that the tool's definition has too is a rule, and not data.
     pub(super) fn named_in_error(&self, slot: &Slot, draft: &Draft, error: &str) -> Vec<Candidate> {
         let definition = self.form.tool.definition.to_string();
+        // In an error that is JSON, the quotation marks are not the server's.
+        let body: Value = serde_json::from_str(error).unwrap_or_default();
+        let error = [&body["message"], &body["error"], &body["error"]["message"]]
+            .into_iter()
+            .find_map(Value::as_str)
+            .unwrap_or(error);
+        let path = draft
+            .chosen
+            .get(&slot.pointer)
+            .and_then(|path| path.value.as_str())
+            .filter(|_| slot.class == Some(Class::Path));
+        let path = path.and_then(|path| files::with_ending(path, &names::words(error)));
+        let path = path
+            .filter(|path| self.knowledge.ground.exists || path.starts_with("${unique}"))
+            .map(|path| Candidate::new(path, 100));
         let hints = hints::spelled_out(error).into_iter().filter(|hint| {
             !crate::state::has_unique_word(hint) && names::words(hint) != slot.words
         });
@@ -112,7 +131,11 @@ impl Advisor<'_> {
             )
         });
         hinted
-            .filter(|hint| self.is_allowed(slot, hint) && self.fits(slot, draft, &hint.value))
+            .chain(path)
+            .filter(|hint| {
+                self.is_allowed(slot, hint)
+                    && self.fits(slot, draft, &super::sample_of(&hint.value))
+            })
             .collect()
     }
 
@@ -242,7 +265,10 @@ impl Advisor<'_> {
                 name,
                 "select use connect login open init initialize activate load switch authenticate",
             );
-            let is_related = behind.iter().any(|step| taken.contains(step))
+            let is_chosen =
+                |offer: &Offer| draft.chosen.values().any(|chosen| chosen.value == offer.value);
+            let is_related = supplier.offers.iter().any(is_chosen)
+                || behind.iter().any(|step| taken.contains(step))
                 || names::overlap(&supplier.purpose.nouns, &purpose.nouns);
             let cost = match supplier.purpose.verb {
                 _ if names::mentions(error, name) => -10,

@@ -9,6 +9,10 @@ use super::names::{self, Class, Purpose, Verb, overlap};
 use super::offer::{Offer, Source};
 use super::slot::Slot;
 
+/// A property with such a name takes one of a few words.
+const CHOICES: &str =
+    "type kind status state mode action operation format direction priority level order";
+
 /// Whether the slot holds a part of what the call makes, rather than points at something.
 fn is_its_own(slot: &Slot, purpose: &Purpose) -> bool {
     let is_about_itself = slot.things.is_empty() || overlap(&slot.things, &purpose.nouns);
@@ -21,6 +25,7 @@ fn is_its_own(slot: &Slot, purpose: &Purpose) -> bool {
                 && !names::means_old(&slot.words)
         }
         Some(Class::Query) => false,
+        Some(Class::Path) if !purpose.makes_file => false,
         Some(Class::Id) => purpose.verb == Verb::Create && slot.words == ["key"],
         _ => purpose.verb == Verb::Create && is_about_itself && !is_role,
     }
@@ -40,6 +45,21 @@ pub(super) fn of_made_up(slot: &Slot, purpose: &Purpose) -> Score {
         Some(Class::Text) => 70,
         _ if slot.made_up.is_string() => 45,
         _ => 60,
+    }
+}
+
+/// Whether an example in its description could be something that the server really has.
+pub(super) fn may_name_data(slot: &Slot) -> bool {
+    matches!(slot.class, Some(Class::Id | Class::Name | Class::Path))
+        || names::has_any(&slot.about, "id uuid slug")
+}
+
+pub(super) fn of_example(slot: &Slot) -> Score {
+    let is_choice = |word: &String| names::is_among(word, CHOICES);
+    match slot.words.last().is_some_and(is_choice) {
+        true => 95,
+        false if may_name_data(slot) => 30,
+        false => 60,
     }
 }
 
@@ -63,7 +83,8 @@ pub(super) fn of_path(slot: &Slot, purpose: &Purpose) -> Option<Score> {
         Some(Class::Path) if is_its_own(slot, purpose) => Some(120),
         Some(Class::Path) => Some(100),
         None if is_role && is_about_files(&purpose.name) => Some(100),
-        None | Some(Class::Name) if files::is_place(slot) => Some(55),
+        None if files::is_place(slot) => Some(55),
+        Some(Class::Name) if files::is_place(slot) => Some(42),
         None if is_about_files(&slot.about) => Some(55),
         _ => None,
     }
@@ -77,6 +98,7 @@ pub(super) fn of_offer(slot: &Slot, purpose: &Purpose, offer: &Offer, supplier: 
     let score = match (offer.source, supplier.verb) {
         (Source::Proven, _) if !has_same_name => 0,
         (Source::Proven, _) if !slot.things.is_empty() && slot.class != Some(Class::Query) => 118,
+        (Source::Proven, _) if overlap(&purpose.nouns, &supplier.nouns) => score + 35,
         (Source::Proven, _) => score + 5,
         (_, Verb::Create) => score + 10,
         (_, Verb::Remove) => score - 40,
@@ -84,6 +106,14 @@ pub(super) fn of_offer(slot: &Slot, purpose: &Purpose, offer: &Offer, supplier: 
     };
     match slot.class {
         _ if is_its_own(slot, purpose) && !files::is_place(slot) => score.min(60),
+        // Another tool has preferred a file that the server made to one of ours.
+        Some(Class::Path)
+            if offer.source == Source::Proven
+                && has_same_name
+                && offer.value.to_string().contains("${unique.") =>
+        {
+            score.max(108)
+        }
         // A file of our own costs no call.
         Some(Class::Path)
             if slot.things.is_empty()
@@ -108,7 +138,7 @@ fn by_class(slot: &Slot, offer: &Offer) -> Score {
         (Some(Id | Name | Path), Some(Id | Name | Path)) => 22,
         (None, Some(Id | Name)) if slot.made_up.is_string() || !slot.things.is_empty() => 25,
         (None, Some(Path)) => 15,
-        (None, None) if offer.source == Source::Named => 12,
+        (None, None) if offer.source == Source::Named => 20,
         (None, None) => -15,
         _ => -20,
     }

@@ -117,6 +117,7 @@ impl Course {
     pub(crate) fn learn(&self, show: &mut dyn FnMut(Standing)) -> Result<Lesson, LearnError> {
         let (runner, old) = (&self.runner, &self.settings.run.state.learned);
         let (suite, session) = (&runner.list.suite, &runner.session);
+        runner.check_start().map_err(|error| LearnError::Stop(Stop::NoServer(error.into())))?;
         let mut state = self.settings.run.state.clone();
         state.learned =
             Recipes { connect: old.connect.clone(), steps: files::steps(), ..Recipes::default() };

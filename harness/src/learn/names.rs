@@ -54,6 +54,8 @@ const OLD: &str =
     "old from source src parent base child before after existing original other left right";
 /// They stand for a new thing in a move or a copy, and for an old one in a link.
 const NEW: &str = "new to destination dest dst target output out";
+/// They name where a tool works, rather than what it works on.
+pub(super) const PLACES: &str = "repo repository root workspace cwd project vault working workdir";
 const FILLERS: &str = "a an the of for by in on at with and or is to from all this that be as it if mcp \
                        tool multiple many one batch result data item info";
 
@@ -135,9 +137,11 @@ fn verb_of(word: &str) -> Option<Verb> {
 pub(super) struct Purpose {
     pub(super) verb: Verb,
     pub(super) name: Vec<String>,
-    /// Its name, less the verb.
+    /// Its name less the verb, or else the object of its description.
     pub(super) nouns: Vec<String>,
     pub(super) description: Vec<String>,
+    /// Whether a path that it requires is what it makes, and not a document that it makes something in.
+    pub(super) makes_file: bool,
 }
 
 impl Purpose {
@@ -153,7 +157,18 @@ impl Purpose {
         let mut nouns = name.clone();
         place.map(|place| nouns.remove(place));
         nouns.retain(|word| !is_among(word, FILLERS));
-        Self { verb, name, nouns, description }
+        if nouns.is_empty() {
+            nouns.extend(things(description.get(1..).unwrap_or_default()).into_iter().take(1));
+        }
+        let required = definition["inputSchema"]["required"].as_array().into_iter().flatten();
+        let is_part = |name: &str| {
+            let words = words(name);
+            !matches!(class(&words), Some(Class::Path | Class::Text)) && !has_any(&words, PLACES)
+        };
+        let has_parts = required.filter_map(Value::as_str).any(is_part);
+        let makes_file = verb == Verb::Create
+            && (!has_parts || has_any(&name, "file note document directory folder"));
+        Self { verb, name, nouns, description, makes_file }
     }
 }
 

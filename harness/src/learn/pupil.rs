@@ -1,7 +1,7 @@
 //! One tool, and how far it has been learned.
 
 use mcp_verdict_fuzzer::internal::Recipe;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::draft::Draft;
 use super::form::{Arguments, Form};
@@ -85,7 +85,20 @@ impl<'t> Pupil<'t> {
         Recipe {
             arguments,
             needs: Some(needs).filter(|needs| !needs.is_empty()),
-            unadvertised: (!found.required.is_empty()).then(|| json!({"required": found.required})),
+            unadvertised: (!found.required.is_empty()).then(|| self.rule(found)),
         }
+    }
+
+    /// A null is as good as nothing, so where the schema allows one, the rule does not.
+    fn rule(&self, found: &Found) -> Value {
+        let mut rule = json!({"required": found.required});
+        for name in &found.required {
+            let mut call = found.draft.skeleton.clone();
+            call.insert(name.clone(), Value::Null);
+            if self.form.tool.allows(&call.into()) {
+                rule["properties"][name] = json!({"not": {"type": "null"}});
+            }
+        }
+        rule
     }
 }

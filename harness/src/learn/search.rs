@@ -236,6 +236,12 @@ impl Search {
             Answer::Step(_) => 60,
             _ if has_advanced && attempt.grade > Grade::Failed => -30,
             _ if before.is_some_and(|before| before.attempt.grade > attempt.grade) => 60,
+            // A step can as well have spoiled something.
+            _ if is_new
+                && before.is_some_and(|before| before.draft.effects != made.draft.effects) =>
+            {
+                2
+            }
             _ if is_new && !blames_the_move => -10,
             _ if before.is_none() => 0,
             _ if is_new => 12,

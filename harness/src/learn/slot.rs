@@ -85,7 +85,7 @@ impl Slot {
 
 /// As in "The name of the entity" and "Task ID".
 fn class_by_description(about: &[String]) -> Option<Class> {
-    let class = about.iter().take(4).find(|word| names::is_among(word, "id uuid name path"));
+    let class = about.iter().take(5).find(|word| names::is_among(word, "id uuid name path"));
     names::class_of(class?)
 }
 

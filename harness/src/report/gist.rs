@@ -24,8 +24,8 @@ impl Words {
         match (&outcome.cause, telling_error(outcome)) {
             _ if outcome.known_failure.is_some() => self.headline(outcome),
             (Cause::Trouble(trouble), _) => self.quote(&trouble.sign),
-            (Cause::Step(error), _) => match &error.problem {
-                Problem::Failed { answer: Ok(said), .. } => {
+            (Cause::Step(error), _) => match error.said() {
+                Some(said) => {
                     format!("{}: {}", self.step_error(error), self.quote(&said.text))
                 }
                 _ => self.step_error(error),

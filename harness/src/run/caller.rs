@@ -251,7 +251,7 @@ fn no_reply(reply: &Reply) -> Option<&SessionError> {
     match reply {
         Reply::Missing(failed) => Some(failed),
         Reply::Unsent(error) => match &error.problem {
-            Problem::Failed { answer, .. } => answer.as_ref().err(),
+            Problem::Failed { answer, .. } => (**answer).as_ref().err(),
             _ => None,
         },
         _ => None,

@@ -32,7 +32,7 @@ pub use self::test::Test;
 use crate::cause::{Cause, Status};
 use crate::interrupt::is_interrupted;
 use crate::lock;
-use crate::session::{Quirk, Session};
+use crate::session::{Quirk, Session, SessionError};
 use crate::snapshot::Snapshots;
 use crate::suite::{Suite, Tool};
 
@@ -130,6 +130,14 @@ impl Runner {
     #[cfg(feature = "cli")]
     pub fn live_list(&self) -> Option<mcp_verdict_fuzzer::Tools> {
         Some(self.list.live.as_ref()?.peek(&self.session)?.tools.clone())
+    }
+
+    /// Fails if the server has been asked for its list, and did not start.
+    pub(crate) fn check_start(&self) -> Result<(), SessionError> {
+        match self.list.live.as_ref().map(|live| live.get(&self.session)) {
+            Some(Err(error)) if error.is_start_failure() => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// Whether the settings and both tool lists allow a call outside the tool's own tests.

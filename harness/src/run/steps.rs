@@ -91,7 +91,7 @@ impl Caller<'_> {
             (Reply::Success, Ok(response)) => Ok(Output::of_result(&response["result"], pattern)),
             (trouble @ Reply::Trouble(_), _) => Err(trouble),
             (_, response) => {
-                let answer = response.map(|response| Said::by(&response));
+                let answer = Box::new(response.map(|response| Said::by(&response)));
                 Err(failure(Problem::Failed { tool: name.to_owned(), arguments, answer }))
             }
         }

@@ -19,7 +19,7 @@ pub(crate) enum Problem {
     Failed {
         tool: String,
         arguments: String,
-        answer: Result<Said, SessionError>,
+        answer: Box<Result<Said, SessionError>>,
     },
     HeldBack(String),
     NotListed(String),
@@ -48,6 +48,15 @@ pub(crate) enum FolderError {
 }
 
 impl StepError {
+    /// What the step's tool answered.
+    pub(crate) fn said(&self) -> Option<&Said> {
+        if let Problem::Failed { answer, .. } = &self.problem {
+            (**answer).as_ref().ok()
+        } else {
+            None
+        }
+    }
+
     /// A mistake in the settings fails. What the server did proves nothing about the case.
     pub(crate) fn status(&self) -> Status {
         match self.problem {
