@@ -47,10 +47,7 @@ impl Draft {
             Self { effects: recipe.needs.clone().unwrap_or_default(), ..Self::minimal(form) };
         let required = recipe.unadvertised.iter().filter_map(|rules| rules["required"].as_array());
         for name in required.flatten().filter_map(Value::as_str) {
-            let mut changes = form.variants.iter().flat_map(|variant| &variant.changes);
-            let made_up =
-                changes.find(|(changed, _)| changed == name).and_then(|(_, value)| value.clone());
-            draft.skeleton.extend(made_up.map(|value| (name.to_owned(), value)));
+            draft.skeleton.extend(form.made_up(name).map(|value| (name.to_owned(), value.clone())));
         }
         for (name, value) in &recipe.arguments {
             draft.keep(name, value);

@@ -66,6 +66,12 @@ impl<'t> Form<'t> {
         Some(Self { tool, purpose, step: step_name(tool.name(), state), minimal, variants, given })
     }
 
+    /// What the planner gives an argument.
+    pub(super) fn made_up(&self, name: &str) -> Option<&Value> {
+        let mut changes = self.variants.iter().flat_map(|variant| &variant.changes);
+        self.minimal.get(name).or_else(|| changes.find(|(changed, _)| changed == name)?.1.as_ref())
+    }
+
     pub(super) fn slots(&self, arguments: &Arguments) -> Vec<Slot> {
         let open = super::sorted(arguments)
             .into_iter()

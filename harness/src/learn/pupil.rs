@@ -73,13 +73,7 @@ impl<'t> Pupil<'t> {
         let form = &self.form;
         let mut arguments = found.draft.arguments(form);
         arguments.retain(|name, value| {
-            !form.given.contains_key(name)
-                && form.minimal.get(name).or(found
-                    .draft
-                    .skeleton
-                    .get(name)
-                    .filter(|_| found.required.contains(name)))
-                    != Some(value)
+            !form.given.contains_key(name) && form.made_up(name) != Some(value)
         });
         arguments.extend(found.optional.clone());
         Recipe {
