@@ -35,6 +35,13 @@ impl Validator {
         compiled.map(Self)
     }
 
+    /// With the common formats as rules, as the official TypeScript client reads an `outputSchema`.
+    #[must_use]
+    pub fn asserting_formats(mut self) -> Self {
+        self.0.assert_formats();
+        self
+    }
+
     /// Checks one value, within a limit on work.
     pub fn check(&self, content: &Value) -> Fit {
         let loaded = &self.0;

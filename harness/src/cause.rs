@@ -5,6 +5,7 @@ use std::time::Duration;
 use mcp_verdict_fuzzer::Error;
 use mcp_verdict_fuzzer::internal::{InvalidHeader, SchemaError};
 
+use crate::judge::Misshape;
 use crate::session::{CallError, SessionError, Stage};
 use crate::snapshot::SnapshotError;
 use crate::state::{Problem, StepError};
@@ -43,6 +44,10 @@ pub(crate) enum Cause {
     NeverWorked,
     OutputRefusedBySdk,
     MalformedResult,
+    Misshapen(Misshape),
+    /// The tool is listed, and the server says that it has none of that name.
+    UnknownTool,
+    Server(ServerFault),
     NoStructuredContent,
     /// With the field and the rule.
     BreaksOutputSchema(String),
@@ -75,8 +80,11 @@ pub(crate) enum Cause {
     SameError,
     InvalidOutputSchema(SchemaError),
     ResultTooLarge,
+    SlowOnExtreme,
+    SilentOnMalformed,
 
     SwitchedOff,
+    NoToolToCall,
     Destructive,
     /// The tool has changed since `tools.json` was saved.
     Stale,
@@ -89,6 +97,28 @@ pub(crate) enum Cause {
     ServerHangs,
     /// Ctrl-C came before the test had ended.
     Interrupted,
+}
+
+/// What the `server::` tests find.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum ServerFault {
+    TakesUnknownTool,
+    /// With the capability that is declared.
+    NotListed(&'static str),
+    PromptNotGiven(String),
+    /// It is given without a required argument.
+    PromptLacks {
+        prompt: String,
+        argument: String,
+    },
+    TemplateAsResource(String),
+    ResourceNotRead(String),
+}
+
+impl From<ServerFault> for Cause {
+    fn from(fault: ServerFault) -> Self {
+        Self::Server(fault)
+    }
 }
 
 /// A rate limit or an outage, which is about no call in particular.
@@ -130,6 +160,9 @@ impl Cause {
             | Self::OnlyThisFails
             | Self::InternalError
             | Self::MalformedResult
+            | Self::Misshapen(_)
+            | Self::UnknownTool
+            | Self::Server(_)
             | Self::NoStructuredContent
             | Self::BreaksOutputSchema(_)
             | Self::UnusableSchema
@@ -148,8 +181,11 @@ impl Cause {
             | Self::CrashOrBinding
             | Self::SameError
             | Self::InvalidOutputSchema(_)
+            | Self::SlowOnExtreme
+            | Self::SilentOnMalformed
             | Self::ResultTooLarge => Status::Inconclusive,
             Self::SwitchedOff
+            | Self::NoToolToCall
             | Self::Destructive
             | Self::Dropped { .. }
             | Self::ToolHangs

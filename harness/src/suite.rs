@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use mcp_verdict_fuzzer::internal::{self, Fit, InvalidHeader, RunSettings, SchemaError, Validator};
-use mcp_verdict_fuzzer::{Plan, ToolPlan, Tools};
+use mcp_verdict_fuzzer::{Kind, Plan, ToolPlan, Tools};
 use serde_json::Value;
 
 use crate::cause::Cause;
@@ -103,6 +103,13 @@ impl Tool {
             .then_some(Cause::Destructive)
     }
 
+    pub(crate) fn takes_arguments(&self) -> bool {
+        self.plan
+            .cases
+            .iter()
+            .any(|case| case.kind == Kind::ValidFull && case.arguments.as_deref() != Some("{}"))
+    }
+
     pub(crate) fn is_read_only(&self) -> bool {
         self.definition["annotations"]["readOnlyHint"] == true
     }
@@ -116,6 +123,6 @@ impl Tool {
     /// `None` if the tool has no `outputSchema`.
     pub(crate) fn output_schema(&self) -> Option<&Result<Validator, SchemaError>> {
         let schema = self.definition.get("outputSchema").filter(|schema| !schema.is_null())?;
-        Some(self.output.get_or_init(|| Validator::new(schema)))
+        Some(self.output.get_or_init(|| Validator::new(schema).map(Validator::asserting_formats)))
     }
 }

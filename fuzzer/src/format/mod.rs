@@ -47,6 +47,34 @@ pub(crate) fn sample(format: &str, nth: usize, length: Option<usize>) -> Option<
     })
 }
 
+/// False only for what the validator of the official TypeScript client surely refuses too. It takes a space
+/// for the `T`, a zone without its colon or its minutes, and a UUID as a URN.
+pub(crate) fn passes_in_clients(format: &str, text: &str) -> bool {
+    let with_any_zone = |text: &str| {
+        let with_colon = text
+            .len()
+            .checked_sub(2)
+            .and_then(|at| text.split_at_checked(at))
+            .map(|(hours, minutes)| format!("{hours}:{minutes}"));
+        [text.to_owned(), format!("{text}:00")]
+            .into_iter()
+            .chain(with_colon)
+            .any(|text| honours(format, &text))
+    };
+    match format {
+        "date-time" | "time" => with_any_zone(&text.replacen(' ', "T", 1)),
+        "uuid" => honours(format, text.trim_start_matches("urn:uuid:")),
+        "uri" | "url" => {
+            text.split_once(':').is_some_and(|(scheme, _)| honours("uri", &format!("{scheme}:a")))
+                && !text.contains(' ')
+        }
+        "date" | "email" | "ipv4" | "ipv6" | "duration" => {
+            honours(format, text) || format == "duration" && text.starts_with('P')
+        }
+        _ => true,
+    }
+}
+
 /// Whether the format asks anything of a string.
 pub(crate) fn is_known(format: &str) -> bool {
     sample(format, 0, None).is_some()

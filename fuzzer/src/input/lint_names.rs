@@ -39,6 +39,8 @@ lints! {
     UnusableTool "unusable-tool" "",
     UnadvertisedRule "unadvertised-rule" "",
     UnknownReference "unknown-reference" "",
+    DefaultNotApplied "default-not-applied" "",
+    UnstableToolOrder "unstable-tool-order" "",
 }
 
 impl Lint {

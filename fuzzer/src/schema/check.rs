@@ -146,6 +146,10 @@ impl Checker<'_> {
                 pattern.matches_within(text, self.budget).into()
             }
 
+            (Rule::Format(name), Value::String(text)) => {
+                crate::format::passes_in_clients(name, text).into()
+            }
+
             (Rule::Required(name), Value::Object(object)) => object.contains_key(*name).into(),
             (Rule::Members(members), Value::Object(object)) => {
                 // Scalars go first, so that a wrong tag rules out a branch before its subtrees are read.

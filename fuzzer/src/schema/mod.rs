@@ -65,6 +65,13 @@ impl<'s> Loaded<'s> {
         Ok(Self { schema, root })
     }
 
+    pub(crate) fn assert_formats(&mut self) {
+        for node in &mut self.schema.nodes {
+            let format = node.source["format"].as_str();
+            node.keywords.extend(format.map(|format| Keyword::new("format", Rule::Format(format))));
+        }
+    }
+
     pub(crate) fn allows(&self, value: &Value) -> Truth {
         Checker { schema: &self.schema, budget: &Budget::new(), waived: None }
             .passes(self.root, value)

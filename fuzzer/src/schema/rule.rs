@@ -18,6 +18,8 @@ pub(crate) enum Rule<'s> {
     Bound(Bound),
     MultipleOf(Number),
     Pattern(Arc<Pattern>),
+    /// Only in a schema for results, where clients assert it. The planner never meets one.
+    Format(&'s str),
 
     Required(&'s str),
     Members(Members<'s>),

@@ -185,7 +185,7 @@ impl<'g> Shape<'g> {
         }
         match rule {
             Rule::Never => self.restrict(Types::NONE),
-            Rule::Unexplored => {}
+            Rule::Unexplored | Rule::Format(_) => {}
             Rule::Type(types) => self.restrict(*types),
             Rule::Among(members) => self.assume(Fact::Among(members)),
             Rule::Bound(bound) => self.bounds.push(*bound),

@@ -75,7 +75,7 @@ impl<'g> Task<'g> {
         let bad_item = |index, node| vec![Fact::Child(Step::Index(index), vec![Fact::Fails(node)])];
         match &self.solver.schema.keyword(id).rule {
             Rule::Never => vec![Vec::new()],
-            Rule::Unexplored => Vec::new(),
+            Rule::Unexplored | Rule::Format(_) => Vec::new(),
             Rule::Type(types) => one(Fact::Is(types.complement())),
             Rule::Among(members) => one(Fact::Outside(members)),
             Rule::Bound(bound) => one(Fact::Within(bound.opposite())),

@@ -14,6 +14,7 @@ mod hearing;
 mod recorded;
 mod reply;
 mod sameness;
+mod shape;
 #[cfg(test)]
 mod tests;
 mod unexplained;
@@ -31,6 +32,7 @@ pub(crate) use self::hearing::Need;
 use self::hearing::{Hearing, Pending};
 use self::reply::Clarity;
 pub(crate) use self::reply::{Channel, Reply, Said};
+pub(crate) use self::shape::{Misshape, misshape};
 pub(crate) use self::wordings::Language;
 use crate::cause::{Cause, Status};
 use crate::session::SessionError;
@@ -203,7 +205,7 @@ fn is_refusal(reply: &Reply) -> bool {
     matches!(reply.answer(), Reply::Refusal(..))
 }
 
-fn is_crash(reply: &Reply) -> bool {
+pub(crate) fn is_crash(reply: &Reply) -> bool {
     match reply {
         Reply::Missing(failed) => Cause::NoReply(failed.clone()).status() == Status::Failed,
         other => matches!(other, Reply::Crash(_, Clarity::Clear) | Reply::Panicked(..)),

@@ -102,6 +102,16 @@ impl Said {
         self
     }
 
+    /// Whether it says that there is no such tool. A tool that runs other tools may say so about those.
+    pub(crate) fn denies(&self, tool: &str, takes_tool_names: impl FnOnce() -> bool) -> bool {
+        let text = wordings::WRAPPER.remove_from(&self.text);
+        let is_named = || {
+            text.split(|letter: char| " '\"`:,".contains(letter))
+                .any(|word| word.trim_end_matches('.') == tool)
+        };
+        wordings::UNKNOWN_TOOL.is_in(&text) && (is_named() || !takes_tool_names())
+    }
+
     /// Whether it says "not found" or "already exists", which shows that the arguments were taken.
     pub(crate) fn is_about_data(&self) -> bool {
         let text = wordings::WRAPPER.remove_from(&self.text);

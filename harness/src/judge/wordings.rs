@@ -253,3 +253,13 @@ pub(crate) static REACHES_OUT: Wording = wording![
     r"^[/~\\-]|^[A-Za-z]:[/\\]|\.\.|://|[@$;&|<>`\x00-\x1f]|\d+\.\d+\.\d+\.\d+|(?i:localhost)",
     r"(?i)\.(?:com|org|net|io|dev|ai|co|app|edu|gov|info|local|internal|cloud|uk|de|cn|ru|fr|jp)\b",
 ];
+
+pub(super) static UNKNOWN_TOOL: Wording = wording![
+    r"(?i)^\W*(?:error\W+)?(?:(?:unknown|no such|unsupported) tool\b|tool (?:\S+ )?(?:is )?(?:not found|not registered|does not exist))",
+];
+
+pub(crate) static UNKNOWN_PROMPT: Wording =
+    wording![r"(?i)(?:unknown|no such) prompt\b|prompt (?:\S+ )?not found"];
+
+/// A URI with a variable in it. Some SDKs encode the braces.
+pub(crate) static TEMPLATE: Wording = wording![r"\{[^{}]+\}|(?i:%7B[\w+*,]+%7D)"];

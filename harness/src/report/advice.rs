@@ -2,7 +2,7 @@
 
 use mcp_verdict_fuzzer::{Case, Kind};
 
-use crate::cause::{Cause, Status};
+use crate::cause::{Cause, ServerFault, Status};
 use crate::judge::Change;
 use crate::judge::Language::{self, Go, JavaScript, Python, Rust};
 use crate::run::Outcome;
@@ -165,13 +165,26 @@ impl Advice {
                  -32602. If this is your way of refusing, add its wording to `rejections` in a verdict.toml.",
             ),
             Cause::Crashed | Cause::Panicked(_) | Cause::MalformedResult => CRASH,
+            Cause::Misshapen(_) => plain(
+                "Return `{\"content\": [{\"type\": \"text\", \"text\": …}]}`, with any JSON as text or in \
+                 `structuredContent`. Clients refuse any other shape.",
+            ),
+            Cause::UnknownTool => plain("Give the tool a handler, or take it out of the list."),
+            Cause::Server(fault) => for_server(fault),
+            Cause::SlowOnExtreme => {
+                plain("Give the property a bound in the schema, and enforce it.")
+            }
+            Cause::SilentOnMalformed => {
+                plain("Answer a request that cannot be read with the error -32602.")
+            }
             Cause::BreaksAfterReply(_) => {
                 plain("Look at what the tool leaves running after it has replied.")
             }
             Cause::NoStructuredContent
             | Cause::BreaksOutputSchema(_)
             | Cause::OutputRefusedBySdk => plain(
-                "Return `structuredContent` that fits the tool's `outputSchema`, or correct that schema.",
+                "Return `structuredContent` that fits the tool's `outputSchema`, or correct that schema. An \
+                 error is best left without any.",
             ),
             Cause::NoReply(failed) => for_no_reply(failed)?,
             Cause::UnusableSchema | Cause::InvalidOutputSchema(_) => {
@@ -208,7 +221,7 @@ impl Advice {
                 "Something that the server needs did not answer. Start it, or a stand-in for it.",
             ),
 
-            Cause::SwitchedOff | Cause::Destructive => plain(
+            Cause::SwitchedOff | Cause::Destructive | Cause::NoToolToCall => plain(
                 "To test a tool that is held back, set `run = true` under its [tools.NAME] in a verdict.toml. \
                  If all data is scratch, `run-destructive = true` allows every destructive one.",
             ),
@@ -287,6 +300,17 @@ fn for_no_reply(failed: &SessionError) -> Option<Advice> {
         ),
         CallError::HttpStatus { .. } => PROTOCOL,
         _ => CRASH,
+    })
+}
+
+fn for_server(fault: &ServerFault) -> Advice {
+    plain(match fault {
+        ServerFault::TakesUnknownTool => "Answer it with the error -32602.",
+        ServerFault::PromptLacks { .. } => {
+            "Refuse the request with the error -32602, or list the argument as optional."
+        }
+        ServerFault::TemplateAsResource(_) => "List it under `resources/templates/list` instead.",
+        _ => "Serve what is listed or declared, or take it out.",
     })
 }
 

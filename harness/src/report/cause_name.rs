@@ -1,6 +1,6 @@
 //! The name by which programs know a cause. A name that has been released stays.
 
-use crate::cause::Cause;
+use crate::cause::{Cause, ServerFault};
 
 pub(super) fn of(cause: &Cause) -> &'static str {
     match cause {
@@ -18,6 +18,17 @@ pub(super) fn of(cause: &Cause) -> &'static str {
         Cause::NeverWorked => "never-worked",
         Cause::OutputRefusedBySdk => "output-refused-by-sdk",
         Cause::MalformedResult => "malformed-result",
+        Cause::Misshapen(_) => "misshapen-result",
+        Cause::UnknownTool => "unknown-tool",
+        Cause::Server(ServerFault::TakesUnknownTool) => "takes-unknown-tool",
+        Cause::Server(ServerFault::NotListed(_)) => "not-listed",
+        Cause::Server(ServerFault::PromptNotGiven(_)) => "prompt-not-given",
+        Cause::Server(ServerFault::PromptLacks { .. }) => "prompt-lacks-argument",
+        Cause::Server(ServerFault::TemplateAsResource(_)) => "template-as-resource",
+        Cause::Server(ServerFault::ResourceNotRead(_)) => "resource-not-read",
+        Cause::SlowOnExtreme => "slow-on-extreme",
+        Cause::SilentOnMalformed => "silent-on-malformed",
+        Cause::NoToolToCall => "no-tool-to-call",
         Cause::NoStructuredContent => "no-structured-content",
         Cause::BreaksOutputSchema(_) => "breaks-output-schema",
         Cause::NoReply(_) => "no-reply",

@@ -2,6 +2,7 @@
 
 mod advice;
 mod cause_name;
+mod contract;
 mod gist;
 mod groups;
 mod html;

@@ -33,6 +33,29 @@ impl Report {
                 });
             }
         }
+        for tool in &self.findings.suite.tools {
+            let memory = self.findings.memory.tools.get(tool.name());
+            for argument in memory.iter().flat_map(|memory| &memory.unapplied_defaults) {
+                warnings.push(Warning {
+                    name: "default-not-applied",
+                    tool: Some(tool.name().to_owned()),
+                    message: format!(
+                        "the answer changes when `{}` is sent with its own default",
+                        excerpt(argument, 100)
+                    ),
+                    advice: None,
+                });
+            }
+        }
+        if self.findings.memory.has_unstable_order {
+            let message = "`tools/list` has another order after a restart, which spoils clients' prompt caches; sort it".to_owned();
+            warnings.push(Warning {
+                name: "unstable-tool-order",
+                tool: None,
+                message,
+                advice: None,
+            });
+        }
         for aftermath in &self.findings.aftermaths {
             warnings.push(Warning {
                 name: "unrepeatable-breakdown",

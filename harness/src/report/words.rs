@@ -105,6 +105,12 @@ impl Words {
                 format!("{}, because {}", case.expected, printable(&case.description)),
             ));
         }
+        if let Some(sent) = outcome.arguments().filter(|_| case.is_none()) {
+            rows.push((
+                if tool.is_some() { "arguments" } else { "request" },
+                self.secrets.excerpt(sent, SHOWN_TEXT),
+            ));
+        }
         if outcome.known_failure.is_some() {
             rows.push(("failure", self.failure(outcome)));
         }
@@ -227,6 +233,12 @@ impl Words {
                 "the server's SDK says that the result does not fit the tool's `outputSchema`"
             }
             Cause::MalformedResult => "the result is not an object",
+            Cause::Misshapen(flaw) => return self.misshape(flaw),
+            Cause::Server(fault) => return self.server_fault(fault),
+            Cause::UnknownTool => "the server lists the tool, but says that it has no such tool",
+            Cause::SlowOnExtreme => "a call with an extreme value got no reply in time",
+            Cause::SilentOnMalformed => "a call whose `arguments` is no object got no reply",
+            Cause::NoToolToCall => "every tool is held back",
             Cause::NoStructuredContent => {
                 "the result does not fit the tool's `outputSchema`: it has no `structuredContent`"
             }

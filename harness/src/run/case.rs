@@ -1,12 +1,12 @@
 //! One case: the calls that the judge asks for, until it has a cause.
 
 use mcp_verdict_fuzzer::Verdict;
-use mcp_verdict_fuzzer::internal::Fit;
+
 use serde_json::Value;
 
 use super::caller::{Caller, Heard, Request};
-use super::{Evidence, Runner};
-use crate::cause::Cause;
+use super::{Evidence, Runner, defaults, result};
+use crate::cause::{Cause, Status};
 use crate::judge::{self, Need, Question, Reply, Said};
 use crate::lock;
 use crate::suite::Tool;
@@ -54,13 +54,28 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
     };
     let (heard, stderr) = own.expect("the judge first asks for the case");
     lock(&runner.memory).note_case(tool.name(), is_valid, &heard.reply);
-    let cause = match (cause, heard.reply.answer(), &heard.response) {
-        (Cause::Proven, Reply::Success | Reply::Disguised(_), Some(Ok(response))) => {
-            check_output(tool, response)
+    let cause = match &heard.response {
+        Some(Ok(response)) if is_denied(tool, response) => match &plan.cases[..index] {
+            [first, ..] => Cause::ValidCallFails { test: first.name.clone() },
+            [] => Cause::UnknownTool,
+        },
+        Some(Ok(response)) if cause.status() != Status::Failed => {
+            let flaw =
+                result::check(tool, heard.reply.answer(), response, runner.session.version());
+            flaw.filter(|flaw| cause == Cause::Proven || flaw.status() == Status::Failed)
+                .unwrap_or(cause)
         }
-        (cause, ..) => cause,
+        _ => cause,
     };
     if cause == Cause::Proven {
+        if let Some(argument) = defaults::not_applied(caller, tool, case) {
+            lock(&runner.memory)
+                .tools
+                .entry(tool.name().to_owned())
+                .or_default()
+                .unapplied_defaults
+                .insert(argument);
+        }
         return (cause, None);
     }
     let control = control.and_then(|(call, heard)| {
@@ -102,20 +117,14 @@ pub(super) fn works(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool) -> En
     }
 }
 
-fn evidence(heard: Heard, stderr: String) -> Option<Evidence> {
-    let reply = heard.response?.map(|response| Said::by(&response));
-    Some(Evidence { sent: heard.sent, reply, control: None, stderr })
+fn is_denied(tool: &Tool, response: &Value) -> bool {
+    let is_error = response["error"].is_object() || response["result"]["isError"] == true;
+    let takes_tool_names =
+        || tool.definition["inputSchema"].to_string().to_lowercase().contains("tool");
+    is_error && Said::by(response).denies(tool.name(), takes_tool_names)
 }
 
-fn check_output(tool: &Tool, response: &Value) -> Cause {
-    match (tool.output_schema(), response["result"].get("structuredContent")) {
-        (None, _) => Cause::Proven,
-        (Some(Err(error)), _) => Cause::InvalidOutputSchema(error.clone()),
-        (Some(Ok(_)), None) => Cause::NoStructuredContent,
-        (Some(Ok(schema)), Some(content)) => match schema.check(content) {
-            Fit::Fits | Fit::Disputed => Cause::Proven,
-            Fit::Breaks(violation) => Cause::BreaksOutputSchema(violation),
-            Fit::TooLarge => Cause::ResultTooLarge,
-        },
-    }
+pub(super) fn evidence(heard: Heard, stderr: String) -> Option<Evidence> {
+    let reply = heard.response?.map(|response| Said::by(&response));
+    Some(Evidence { sent: heard.sent, reply, control: None, stderr })
 }

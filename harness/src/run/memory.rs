@@ -1,6 +1,6 @@
 //! What earlier tests saw. It may save a call or prompt a retry, and never decides a verdict.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::judge::{Language, Reply, Said};
 
@@ -11,6 +11,7 @@ pub(crate) struct Memory {
     pub(crate) language: Option<Language>,
     /// The errors, in the server's own words, that invalid calls got.
     pub(crate) possible_refusals: HashSet<String>,
+    pub(crate) has_unstable_order: bool,
 }
 
 #[derive(Default)]
@@ -18,6 +19,8 @@ pub(crate) struct ToolMemory {
     /// The last reply to each valid call. Accept cases fill in most of it.
     replies: HashMap<String, Reply>,
     fresh_starts: usize,
+    /// The arguments whose default the tool seems not to apply.
+    pub(crate) unapplied_defaults: BTreeSet<String>,
     /// Whether a valid call got a real success.
     pub(crate) has_worked: bool,
     /// How many accept cases got an error without `isError`, and the first such error.

@@ -2,6 +2,8 @@
 
 mod caller;
 mod case;
+mod defaults;
+mod extremes;
 mod hangs;
 mod known_failures;
 mod list;
@@ -9,6 +11,8 @@ mod live;
 mod memory;
 mod outcome;
 mod patience;
+mod result;
+mod server;
 mod steps;
 mod test;
 
@@ -26,6 +30,7 @@ pub(crate) use self::memory::Memory;
 pub(crate) use self::outcome::Evidence;
 pub use self::outcome::Outcome;
 use self::patience::Patience;
+use self::server::Check;
 use self::test::Job;
 pub(crate) use self::test::TOOLS_LIST;
 pub use self::test::Test;
@@ -82,7 +87,10 @@ impl Runner {
         let mut outcome = match (test.held_back(&self.list.settings), &test.0) {
             (Some(cause), _) => Outcome::new(test, cause),
             _ if is_interrupted() => Outcome::new(test, Cause::Interrupted),
-            (_, Job::Case(tool, _) | Job::Works(tool)) => self.run_calls(test, tool),
+            (_, Job::Case(tool, _) | Job::Works(tool) | Job::Extremes(tool)) => {
+                self.run_calls(test, tool)
+            }
+            (_, Job::Server(check)) => self.run_check(test, *check),
             (_, Job::Schema(_)) => Outcome::new(test, Cause::UnusableSchema),
             (_, Job::ToolsList) => Outcome::new(test, self.check_snapshot(Self::check_tools)),
             (_, Job::Plan) => Outcome::new(test, self.check_snapshot(Self::check_plan)),
@@ -202,10 +210,25 @@ impl Runner {
         outcome
     }
 
+    fn run_check(&self, test: &Test, check: Check) -> Outcome {
+        if let Some(cause) = lock(&self.hangs).reason_to_skip("") {
+            return Outcome::new(test, cause);
+        }
+        let mut caller = Caller::new(self, self.session.lease());
+        if let Err(error) = self.check_start().and_then(|()| caller.lease.check_startup()) {
+            return Outcome::new(test, error.into());
+        }
+        // What the last case has left behind is not this test's fault.
+        caller.check_aftermath();
+        let (cause, evidence) = check.run(self, &mut caller);
+        Outcome { evidence, ..Outcome::new(test, cause) }
+    }
+
     /// Where a new connection starts from scratch, a result that leftovers could explain is got again on one.
     fn run_as_if_alone(&self, test: &Test, tool: &Tool, caller: &mut Caller<'_>) -> Ending {
         let run = |caller: &mut Caller<'_>| match test.0 {
             Job::Case(_, index) => case::run(self, caller, tool, index),
+            Job::Extremes(_) => extremes::run(caller, tool),
             _ => case::works(self, caller, tool),
         };
         let state = caller.state;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mcp_verdict_fuzzer::Case;
 use mcp_verdict_fuzzer::internal::{self, RunSettings};
 
+use super::server::Check;
 use crate::cause::Cause;
 use crate::suite::{Suite, Tool};
 
@@ -22,6 +23,8 @@ pub(super) enum Job {
     Case(Arc<Tool>, usize),
     Schema(Arc<Tool>),
     Works(Arc<Tool>),
+    Extremes(Arc<Tool>),
+    Server(Check),
     ToolsList,
     Plan,
     /// With why each entry of the live list was left out.
@@ -51,7 +54,11 @@ impl Test {
             if settings.require_success && !tool.plan.cases.is_empty() {
                 jobs.push(Job::Works(Arc::clone(tool)));
             }
+            if tool.is_read_only() && tool.takes_arguments() {
+                jobs.push(Job::Extremes(Arc::clone(tool)));
+            }
         }
+        jobs.extend(Check::ALL.map(Job::Server).into_iter().filter(|_| !suite.tools.is_empty()));
         jobs.into_iter().map(Self).collect()
     }
 
@@ -61,6 +68,10 @@ impl Test {
             Job::Case(tool, index) => tool.plan.cases[*index].name.as_str().into(),
             Job::Schema(tool) => format!("{}::schema", internal::tool_prefix(tool.name())).into(),
             Job::Works(tool) => format!("{}::works", internal::tool_prefix(tool.name())).into(),
+            Job::Extremes(tool) => {
+                format!("{}::survives_extremes", internal::tool_prefix(tool.name())).into()
+            }
+            Job::Server(check) => check.name().into(),
             Job::ToolsList => TOOLS_LIST.into(),
             Job::LeftOut(_) => "server::tools_list".into(),
             Job::Plan => PLAN.into(),
@@ -70,7 +81,9 @@ impl Test {
 
     pub(crate) fn tool(&self) -> Option<&Tool> {
         match &self.0 {
-            Job::Case(tool, _) | Job::Schema(tool) | Job::Works(tool) => Some(tool),
+            Job::Case(tool, _) | Job::Schema(tool) | Job::Works(tool) | Job::Extremes(tool) => {
+                Some(tool)
+            }
             _ => None,
         }
     }

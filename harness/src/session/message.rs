@@ -25,6 +25,18 @@ pub(crate) struct Call {
     pub(crate) mirrored: Vec<(String, Value)>,
 }
 
+impl Call {
+    /// With no header of its own, and not as a task.
+    pub(crate) fn plain(tool: &str, arguments: &str) -> Self {
+        Self {
+            tool: tool.to_owned(),
+            arguments: Some(arguments.to_owned()),
+            needs_task: false,
+            mirrored: Vec::new(),
+        }
+    }
+}
+
 /// A message, with the facts about it that HTTP repeats in headers.
 #[derive(Default)]
 #[cfg_attr(not(feature = "http"), allow(dead_code))]

@@ -76,6 +76,11 @@ impl Session {
         !habits.is_stream && habits.is_modern == Some(true)
     }
 
+    /// The protocol version, once the server has been reached.
+    pub(crate) fn version(&self) -> &'static str {
+        self.pool.state().version
+    }
+
     /// The name of the scratch folder, if it is the same in every run.
     pub(crate) fn scratch_name(&self) -> Option<&'static str> {
         self.pool.scratches.as_ref()?.lasting_name()
@@ -130,6 +135,21 @@ impl Lease<'_> {
     /// that has ended, it is sent again in a new one.
     pub(crate) fn call(&mut self, call: &Call, renews: bool) -> Result<Value, SessionError> {
         self.request(renews, |client, timeout| client.call(call, timeout))
+    }
+
+    /// Any other request. `name` is what it is about, if anything, which HTTP repeats in a header.
+    pub(crate) fn ask(
+        &mut self,
+        method: &str,
+        name: &str,
+        params: &Value,
+    ) -> Result<Value, SessionError> {
+        self.request(true, |client, timeout| client.ask(method, name, params, timeout))
+    }
+
+    /// Whether the server has this capability.
+    pub(crate) fn declares(&mut self, capability: &str) -> Result<bool, SessionError> {
+        Ok(self.connect()?.capabilities[capability].is_object())
     }
 
     /// Connects.

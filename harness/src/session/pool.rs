@@ -29,6 +29,7 @@ pub(super) struct State {
     /// As many as the server has turned out to take.
     most: Option<usize>,
     pub(super) habits: Habits,
+    pub(super) version: &'static str,
     pub(super) has_connected: bool,
     pub(super) has_given_up: bool,
 }
@@ -89,6 +90,7 @@ impl Pool {
             let error = match connected {
                 Ok(client) => {
                     (state.has_connected, state.habits) = (true, client.habits());
+                    state.version = client.version.unwrap_or_default();
                     return Ok(client);
                 }
                 Err(error) => error,

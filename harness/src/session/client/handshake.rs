@@ -83,6 +83,7 @@ impl Client {
             let response = self.discover(timeout)?;
             if offers_modern(&response) {
                 self.habits.is_modern = Some(true);
+                self.capabilities = response["result"]["capabilities"].clone();
                 return Ok(true);
             }
             offered = versions_in(&response);
@@ -90,7 +91,8 @@ impl Client {
         }
         let initialized = self.initialize(offered, timeout);
         // A server that was only slow to start has now been spoken to in both eras.
-        if self.late_reply.take().is_some_and(|response| offers_modern(&response)) {
+        if let Some(response) = self.late_reply.take().filter(offers_modern) {
+            self.capabilities = response["result"]["capabilities"].clone();
             (self.habits.is_modern, self.version) = (Some(true), Some(MODERN));
             return Ok(matches!(
                 initialized,
@@ -163,6 +165,7 @@ impl Client {
         let known = LEGACY.into_iter().find(|known| *known == agreed);
         self.version =
             Some(known.ok_or_else(|| CallError::UnknownVersions(vec![agreed.to_owned()]))?);
+        self.capabilities = result["capabilities"].clone();
         self.takes_tasks = agreed == LEGACY[0]
             && result["capabilities"]["tasks"]["requests"]["tools"]["call"].is_object();
 

@@ -27,7 +27,8 @@ pub(super) struct Client {
     /// After the transport, so that the server has ended when its folder is removed.
     pub(super) surroundings: Surroundings,
     /// `None` until the handshake has settled it.
-    version: Option<&'static str>,
+    pub(super) version: Option<&'static str>,
+    pub(super) capabilities: Value,
     habits: Habits,
     takes_tasks: bool,
     last_id: u64,
@@ -60,6 +61,7 @@ impl Client {
             transport,
             surroundings,
             version: None,
+            capabilities: Value::Null,
             habits,
             takes_tasks: false,
             last_id: 0,
@@ -87,6 +89,19 @@ impl Client {
 
     fn is_modern(&self) -> bool {
         self.version == Some(MODERN)
+    }
+
+    pub(super) fn ask(
+        &mut self,
+        method: &str,
+        name: &str,
+        params: &Value,
+        timeout: Duration,
+    ) -> Result<Value, CallError> {
+        self.transport.forget_stderr();
+        let (params, about) =
+            (params.to_string(), Some(Call::plain(name, "")).filter(|_| !name.is_empty()));
+        patiently(|| self.request(method, &params[1..params.len() - 1], about.as_ref(), timeout))
     }
 
     /// Waits while the server is busy. A tool call is not for this, since a run keeps track of those waits.
