@@ -73,7 +73,7 @@ kinds! {
     ValidFull "valid-full" "valid_full",
     /// One optional property.
     ValidOptional "valid-optional" "valid_optional",
-    /// One enum member, union branch or member of a type list.
+    /// One enum member, union branch or member of a type list, or the other value of a boolean.
     ValidMember "valid-member" "valid_member",
     /// Multi-byte text, of exactly `maxLength` where there is one.
     ValidUnicode "valid-unicode" "valid_unicode",

@@ -36,6 +36,11 @@ pub(crate) enum Cause {
     OnlyThisFails,
     /// With the optional properties that each work alone, and fail together.
     Clash(Vec<String>),
+    /// The argument `value` is taken only beside those that it `wants`.
+    Wants {
+        value: String,
+        wants: Vec<String>,
+    },
     InternalError,
     Crashed,
     /// It replied, and wrote this to stderr.
@@ -152,6 +157,7 @@ impl Cause {
             | Self::RefusedWithoutFlag
             | Self::RefusedValid
             | Self::Clash(_)
+            | Self::Wants { .. }
             | Self::Crashed
             | Self::Panicked(_)
             | Self::BreaksAfterReply(_)
@@ -211,6 +217,7 @@ impl Cause {
                 other,
                 Self::OnlyThisFails
                     | Self::Clash(_)
+                    | Self::Wants { .. }
                     | Self::InternalError
                     | Self::NeverWorked
                     | Self::ControlFails

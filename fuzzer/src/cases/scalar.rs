@@ -86,6 +86,7 @@ impl Walker<'_> {
                 edit => self.record(draft, edit),
             }
         }
+        self.other_flag_case(id);
         let listed =
             self.schema.nodes[id.node].source["type"].as_array().map_or(&[][..], Vec::as_slice);
         for name in listed.iter().filter_map(Value::as_str).filter(|_| listed.len() > 1) {
@@ -101,6 +102,24 @@ impl Walker<'_> {
             let beside_integer = name == "number" && listed.iter().any(|other| other == "integer");
             let edit = of_type(if beside_integer { Types::FRACTION } else { Types::named(name) });
             self.record(draft.suffixed(&format!("@{name}")), edit);
+        }
+    }
+
+    /// Every other case has the one value of a boolean that the planner gives it.
+    fn other_flag_case(&mut self, id: RuleId) {
+        let is_listed =
+            self.schema.nodes[id.node].rules().any(|rule| matches!(rule, Rule::Among(_)));
+        let Some(&Value::Bool(flag)) = self.cursor.value().filter(|_| !is_listed) else { return };
+        static FLAGS: [Value; 2] = [Value::Bool(true), Value::Bool(false)];
+        let other = &FLAGS[usize::from(flag)];
+        let what = format!("is {other}");
+        if let Some(draft) =
+            self.draft(Kind::ValidMember, Verdict::Accept, self.schema.pointer(id), &what)
+        {
+            match self.cursor.find(&[Fact::Among(slice::from_ref(other))], Demand::Valid) {
+                Err(NoValue::Impossible) => {}
+                edit => self.record(draft.suffixed(&format!("@{other}")), edit),
+            }
         }
     }
 

@@ -64,10 +64,19 @@ impl Change {
         }
     }
 
+    /// The argument that has changed.
+    pub(super) fn argument(&self) -> Option<&str> {
+        self.names.first().map(String::as_str)
+    }
+
+    pub(super) fn names_in(property: &str, error: &Said) -> bool {
+        Self { names: vec![property.to_owned()], ..Self::default() }.is_named_in(&own_words(error))
+    }
+
     /// The argument in which a value of the valid call has been replaced or taken out.
     pub(super) fn replaced_argument(&self) -> Option<&str> {
         let replaces = self.values.iter().any(|(old, _)| old.is_some());
-        self.names.first().map(String::as_str).filter(|_| replaces)
+        self.argument().filter(|_| replaces)
     }
 
     pub(crate) fn sends_null(&self) -> bool {

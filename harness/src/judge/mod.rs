@@ -9,6 +9,7 @@
 
 mod change;
 mod clash;
+mod companion;
 mod hearing;
 #[cfg(test)]
 mod recorded;
@@ -74,7 +75,13 @@ pub(crate) fn judge<'q>(
             Round::Decided(cause) if question.kind == Kind::ValidFull => {
                 return judge.look_for_clash(cause);
             }
-            Round::Decided(cause) => return Ok(cause),
+            Round::Decided(cause) => {
+                let adds_a_value = matches!(question.kind, Kind::ValidOptional | Kind::ValidMember);
+                return match reply.error().filter(|_| adds_a_value) {
+                    Some(error) => judge.look_for_companion(cause, error),
+                    None => Ok(cause),
+                };
+            }
             Round::Again(other) => reply = other,
         }
     }

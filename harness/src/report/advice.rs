@@ -158,7 +158,12 @@ impl Advice {
             Cause::OnlyThisFails => for_refused(outcome).unwrap_or(CLASSIFY_ERROR),
             Cause::Clash(_) => plain(
                 "The schema allows these properties together. Take them, or say in their descriptions that \
-                 they exclude each other and list the test under [known-failures] in a verdict.toml.",
+                 they exclude each other, and give the tool `unadvertised = { not = { required = [\"a\", \"b\"] } }` \
+                 in a verdict.toml.",
+            ),
+            Cause::Wants { .. } => plain(
+                "Say so in the descriptions, and give the rule as JSON Schema in the tool's `unadvertised` in a \
+                 verdict.toml, such as `{ dependentRequired = { a = [\"b\"] } }`, or an `if` and a `then`.",
             ),
             Cause::InternalError => plain(
                 "Code -32603 says that the server failed. Check the arguments first and answer with `isError` or \

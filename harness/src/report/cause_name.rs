@@ -11,6 +11,7 @@ pub(super) fn of(cause: &Cause) -> &'static str {
         Cause::RefusedValid => "refused-valid",
         Cause::OnlyThisFails => "only-this-fails",
         Cause::Clash(_) => "clash",
+        Cause::Wants { .. } => "wants-another",
         Cause::InternalError => "internal-error",
         Cause::Crashed => "crashed",
         Cause::Panicked(_) => "panicked",

@@ -216,6 +216,13 @@ impl Words {
                     printable(&names.join("`, `"))
                 );
             }
+            Cause::Wants { value, wants } => {
+                let (value, wants) = (printable(value), wants.join("` and `"));
+                return format!(
+                    "this value of `{value}` works only together with `{}`",
+                    printable(&wants)
+                );
+            }
             Cause::Crashed => "the tool crashed",
             Cause::Panicked(panic) => {
                 return format!("the server panicked: {}", self.server_text(panic, SHOWN_TEXT));
