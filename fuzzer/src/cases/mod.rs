@@ -121,6 +121,9 @@ impl<'a> Walker<'a> {
         self.walked[node] = true;
         let schema = self.schema;
         for (id, keyword) in schema.rules_of(node) {
+            if keyword.name == "discriminator" {
+                continue;
+            }
             if keyword.disputed {
                 let reason =
                     "the schema's dialect ignores this keyword here, and validators differ on it";
@@ -128,7 +131,7 @@ impl<'a> Walker<'a> {
                 continue;
             }
             match &keyword.rule {
-                Rule::Never => {}
+                Rule::Never | Rule::Format(_) => {}
                 Rule::Unexplored => self
                     .ledger
                     .leave_untested(schema.pointer(id), NoValue::TooMuchWork.reason().to_owned()),

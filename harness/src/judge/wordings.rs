@@ -109,6 +109,7 @@ pub(super) static CRASH: Wording = wording![
     r"^(?:Error executing tool \S+: |Error calling tool '[^']+': )?'[^'\n]+'$",
     r"\b(?:Key|Index|Attribute|ZeroDivision|UnboundLocal|Recursion)Error\b",
     r"object (?:has no attribute|is not (?:subscriptable|callable|iterable|a mapping|reversible)|cannot be interpreted as|does not support item)",
+    r"(?:type object|module) '[^']+' has no attribute",
     r"(?:list|tuple|string|assignment|pop) index out of range|pop from empty|indices must be integers",
     r"[Uu]nsupported operand type|bad operand type|not supported between instances of|can only concatenate",
     r"can't multiply sequence|unhashable type|object of type '\w+' has no len|cannot unpack non-",

@@ -92,13 +92,18 @@ impl<'r> Caller<'r> {
     }
 
     pub(crate) fn call(&mut self, tool: &Tool, request: Request<'_>) -> Heard {
+        self.past_trouble(|caller| caller.call_cleanly(tool, request))
+    }
+
+    /// Repeats a request for as long as trouble is waited out.
+    pub(super) fn past_trouble(&mut self, mut request: impl FnMut(&mut Self) -> Heard) -> Heard {
         let Runner { patience, memory, .. } = self.runner;
         if let Some(trouble) = patience.ban() {
             return Reply::Trouble(trouble).into();
         }
         let mut retries = Retries::default();
         loop {
-            let heard = self.call_cleanly(tool, request);
+            let heard = request(self);
             let Reply::Trouble(trouble) = &heard.reply else {
                 patience.renew();
                 return heard;

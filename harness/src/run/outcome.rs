@@ -71,7 +71,7 @@ impl Outcome {
     /// The case's arguments, with the real values of its references if it was sent.
     pub(crate) fn arguments(&self) -> Option<&str> {
         let sent = self.evidence.as_ref().and_then(|evidence| evidence.sent.as_deref());
-        sent.or(self.test.case()?.arguments.as_deref())
+        sent.or_else(|| self.test.case()?.arguments.as_deref())
     }
 
     /// The text of the case's own reply.

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::caller::Caller;
-use super::case::Ending;
+use super::caller::{Caller, Heard};
+use super::case::{Ending, evidence};
 use super::{Evidence, Runner};
 use crate::cause::{Cause, ServerFault};
 use crate::judge::wordings::{TEMPLATE, UNKNOWN_PROMPT};
-use crate::judge::{Reply, Said, is_crash};
+use crate::judge::{Reply, is_crash};
 use crate::lock;
-use crate::session::{Call, CallError, SessionError};
+use crate::session::{Call, CallError, Lease, SessionError};
 
 const NO_SUCH_TOOL: &str = "mcp_verdict_no_such_tool";
 const NO_OBJECTS: [&str; 2] = ["\"five\"", "[5]"];
@@ -59,9 +59,9 @@ struct Asker<'a, 'r> {
 impl Asker<'_, '_> {
     fn unknown_tool(&mut self) -> Result<(), Cause> {
         let call = Call::plain(NO_SUCH_TOOL, "{}");
-        let response = self.caller.lease.call(&call, true);
+
         if matches!(
-            self.hear(&json!({"name": NO_SUCH_TOOL}), response)?.0,
+            self.hear(&json!({"name": NO_SUCH_TOOL}), |lease| lease.call(&call, true))?.0,
             Reply::Success | Reply::Disguised(_)
         ) {
             return Err(ServerFault::TakesUnknownTool.into());
@@ -99,11 +99,14 @@ impl Asker<'_, '_> {
 
     fn malformed_call(&mut self) -> Result<(), Cause> {
         let tools = self.runner.list.suite.tools.iter().filter(|tool| self.runner.may_call(tool));
+        let tools = tools.filter(|tool| {
+            !self.runner.session.mirrors_arguments() || tool.invalid_header().is_none()
+        });
         let tool = tools.min_by_key(|tool| !tool.is_read_only()).ok_or(Cause::NoToolToCall)?;
         for arguments in NO_OBJECTS {
             let request = json!({"name": tool.name(), "arguments": serde_json::from_str::<Value>(arguments).ok()});
-            let response = self.caller.lease.call(&Call::plain(tool.name(), arguments), true);
-            match self.hear(&request, response) {
+            let call = tool.call(Some(arguments));
+            match self.hear(&request, |lease| lease.call(&call, true)) {
                 // It may drop what it cannot read, or HTTP may turn it away.
                 Err(Cause::NoReply(failed)) if failed.error.is_timeout() => {
                     return Err(Cause::SilentOnMalformed);
@@ -194,27 +197,31 @@ impl Asker<'_, '_> {
     }
 
     fn ask(&mut self, method: &str, name: &str, params: &Value) -> Result<(Reply, Value), Cause> {
-        let response = self.caller.lease.ask(method, name, params);
-        self.hear(params, response)
+        self.hear(params, |lease| lease.ask(method, name, params))
     }
 
     /// Gives any orderly reply, and its result if that is an object.
     fn hear(
         &mut self,
         request: &Value,
-        response: Result<Value, SessionError>,
+        send: impl Fn(&mut Lease<'_>) -> Result<Value, SessionError>,
     ) -> Result<(Reply, Value), Cause> {
-        let (said, stderr) =
-            (response.as_ref().map(Said::by).map_err(Clone::clone), self.caller.lease.stderr());
-        self.last =
-            Some(Evidence { sent: Some(request.to_string()), reply: said, control: None, stderr });
-        let (reply, result) = match response {
-            Ok(response) => (
-                Reply::of(&response, &self.runner.list.settings),
-                response["result"].as_object().cloned(),
-            ),
-            Err(failed) => (Reply::of_missing(failed), None),
-        };
+        let settings = &self.runner.list.settings;
+        let heard = self.caller.past_trouble(|caller| {
+            let response = send(&mut caller.lease);
+            let reply = match &response {
+                Ok(response) => Reply::of(response, settings),
+                Err(failed) => Reply::of_missing(failed.clone()),
+            };
+            Heard { reply, response: Some(response), sent: Some(request.to_string()), scope: None }
+        });
+        let result = heard
+            .response
+            .iter()
+            .flatten()
+            .find_map(|response| response["result"].as_object().cloned());
+        let reply = heard.reply.clone();
+        self.last = evidence(heard, self.caller.lease.stderr());
         match reply {
             Reply::Missing(failed) => Err(Cause::NoReply(failed)),
             Reply::Trouble(trouble) => Err(Cause::Trouble(trouble)),
