@@ -9,8 +9,9 @@ pub(crate) const SCHEMA_DEPTH: usize = 2_000;
 pub(crate) const REF_EXPANSION: usize = 4_096;
 
 pub(crate) const STRING_CHARS: usize = 100_000;
-/// Items of an array, and properties of an object.
-pub(crate) const CONTAINER_SIZE: usize = 1_000;
+/// It has room for the usual embeddings.
+pub(crate) const ARRAY_ITEMS: usize = 5_000;
+pub(crate) const OBJECT_PROPERTIES: usize = 1_000;
 pub(crate) const VALUE_DEPTH: usize = 64;
 pub(crate) const ENUM_MEMBERS: usize = 64;
 

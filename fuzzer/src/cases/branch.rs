@@ -25,7 +25,15 @@ impl<'a> Walker<'a> {
                 .filter(|rival| **rival != branch)
                 .map(|rival| Fact::Fails(*rival))
                 .collect();
+            // The rival of a free string has a case of its own, even where `valid-optional` makes that call.
+            let schema = self.schema;
+            let is_free = |branch: &NodeId| schema.nodes[*branch].is_free_string();
+            let optional = self.place.optional.clone();
+            self.place
+                .optional
+                .take_if(|_| !is_optional && !is_free(&branch) && branches.iter().any(is_free));
             self.walk_branch(branch, (label, !is_optional), vec![Fact::Passes(branch)], rivals);
+            self.place.optional = optional;
         }
         if exclusive {
             self.overlap_case(id, branches);

@@ -56,7 +56,16 @@ impl Walker<'_> {
                 "has the wrong type",
             )
         {
-            let misfits = || misfits().filter(|value| !types.meets(Types::of(value)));
+            // pydantic reads a number as a point in time, or as seconds.
+            let is_time = matches!(
+                self.schema.nodes[id.node].format,
+                Some("date" | "date-time" | "time" | "duration")
+            );
+            let misfits = || {
+                misfits().filter(|value| {
+                    !(types.meets(Types::of(value)) || is_time && value.is_number())
+                })
+            };
             let not_null =
                 [Fact::Breaks(id), Fact::Is(Types::NULL.or(Types::FRACTION).complement())];
             let edit =
@@ -101,7 +110,11 @@ impl Walker<'_> {
             let mut of_type = |types| self.cursor.find(&[Fact::Is(types)], Demand::Valid);
             let beside_integer = name == "number" && listed.iter().any(|other| other == "integer");
             let edit = of_type(if beside_integer { Types::FRACTION } else { Types::named(name) });
+            // As for the rival of a free string in a union.
+            let optional =
+                self.place.optional.take_if(|_| self.schema.nodes[id.node].spelled.is_some());
             self.record(draft.suffixed(&format!("@{name}")), edit);
+            self.place.optional = self.place.optional.take().or(optional);
         }
     }
 

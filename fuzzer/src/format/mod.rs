@@ -27,9 +27,12 @@ pub(crate) fn sample(format: &str, nth: usize, length: Option<usize>) -> Option<
         "ipv6" if nth == 0 => "::1".to_owned(),
         "ipv6" => format!("::ffff:7f00:{:x}", nth & 0xffff),
         "email" | "idn-email" => match length {
-            Some(..18) => around("", "@a.invalid", word),
-            Some(length @ 81..) => format!("{}@{}.invalid", word(nth, 64), labels(0, length - 73)),
-            _ => around("", "@example.invalid", word),
+            // Validators of addresses refuse `.invalid`, so it is only for where `example.com` has no room.
+            Some(..13) => around("", "@a.invalid", word),
+            Some(length @ 77..) => {
+                format!("{}@{}.example.com", word(nth, 63), labels(0, length - 76))
+            }
+            _ => around("", "@example.com", word),
         },
         "hostname" | "idn-hostname" => around("", ".invalid", labels),
         "uri" | "url" | "iri" => match length {

@@ -186,8 +186,13 @@ fn read_tool(entry: Value, place: &str) -> Result<(String, Value), Error> {
         }
     }
     if !tool.get("inputSchema").is_some_and(Value::is_object) {
+        let other = ["parameters", "arguments"].into_iter().find(|key| tool.contains_key(*key));
+        let hint = other.map(|key| {
+            format!(", but `{key}`, so this is no `tools/list`; `mcp-verdict capture` saves one")
+        });
+        let hint = hint.unwrap_or_default();
         return Err(Error::new(format!(
-            "the tool `{name}` at {place} has no `inputSchema` object"
+            "the tool `{name}` at {place} has no `inputSchema` object{hint}"
         )));
     }
     Ok((name, Value::Object(tool)))

@@ -16,6 +16,8 @@ use crate::limits;
 #[derive(Debug)]
 pub(crate) struct Pattern {
     pub(crate) source: String,
+    /// A piece of syntax in it that ECMA-262 refuses, or reads otherwise.
+    pub(crate) foreign: Option<&'static str>,
     parts: Part,
     referred: Vec<usize>,
     conditions: Vec<(String, bool)>,
@@ -27,6 +29,7 @@ impl Pattern {
         let translation = ecma::translate(source)?;
         Ok(Self {
             source: source.to_owned(),
+            foreign: translation.foreign,
             parts: translation.exact,
             referred: translation.referred,
             conditions: translation.conditions,
@@ -114,6 +117,17 @@ mod tests {
             (r"^(?i:a)b$", "AB", false),
             (r"(?i)^(a)\1$", "aA", true),
             (r"(?m)^b$", "a\nb\nc", true),
+            (r"^[[:alnum:]_]+$", "a_1", true),
+            (r"^[[:^digit:]]$", "1", false),
+            (r"^\pL\PL$", "é1", true),
+            (r"^\x{41}$", "A", true),
+            (r"^\Qa.(|\E+$", "a.(||", true),
+            (r"^\Qa.b\E$", "axb", false),
+            (r"^(?s:.).$", "\n\n", false),
+            (r"^(?s:.).$", "\na", true),
+            (r"^(a(?i)b)c$", "aBc", true),
+            (r"^(?i)a(?-i)b$", "AB", false),
+            ("(?x)^a + # many\n b$", "aab", true),
             (r"(?<=^a+)b", "aaab", true),
             (r"(?<=\1(a))b", "xab", false),
             (r"^(?:(a)|b)+\1$", "ab", true),

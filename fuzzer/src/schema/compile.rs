@@ -22,7 +22,7 @@ impl<'s> Schema<'s> {
         document: &'s Value,
         patterns: &mut Patterns,
     ) -> Result<NodeId, SchemaError> {
-        let dialect = Dialect::DEFAULT.within(document);
+        let dialect = Dialect::assumed(document).within(document);
         form::check(document, "", dialect, Scrutiny::Whole)?;
         let mut compiler = Compiler {
             schema: self,
@@ -91,6 +91,24 @@ const BOUNDS: [(&str, Measure, Side); 10] = [
     ("maxProperties", Measure::Properties, Side::Max),
 ];
 
+/// Beside a number or a boolean, a string is nearly always meant to spell one.
+fn spelled_by_strings(schema: &Value) -> Option<Types> {
+    let branches =
+        ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+    let mut types = Types::NONE;
+    for listed in branches.chain([schema]).map(|schema| &schema["type"]) {
+        let names = listed.as_array().map_or(std::slice::from_ref(listed), Vec::as_slice);
+        types = names
+            .iter()
+            .filter_map(Value::as_str)
+            .fold(types, |types, name| types.or(Types::named(name)));
+    }
+    let is_any_value = types.meets(Types::OBJECT) && types.meets(Types::ARRAY);
+    [Types::NUMBER, Types::BOOLEAN]
+        .into_iter()
+        .find(|other| types.meets(Types::STRING) && types.meets(*other) && !is_any_value)
+}
+
 impl<'s> Compiler<'_, 's> {
     fn node(&mut self, pointer: String, value: &'s Value) -> Result<NodeId, SchemaError> {
         let id = self.schema.nodes.len();
@@ -111,6 +129,7 @@ impl<'s> Compiler<'_, 's> {
             format: value["format"].as_str().or(value["contentEncoding"].as_str()),
             samples: examples.chain(value.get("example")).chain(value.get("default")).collect(),
             nullable: value["nullable"] == true,
+            spelled: spelled_by_strings(value),
             dialect: self.dialect.min(self.root_dialect),
         });
         let (pointer, keywords) = match value {
@@ -123,7 +142,8 @@ impl<'s> Compiler<'_, 's> {
                 self.in_place_rules(&mut source)?;
                 self.depth -= 1;
                 for keyword in &mut source.keywords {
-                    keyword.disputed = self.is_disputed(keyword.name, map);
+                    keyword.disputed =
+                        keyword.name == "discriminator" || self.is_disputed(keyword.name, map);
                 }
                 (source.pointer, source.keywords)
             }
@@ -317,6 +337,12 @@ impl<'s> Compiler<'_, 's> {
                 source.add(name, Rule::Union { branches, exclusive });
             }
         }
+        // JSON Schema ignores it, but a server that dispatches on the tag cannot do without.
+        if let Some(tag) =
+            source.map.get("discriminator").and_then(|about| about["propertyName"].as_str())
+        {
+            source.add("discriminator", Rule::Required(tag));
+        }
         if let Some(node) = self.child(source, "not")? {
             source.add("not", Rule::Not(node));
         }
@@ -355,7 +381,8 @@ impl<'s> Compiler<'_, 's> {
         if let Some(known) = self.ids.get(&std::ptr::from_ref(target)) {
             return Ok(*known);
         }
-        let outer = std::mem::replace(&mut self.dialect, Dialect::at(self.document, &pointer));
+        let outer =
+            std::mem::replace(&mut self.dialect, self.root_dialect.at(self.document, &pointer));
         form::check(target, &pointer, self.dialect, Scrutiny::Rules)?;
         let node = self.node(pointer, target);
         self.dialect = outer;

@@ -21,9 +21,31 @@ const SINCE_2019: [&str; 6] = [
     "maxContains",
 ];
 
+fn has_listed_items(schema: &Value) -> bool {
+    let is_below = |(key, value): (&String, &Value)| match key.as_str() {
+        "const" | "default" | "enum" | "example" | "examples" => false,
+        "properties" | "patternProperties" | "definitions" | "$defs" => {
+            value.as_object().is_some_and(|schemas| schemas.values().any(has_listed_items))
+        }
+        _ => key == "items" && value.is_array() || has_listed_items(value),
+    };
+    match schema {
+        Value::Object(keywords) => keywords.iter().any(is_below),
+        Value::Array(schemas) => schemas.iter().any(has_listed_items),
+        _ => false,
+    }
+}
+
 impl Dialect {
-    /// MCP's default.
-    pub(super) const DEFAULT: Self = Self::Draft2020;
+    /// For a document that names none. That is MCP's default, unless the document has `items` as an array,
+    /// which only the older drafts allow.
+    pub(crate) fn assumed(document: &Value) -> Self {
+        if document.get("$schema").is_none() && has_listed_items(document) {
+            Self::Draft7
+        } else {
+            Self::Draft2020
+        }
+    }
 
     /// The dialect of a subschema within one of this dialect: the one that its `$schema` names, however
     /// the scheme and the fragment are spelled, or else this one.
@@ -39,10 +61,10 @@ impl Dialect {
         names.into_iter().find(|(name, _)| declared.contains(name)).map_or(self, |(_, named)| named)
     }
 
-    /// The dialect of the subschema at `pointer`.
-    pub(super) fn at(document: &Value, pointer: &str) -> Self {
+    /// The dialect of the subschema at `pointer`, in a document of this one.
+    pub(super) fn at(self, document: &Value, pointer: &str) -> Self {
         let ends = pointer.match_indices('/').map(|(end, _)| end).chain([pointer.len()]);
-        ends.filter_map(|end| document.pointer(&pointer[..end])).fold(Self::DEFAULT, Self::within)
+        ends.filter_map(|end| document.pointer(&pointer[..end])).fold(self, Self::within)
     }
 
     /// Whether the keyword `name` of `schema` has no effect by the letter of this dialect.

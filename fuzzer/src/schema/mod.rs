@@ -87,6 +87,8 @@ pub(crate) struct Node<'s> {
     pub(crate) samples: Vec<&'s Value>,
     /// OpenAPI's `nullable: true`, which some validators honour and others do not.
     pub(crate) nullable: bool,
+    /// The type that a string here most likely spells.
+    pub(crate) spelled: Option<Types>,
     dialect: Dialect,
 }
 
@@ -111,6 +113,10 @@ impl<'s> Node<'s> {
     }
 
     /// What the node's own `type`, `enum` and `const` allow.
+    pub(crate) fn is_free_string(&self) -> bool {
+        self.types() == Types::STRING && self.keywords.len() == 1 && self.format.is_none()
+    }
+
     pub(crate) fn types(&self) -> Types {
         self.rules().fold(Types::ALL, |types, rule| match rule {
             Rule::Type(declared) => types.and(*declared),

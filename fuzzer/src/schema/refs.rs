@@ -34,7 +34,7 @@ impl<'s> Names<'s> {
             dynamic: HashMap::new(),
         };
         names.add_resource("", BASE);
-        names.scan(document, "", BASE, Dialect::DEFAULT);
+        names.scan(document, "", BASE, Dialect::assumed(document));
         names
     }
 

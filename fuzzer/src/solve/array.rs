@@ -38,7 +38,7 @@ impl Draft<'_, '_> {
 
 impl Solver<'_> {
     pub(super) fn array(&self, shape: &Shape<'_>, hint: Hint<'_>) -> Option<Value> {
-        let mut sizes = shape.sizes(Measure::Items, limits::CONTAINER_SIZE, &self.budget)?;
+        let mut sizes = shape.sizes(Measure::Items, limits::ARRAY_ITEMS, &self.budget)?;
         let singled_out = shape.children.iter().filter_map(|(step, _)| {
             if let Step::Index(index) = step { Some(index + 1) } else { None }
         });

@@ -141,6 +141,9 @@ impl<'g> Task<'g> {
         let first = match hint.like.filter(|like| !like.is_null()) {
             Some(like) => Types::of(like),
             None if hint.depth > LEAN_DEPTH && shape.types.meets(Types::NULL) => Types::NULL,
+            None if shape.concerned == Types::NONE && shape.format.is_none() => {
+                shape.spelled.unwrap_or(Types::NONE)
+            }
             None => shape.concerned,
         };
         let preferred = TYPE_ORDER.into_iter().filter(|types| types.meets(first));
@@ -190,7 +193,9 @@ impl<'g> Task<'g> {
             let contested = branches.iter().filter(|branch| !is_null(**branch)).count() > 1;
             let height = |branch| if contested { schema.height(branch) } else { 0 };
             order.sort_by_key(|branch| {
-                (is_null(*branch) != (hint.depth > LEAN_DEPTH), height(*branch))
+                // A server that takes any string seldom means it.
+                let is_free_string = schema.nodes[*branch].is_free_string();
+                (is_null(*branch) != (hint.depth > LEAN_DEPTH), height(*branch), is_free_string)
             });
         }
         order.into_iter().find_map(|chosen| {

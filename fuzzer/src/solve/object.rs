@@ -15,7 +15,7 @@ const KEY_TRIES: usize = 16;
 
 impl Solver<'_> {
     pub(super) fn object(&self, shape: &Shape<'_>, hint: Hint<'_>) -> Option<Value> {
-        let sizes = shape.sizes(Measure::Properties, limits::CONTAINER_SIZE, &self.budget)?;
+        let sizes = shape.sizes(Measure::Properties, limits::OBJECT_PROPERTIES, &self.budget)?;
         let singled_out = shape
             .children
             .iter()

@@ -30,6 +30,7 @@ pub(super) struct Shape<'g> {
 
     pub(super) patterns: Vec<(&'g Pattern, bool)>,
     pub(super) format: Option<&'g str>,
+    pub(super) spelled: Option<Types>,
     pub(super) insists_on_format: bool,
     pub(super) wide: bool,
 
@@ -83,6 +84,7 @@ impl<'g> Shape<'g> {
             multiples: Vec::new(),
             patterns: Vec::new(),
             format: None,
+            spelled: None,
             insists_on_format: false,
             wide: false,
             children: Vec::new(),
@@ -171,6 +173,7 @@ impl<'g> Shape<'g> {
         self.passing.push(id);
         let node = &self.schema.nodes[id];
         self.format = self.format.or(node.format);
+        self.spelled = self.spelled.or(node.spelled);
         self.samples.extend(&node.samples);
         for (rule, keyword) in self.schema.rules_of(id) {
             if Some(rule) != self.waived {

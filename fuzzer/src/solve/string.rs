@@ -6,7 +6,7 @@ use super::shape::Sizes;
 use super::{Hint, Shape, Solver};
 use crate::budget::NoValue;
 use crate::pattern::{Automaton, Search};
-use crate::schema::Measure;
+use crate::schema::{Measure, Types};
 use crate::{format, limits};
 
 const USUAL_LENGTH: usize = 6;
@@ -60,10 +60,22 @@ impl Solver<'_> {
                         .filter(|text| format::honours(name, text))
                 }
             }
-            None if shape.wide => {
+            None if shape.wide && shape.spelled.is_none() => {
                 Some(WIDE.chars().cycle().take(sizes.nearest(USUAL_LENGTH)).collect())
             }
-            None => Some(format::word(nth, sizes.nearest(USUAL_LENGTH))),
+            None => {
+                let spelled = shape.spelled.map(|types| {
+                    if types == Types::NUMBER {
+                        (nth + 1).to_string()
+                    } else {
+                        (nth % 2 == 1).to_string()
+                    }
+                });
+                let is_usable = |text: &String| nth < 2 && sizes.nearest(text.len()) == text.len();
+                spelled
+                    .filter(is_usable)
+                    .or_else(|| Some(format::word(nth, sizes.nearest(USUAL_LENGTH))))
+            }
         };
         let excluded: usize = shape.outside.iter().map(|members| members.len()).sum();
         let tries = if shape.patterns.is_empty() { excluded + 1 } else { 1 };

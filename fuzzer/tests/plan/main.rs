@@ -11,6 +11,7 @@ mod lint;
 mod properties;
 mod random;
 mod reported_faults;
+mod sdk_habits;
 mod settings;
 mod solving;
 

@@ -26,7 +26,7 @@ fn a_pattern_and_a_format_hold_together() {
     assert_eq!(text(&plan.accepts("valid_minimal")), "2024-01-15T12:30:00.111Z");
     let plan = Planned::of(with_x(json!({"type": "string", "format": "email", "maxLength": 40})));
     let longest = plan.accepts("boundary_max::x");
-    assert!(text(&longest).len() == 40 && text(&longest).ends_with("@example.invalid"));
+    assert!(text(&longest).len() == 40 && text(&longest).ends_with("@example.com"));
 }
 
 #[test]

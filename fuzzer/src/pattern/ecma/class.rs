@@ -4,6 +4,10 @@ use regex_syntax::hir::{Class, HirKind};
 
 use super::{Parser, Part, SyntaxError};
 
+const POSIX: [&str; 14] = [
+    "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
+    "space", "upper", "word", "xdigit",
+];
 const DIGIT: &str = "0-9";
 const WORD: &str = "0-9A-Za-z_";
 const SPACE: &str =
@@ -40,6 +44,11 @@ impl Parser<'_> {
                     return Ok(Member::Set(format!("[{negation}[:{}:]]", name.to_lowercase())));
                 }
                 Some(property) => return Ok(Member::Set(format!(r"\{letter}{{{property}}}"))),
+                // Rust, Go and Perl need no braces around one letter.
+                None if self.rest.starts_with(['C', 'L', 'M', 'N', 'P', 'S', 'Z']) => {
+                    self.foreign = Some(r"\pL");
+                    return Ok(Member::Set(format!(r"\{letter}{}", self.next().unwrap_or('L'))));
+                }
                 None => None,
             },
             '0' => Some(0),
@@ -50,7 +59,11 @@ impl Parser<'_> {
             'f' => Some(12),
             'r' => Some(13),
             'c' => self.next().map(|control| u32::from(control) % 32),
-            'x' => self.hex(2),
+            'x' => {
+                let braced = self.between("{", '}', |text| u32::from_str_radix(text, 16).ok());
+                self.foreign = braced.map(|_| r"\x{…}").or(self.foreign);
+                braced.or_else(|| self.hex(2))
+            }
             'u' => self.code_point(),
             _ => None,
         };
@@ -101,6 +114,13 @@ impl Parser<'_> {
     }
 
     fn class_member(&mut self) -> Result<Member, SyntaxError> {
+        let posix = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]"));
+        if let Some((name, rest)) =
+            posix.filter(|(name, _)| POSIX.contains(&name.trim_start_matches('^')))
+        {
+            (self.rest, self.foreign) = (rest, Some("[[:alpha:]]"));
+            return Ok(Member::Set(format!("[[:{name}:]]")));
+        }
         match self.next().ok_or(SyntaxError::Unmatched('[', ']'))? {
             '\\' => self.escaped_member(),
             literal => Ok(Member::One(literal.into())),

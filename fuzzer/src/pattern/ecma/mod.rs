@@ -1,14 +1,16 @@
 //! Reads an ECMA-262 pattern: into parts to match, and respelled for Rust's automata, whose `\d`, `\w`,
 //! `.` and classes mean other things.
 //!
-//! Pydantic and schemars copy patterns into schemas unchanged, so `(?i)`, `(?P<name>`, `\A` and `\Z`
-//! are understood too.
+//! Pydantic and schemars copy patterns into schemas unchanged, and so do Go's SDKs. So their syntax is
+//! read as its author meant it: flags, `(?P<name>`, `\A`, `\Z`, `\Q…\E`, `\pL`, `\x{…}` and POSIX classes.
 
 mod class;
+mod flags;
 
 use std::fmt;
 
 use self::class::{ANYTHING, Member, class_of};
+use self::flags::Flags;
 use super::matcher::Part;
 
 const DEEPEST_GROUP: usize = 60;
@@ -41,11 +43,13 @@ pub(super) struct Translation {
     pub(super) referred: Vec<usize>,
     /// Regular expressions, each with whether a match of the pattern matches it too.
     pub(super) conditions: Vec<(String, bool)>,
+    /// A piece of syntax in it that ECMA-262 refuses, or reads otherwise.
+    pub(super) foreign: Option<&'static str>,
 }
 
 pub(super) fn translate(source: &str) -> Result<Translation, SyntaxError> {
     let mut parser = Parser { rest: source, ..Parser::default() };
-    let flags = parser.leading_flags();
+
     let whole = parser.alternatives(0)?;
     if !parser.rest.is_empty() {
         return Err(SyntaxError::Unmatched(')', '('));
@@ -56,7 +60,8 @@ pub(super) fn translate(source: &str) -> Result<Translation, SyntaxError> {
     Ok(Translation {
         exact: if is_known { whole.exact } else { Part::Unknown },
         referred: parser.referred,
-        conditions: conditions.map(|(regex, inside)| (format!("{flags}{regex}"), inside)).collect(),
+        conditions: conditions.collect(),
+        foreign: parser.foreign,
     })
 }
 
@@ -81,9 +86,10 @@ struct Parser<'p> {
     /// The look-aheads that stand at the very start, where they are conditions on the whole string.
     lookaheads: Vec<(String, bool)>,
     referred: Vec<usize>,
-    dot_all: bool,
-    ignores_case: bool,
-    multiline: bool,
+    flags: Flags,
+    /// Between `\Q` and `\E`.
+    is_quoting: bool,
+    foreign: Option<&'static str>,
 }
 
 impl<'p> Parser<'p> {
@@ -108,24 +114,14 @@ impl<'p> Parser<'p> {
         read(inside).inspect(|_| self.rest = rest)
     }
 
-    fn leading_flags(&mut self) -> String {
-        let known = |flags: &'p str| {
-            (!flags.is_empty() && flags.chars().all(|flag| "imsu".contains(flag))).then_some(flags)
-        };
-        let flags = self.between("(?", ')', known);
-        [self.dot_all, self.ignores_case, self.multiline] =
-            ['s', 'i', 'm'].map(|flag| flags.is_some_and(|flags| flags.contains(flag)));
-        flags.map(|flags| format!("(?{flags})")).unwrap_or_default()
-    }
-
     fn alternatives(&mut self, depth: usize) -> Result<Piece, SyntaxError> {
         if depth > DEEPEST_GROUP {
             return Err(SyntaxError::TooDeep);
         }
         let (mut choices, mut parts) = (Vec::new(), Vec::new());
         let (mut regular, mut matches_more) = (String::new(), false);
-        while !self.rest.is_empty() && !self.rest.starts_with(')') {
-            if self.eat("|") {
+        while self.skip_to_syntax() && (self.is_quoting || !self.rest.starts_with(')')) {
+            if !self.is_quoting && self.eat("|") {
                 choices.push(Part::Sequence(std::mem::take(&mut parts)));
                 regular.push('|');
                 continue;
@@ -150,8 +146,11 @@ impl<'p> Parser<'p> {
     fn repeated_atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, SyntaxError> {
         let first_group = self.groups.len();
         let atom = self.atom(depth, at_start)?;
+        self.skip_to_syntax();
         let before = self.rest;
-        let Some((least, most)) = self.counts() else { return Ok(atom) };
+        let Some((least, most)) = (!self.is_quoting).then(|| self.counts()).flatten() else {
+            return Ok(atom);
+        };
         let quantifier = &before[..before.len() - self.rest.len()];
         if least > most {
             return Err(SyntaxError::OutOfOrder);
@@ -177,9 +176,12 @@ impl<'p> Parser<'p> {
 
     fn atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, SyntaxError> {
         Ok(match self.next().ok_or(SyntaxError::EndsEarly)? {
-            '^' => Piece::new(Part::Start { of_line: self.multiline }, "^"),
-            '$' => Piece::new(Part::End { of_line: self.multiline }, "$"),
-            '.' if self.dot_all => self.one_of(Member::Set(ANYTHING.to_owned())),
+            literal if self.is_quoting => self.one_of(Member::One(literal.into())),
+            '^' if self.flags.multiline => Piece::new(Part::Start { of_line: true }, "(?m:^)"),
+            '$' if self.flags.multiline => Piece::new(Part::End { of_line: true }, "(?m:$)"),
+            '^' => Piece::new(Part::Start { of_line: false }, "^"),
+            '$' => Piece::new(Part::End { of_line: false }, "$"),
+            '.' if self.flags.dot_all => self.one_of(Member::Set(ANYTHING.to_owned())),
             '.' => self.one_of(Member::Set(r"[^\n\r\x{2028}\x{2029}]".to_owned())),
             '(' => self.group(depth, at_start)?,
             '[' => self.class().map(|class| self.one_of(Member::Set(class)))?,
@@ -194,34 +196,30 @@ impl<'p> Parser<'p> {
     fn one_of(&self, member: Member) -> Piece {
         let regular = member.spelled();
         let exact = match member {
-            Member::One(code) if !self.ignores_case => {
+            Member::One(code) if !self.flags.ignores_case => {
                 Part::Class(char::from_u32(code).map(|only| (only, only)).into_iter().collect())
             }
-            _ => class_of(&regular, self.ignores_case),
+            _ => class_of(&regular, self.flags.ignores_case),
         };
-        Piece::new(exact, regular)
+        Piece::new(exact, if self.flags.ignores_case { format!("(?i:{regular})") } else { regular })
     }
 
     fn group(&mut self, depth: usize, at_start: bool) -> Result<Piece, SyntaxError> {
-        let marker =
-            ["?:", "?i:", "?=", "?!", "?<=", "?<!"].into_iter().find(|marker| self.eat(marker));
+        let outer_flags = self.flags;
+        let marker = ["?:", "?=", "?!", "?<=", "?<!"].into_iter().find(|marker| self.eat(marker));
+        let marker = marker.or_else(|| self.set_flags("?", ':').then_some("?:"));
         let slot = self.groups.len();
         if marker.is_none() {
             let name = self.between("?<", '>', Some).or_else(|| self.between("?P<", '>', Some));
             self.groups.push((name.unwrap_or(""), format!("{ANYTHING}*")));
         }
-        let outer_case = self.ignores_case;
-        self.ignores_case |= marker == Some("?i:");
+
         let inner = self.alternatives(depth + 1)?;
-        self.ignores_case = outer_case;
+        self.flags = outer_flags;
         if !self.eat(")") {
             return Err(SyntaxError::Unmatched('(', ')'));
         }
-        let regular = format!(
-            "({}{})",
-            marker.filter(|marker| marker.ends_with(':')).unwrap_or("?:"),
-            inner.regular
-        );
+        let regular = format!("(?:{})", inner.regular);
         let exact = match marker {
             None => {
                 if regular.len() <= LONGEST_COPIED_GROUP {
@@ -229,7 +227,7 @@ impl<'p> Parser<'p> {
                 }
                 Part::Group { index: slot, body: Box::new(inner.exact) }
             }
-            Some("?:" | "?i:") => inner.exact,
+            Some("?:") => inner.exact,
             Some(look) => {
                 // A string must stay out of a negative look-ahead, so there "more" would be too much.
                 if at_start && (look == "?=" || look == "?!" && !inner.matches_more) {
@@ -260,7 +258,7 @@ impl<'p> Parser<'p> {
                 // A reference to a group that took no part matches the empty string.
                 let index = number - 1;
                 let group = self.groups.get(index).map_or("", |(_, regular)| regular);
-                let exact = Part::BackReference { index, ignores_case: self.ignores_case };
+                let exact = Part::BackReference { index, ignores_case: self.flags.ignores_case };
                 if !self.referred.contains(&index) {
                     self.referred.push(index);
                 }
