@@ -1,154 +1,194 @@
-//! Walks two schemas side by side. Whether a change tightens or loosens is settled by finding a call.
+//! Walks two schemas side by side. Whether a change tightens or loosens is settled by finding a value.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::view::{self, Part, View};
-use super::{Change, Effect};
-use crate::cases::name;
+use super::change::{Change, Effect, Harm, NEW, OLD, Role};
+use super::view::{self, View, keys};
+use super::witness::{Merged, Search, Turn, Ways};
+use super::words;
+use crate::limits;
 use crate::pattern::Patterns;
-use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema, Truth, Types};
-use crate::solve::{Fact, Hint, Solver, Step};
-use crate::{json, limits};
+use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema, Types};
+use crate::solve::Fact;
 
-const OLD: usize = 0;
-const NEW: usize = 1;
 /// The step of a path to the undeclared properties, as in test names.
-const UNDECLARED: &str = "{}";
+pub(super) const UNDECLARED: &str = "{}";
 
-/// The way from the arguments to the value being compared.
-enum Turn {
-    Part(Step),
-    /// The old and the new branch of a union.
-    Branch([NodeId; 2]),
-}
-
-struct Comparison<'a> {
-    schema: &'a Schema<'a>,
-    /// One for the whole tool, so that its limit on work holds however much has changed.
-    solver: Solver<'a>,
-    versions: [(&'a Loaded<'a>, NodeId); 2],
-    turns: Vec<Turn>,
+pub(super) struct Comparison<'a> {
+    pub(super) schema: &'a Schema<'a>,
+    pub(super) role: Role,
+    pub(super) search: Search<'a>,
     /// Each pair of subschemas is compared once, on the first path that leads to it.
     compared: HashSet<[Vec<NodeId>; 2]>,
-    changes: Vec<Change>,
+    pub(super) changes: Vec<Change>,
 }
 
-pub(super) fn schemas(old: &Loaded<'_>, new: &Loaded<'_>, patterns: &mut Patterns) -> Vec<Change> {
-    let mut schema = Schema::default();
-    let [Ok(old_root), Ok(new_root)] =
-        [old, new].map(|loaded| schema.add(loaded.schema.nodes[loaded.root].source, patterns))
-    else {
-        return Vec::new();
-    };
-    let versions = [(old, old_root), (new, new_root)];
+/// The value being compared, and what each version says about it.
+pub(super) struct Place<'p, 'a> {
+    pub(super) path: &'p str,
+    pub(super) nodes: [&'p [NodeId]; 2],
+    pub(super) views: [View<'a>; 2],
+    /// The subschemas that apply to it from outside the branches that were taken.
+    pub(super) context: [Vec<NodeId>; 2],
+}
+
+impl Place<'_, '_> {
+    pub(super) fn says(&self, what: &str) -> String {
+        if self.path.is_empty() { what.to_owned() } else { format!("`{}`: {what}", self.path) }
+    }
+
+    /// Every subschema that applies, which is the context of a branch that is taken here.
+    pub(super) fn applying(&self) -> [Vec<NodeId>; 2] {
+        [OLD, NEW].map(|version| {
+            let mut nodes = [&self.context[version][..], &self.views[version].gathered].concat();
+            nodes.sort_unstable();
+            nodes.dedup();
+            nodes
+        })
+    }
+}
+
+pub(super) fn schemas(
+    role: Role,
+    versions: [&Loaded<'_>; 2],
+    patterns: &mut Patterns,
+) -> Vec<Change> {
+    let Some(merged) = Merged::new(versions, patterns) else { return Vec::new() };
     let mut comparison = Comparison {
-        schema: &schema,
-        solver: Solver::new(&schema),
-        versions,
-        turns: Vec::new(),
+        schema: &merged.schema,
+        role,
+        search: Search::new(&merged, role),
         compared: HashSet::new(),
         changes: Vec::new(),
     };
-    comparison.values([&[old_root], &[new_root]], "");
+    comparison.values([&[merged.roots[OLD]], &[merged.roots[NEW]]], Default::default(), "");
     comparison.changes
 }
 
 impl<'a> Comparison<'a> {
-    fn values(&mut self, nodes: [&[NodeId]; 2], path: &str) {
-        if self.turns.len() > limits::VALUE_DEPTH
+    /// Compares the subschemas that lie one turn further in.
+    pub(super) fn enter(
+        &mut self,
+        turn: Turn<'a>,
+        nodes: [&[NodeId]; 2],
+        context: [Vec<NodeId>; 2],
+        path: &str,
+    ) {
+        self.search.turns.push(turn);
+        self.values(nodes, context, path);
+        self.search.turns.pop();
+    }
+
+    fn values(&mut self, nodes: [&[NodeId]; 2], context: [Vec<NodeId>; 2], path: &str) {
+        if self.search.turns.len() > limits::VALUE_DEPTH
             || !self.compared.insert(nodes.map(<[NodeId]>::to_vec))
         {
             return;
         }
         let views = nodes.map(|nodes| View::of(self.schema, nodes));
-        let at = if path.is_empty() { String::new() } else { format!("`{path}`: ") };
-        self.types(&views, &at);
-        self.rules(&views, &at);
-        self.notes(&views, &at);
-        self.branches(&views, nodes, path, &at);
-        for part in keys(views.each_ref().map(|view| view.parts.keys())) {
-            self.part(&views, nodes, part, path);
-        }
+        let place = Place { path, nodes, views, context };
+        self.types(&place);
+        self.rules(&place);
+        self.notes(&place);
+        self.branches(&place);
+        self.parts(&place);
+        // Last, so that a definition is reported where it always applies, if there is such a place.
+        self.conditions(&place);
     }
 
-    fn types(&mut self, views: &[View<'a>; 2], at: &str) {
-        let types = views.each_ref().map(|view| view.types);
+    fn types(&mut self, place: &Place<'_, 'a>) {
+        let types = place.views.each_ref().map(|view| view.types);
         if types[OLD] != types[NEW] {
             let [before, after] = types.map(|types| types.map(|types| types.names().join(" or ")));
             let outside =
                 types.map(|types| vec![vec![Fact::Is(types.unwrap_or(Types::ALL).complement())]]);
-            self.judge(format!("{at}{}", view::transition("type", before, after)), outside);
+            self.judge(place.says(&words::transition("type", before, after)), outside);
         }
     }
 
-    fn rules(&mut self, views: &[View<'a>; 2], at: &str) {
-        for key in keys(views.each_ref().map(|view| view.rules.keys())) {
-            let rules =
-                views.each_ref().map(|view| view.rules.get(key).map_or(&[][..], Vec::as_slice));
+    fn rules(&mut self, place: &Place<'_, 'a>) {
+        for key in keys(place.views.each_ref().map(|view| &view.rules)) {
+            let rules = place.views.each_ref().map(|view| view.rules_named(key));
+            if rules.iter().copied().flatten().any(|(id, _)| self.is_condition(*id)) {
+                continue;
+            }
             let breaking =
                 rules.map(|rules| rules.iter().map(|(id, _)| vec![Fact::Breaks(*id)]).collect());
             let operands =
                 rules.map(|rules| rules.iter().map(|(_, operand)| operand).collect::<Vec<_>>());
             if key == view::NEVER && operands[OLD].is_empty() != operands[NEW].is_empty() {
                 let what = if operands[OLD].is_empty() { "now refused" } else { "now allowed" };
-                let subject = at.strip_suffix(&format!("{UNDECLARED}`: ")).map_or_else(
-                    || format!("{at}every value is"),
-                    |object| match object.trim_matches(['`', '.']) {
-                        "" => "undeclared properties are".to_owned(),
-                        object => format!("`{object}`: undeclared properties are"),
-                    },
-                );
+                let subject = match place.path.strip_suffix(UNDECLARED) {
+                    None => place.says("every value is"),
+                    Some("") => "undeclared properties are".to_owned(),
+                    Some(object) => {
+                        format!("`{}`: undeclared properties are", object.trim_end_matches('.'))
+                    }
+                };
                 self.judge(format!("{subject} {what}"), breaking);
             } else if operands[OLD] != operands[NEW] {
-                self.judge(format!("{at}{}", describe(key, &operands)), breaking);
+                self.judge(place.says(&words::describe(key, &operands)), breaking);
             } else if rules[NEW].iter().any(|(id, _)| self.has_subschema(*id)) {
-                // The same text can refer to a definition that has changed.
-                let change =
-                    self.classify(format!("{at}a definition under {key} changed"), breaking);
-                self.changes.extend(Some(change).filter(|change| {
-                    change.effect != Effect::Changed || change.broken_call.is_some()
-                }));
+                self.judge_definition(place, key, breaking);
             }
         }
     }
 
     fn has_subschema(&self, id: RuleId) -> bool {
-        use Rule::{Contains, If, Names, Not, UnevaluatedItems, UnevaluatedMembers, When};
+        use Rule::{Contains, Names, Not, UnevaluatedItems, UnevaluatedMembers};
         matches!(
             self.schema.keyword(id).rule,
-            Names(_)
-                | When { .. }
-                | Contains { .. }
-                | Not(_)
-                | If { .. }
-                | UnevaluatedMembers(_)
-                | UnevaluatedItems(_)
+            Names(_) | Contains { .. } | Not(_) | UnevaluatedMembers(_) | UnevaluatedItems(_)
         )
     }
 
-    fn notes(&mut self, views: &[View<'a>; 2], at: &str) {
-        for key in keys(views.each_ref().map(|view| view.notes.keys())) {
+    fn notes(&mut self, place: &Place<'_, 'a>) {
+        for key in keys(place.views.each_ref().map(|view| &view.notes)) {
             let notes =
-                views.each_ref().map(|view| view.notes.get(key).cloned().unwrap_or_default());
+                place.views.each_ref().map(|view| view.notes.get(key).cloned().unwrap_or_default());
             if notes[OLD] == notes[NEW] {
                 continue;
             }
             self.changes.push(match view::WORDING.contains(key) {
-                true => Change::new(Effect::Wording, format!("{at}the {key}")),
-                false => Change::new(Effect::Changed, format!("{at}{}", describe(key, &notes))),
+                true => Change::new(Effect::Wording, place.says(&format!("the {key}"))),
+                false => Change::new(Effect::Changed, place.says(&words::describe(key, &notes)))
+                    .with_harm(self.harm_of_note(place, key, &notes)),
             });
         }
     }
 
-    fn branches(&mut self, views: &[View<'a>; 2], nodes: [&[NodeId]; 2], path: &str, at: &str) {
-        for label in keys(views.each_ref().map(|view| view.branches.keys())) {
+    /// Only some validators enforce `format` and `nullable`, so no value can prove the harm.
+    fn harm_of_note(&self, place: &Place<'_, 'a>, key: &str, notes: &[Vec<&Value>; 2]) -> Harm {
+        let (sent, expected) = (&notes[self.role.sender()], &notes[self.role.receiver()]);
+        let is_harmful = match key {
+            "format" => expected.iter().any(|format| !sent.contains(format)),
+            "nullable" => {
+                sent.contains(&&Value::Bool(true))
+                    && self.search.refuses(place.nodes[self.role.receiver()], &Value::Null)
+            }
+            _ => false,
+        };
+        let reason = match (key, self.role) {
+            _ if !is_harmful => return Harm::NoneFound,
+            ("format", Role::Call) => {
+                "a server that checks `format` may refuse what it took before"
+            }
+            ("format", Role::Result) => "a caller that relies on the old `format` may not read it",
+            (_, Role::Call) => "a caller that honours `nullable` may send null, which is refused",
+            (_, Role::Result) => "a server that honours `nullable` may now return null",
+        };
+        Harm::Possible(reason.to_owned())
+    }
+
+    fn branches(&mut self, place: &Place<'_, 'a>) {
+        let Place { path, nodes, views, .. } = place;
+        for label in keys(views.each_ref().map(|view| &view.branches)) {
             let branches = views.each_ref().map(|view| view.branches.get(label).copied());
             if let [Some(old), Some(new)] = branches {
-                self.turns.push(Turn::Branch([old, new]));
-                self.values([&[old], &[new]], &format!("{path}@{label}"));
-                self.turns.pop();
+                let turn = Turn::Given([old, new].map(Fact::Passes));
+                self.enter(turn, [&[old], &[new]], place.applying(), &format!("{path}@{label}"));
                 continue;
             }
             let refused_by = |version: usize| {
@@ -162,121 +202,45 @@ impl<'a> Comparison<'a> {
             };
             let [before, after] = branches.map(|branch| branch.map(|_| format!("`{label}`")));
             self.judge(
-                format!("{at}{}", view::transition("the branch", before, after)),
+                place.says(&words::transition("the branch", before, after)),
                 [OLD, NEW].map(refused_by),
             );
         }
     }
 
-    fn part(&mut self, views: &[View<'a>; 2], nodes: [&[NodeId]; 2], part: &Part<'a>, path: &str) {
-        let owner = usize::from(!views[OLD].parts.contains_key(part));
-        let new_key = |source: Option<&str>| {
-            let patterned = nodes[owner]
-                .iter()
-                .flat_map(|node| self.schema.in_place(*node, |_| true))
-                .filter_map(|node| self.schema.nodes[node].members());
-            let pattern = patterned
-                .flat_map(|members| &members.patterned)
-                .map(|(pattern, _)| &**pattern)
-                .find(|pattern| Some(&*pattern.source) == source);
-            let goal: Vec<_> = nodes[owner].iter().copied().map(Fact::Passes).collect();
-            self.solver.new_key(&goal, pattern).map(|key| Step::key(&key))
-        };
-        let (Ok(step), label) = (match part {
-            Part::Property(name) => (Ok(Step::key(name)), format!(".{}", name::word(name))),
-            Part::Patterned(source) => (new_key(Some(source)), format!(".{{{source}}}")),
-            Part::OtherProperties => (new_key(None), format!(".{UNDECLARED}")),
-            Part::Item(index) => (Ok(Step::Index(*index)), format!("[{index}]")),
-            Part::OtherItems => (Ok(views[owner].other_item()), "[]".to_owned()),
-        }) else {
-            return;
-        };
-        let path = format!("{path}{label}").trim_start_matches('.').to_owned();
-        let inner = views.each_ref().map(|view| view.nodes_for(part));
-        self.turns.push(Turn::Part(step));
-        if !matches!(part, Part::Property(_))
-            || views.iter().all(|view| view.parts.contains_key(part))
-        {
-            self.values(inner, &path);
-        } else {
-            // Callers have no reason to send a name that was not declared, so declaring it breaks none
-            // of them, unless the old schema said what such properties hold.
-            let was_meant = owner == OLD
-                || inner[OLD].iter().any(|node| !self.schema.nodes[*node].keywords.is_empty());
-            let ways = inner[NEW]
-                .iter()
-                .filter(|_| was_meant)
-                .map(|node| vec![Fact::Fails(*node)])
-                .collect();
-            let effect = if owner == OLD { Effect::Removed } else { Effect::Added };
-            self.changes.push(Change {
-                effect,
-                what: format!("the property `{path}`"),
-                broken_call: self.call_only_for(OLD, ways),
-            });
-        }
-        self.turns.pop();
-    }
-
-    fn judge(&mut self, what: String, refused_by: [Vec<Vec<Fact<'a>>>; 2]) {
+    fn judge(&mut self, what: String, refused_by: [Ways<'a>; 2]) {
         let change = self.classify(what, refused_by);
         self.changes.push(change);
     }
 
+    /// The same text can refer to a definition that has changed. Only a value can show that it has.
+    pub(super) fn judge_definition(
+        &mut self,
+        place: &Place<'_, 'a>,
+        key: &str,
+        refused_by: [Ways<'a>; 2],
+    ) {
+        let what = place.says(&format!("a definition under {key} changed"));
+        let change = self.classify(what, refused_by);
+        if change.effect != Effect::Changed || change.harm.is_breaking() {
+            self.changes.push(change);
+        }
+    }
+
     /// Each version comes with the ways in which the value could fail it.
-    fn classify(
+    pub(super) fn classify(
         &self,
         what: String,
-        [refused_by_old, refused_by_new]: [Vec<Vec<Fact<'a>>>; 2],
+        [refused_by_old, refused_by_new]: [Ways<'a>; 2],
     ) -> Change {
-        let broken_call = self.call_only_for(OLD, refused_by_new);
-        let effect = match (&broken_call, self.call_only_for(NEW, refused_by_old)) {
-            (Some(_), None) => Effect::Tightened,
-            (None, Some(_)) => Effect::Loosened,
+        let lost = self.search.only_for(OLD, refused_by_new);
+        let gained = self.search.only_for(NEW, refused_by_old);
+        let effect = match (&lost, &gained) {
+            (Ok(_), Err(_)) => Effect::Tightened,
+            (Err(_), Ok(_)) => Effect::Loosened,
             _ => Effect::Changed,
         };
-        Change { effect, what, broken_call }
+        let witness = if self.role.sender() == OLD { lost } else { gained };
+        Change { effect, what, harm: self.search.harm(witness) }
     }
-
-    /// A call that `version` takes and the other refuses, whose value here is as one of `ways` says.
-    fn call_only_for(&self, version: usize, ways: Vec<Vec<Fact<'a>>>) -> Option<String> {
-        let ((taker, root), (refuser, _)) = (self.versions[version], self.versions[1 - version]);
-        self.solver.budget.top_up();
-        ways.into_iter().find_map(|mut goal| {
-            for turn in self.turns.iter().rev() {
-                match turn {
-                    Turn::Part(step) => goal = vec![Fact::Child(step.clone(), goal)],
-                    Turn::Branch(branches) => goal.push(Fact::Passes(branches[version])),
-                }
-            }
-            goal.extend([Fact::Passes(root), Fact::Is(Types::OBJECT)]);
-            let call = self.solver.solve(&goal, Hint::default()).ok()?;
-            (taker.allows(&call) == Truth::Yes && refuser.allows(&call) == Truth::No)
-                .then(|| json::compact(&call))
-        })
-    }
-}
-
-fn keys<'k, K: Ord>(both: [impl Iterator<Item = &'k K>; 2]) -> BTreeSet<&'k K> {
-    both.into_iter().flatten().collect()
-}
-
-fn describe(key: &str, operands: &[Vec<&Value>; 2]) -> String {
-    let list =
-        |values: Vec<&Value>| values.into_iter().map(view::shown).collect::<Vec<_>>().join(", ");
-    if let ("enum", [Value::Array(old)], [Value::Array(new)]) =
-        (key, &operands[OLD][..], &operands[NEW][..])
-    {
-        let only = |verb, one: &[Value], other: &[Value]| {
-            let members: Value =
-                one.iter().filter(|member| !other.contains(member)).cloned().collect();
-            members.get(0).map(|_| format!("{verb} {}", view::shown(&members)))
-        };
-        let parts: Vec<_> =
-            [only("lost", old, new), only("gained", new, old)].into_iter().flatten().collect();
-        return format!("enum {}", parts.join(" and "));
-    }
-    let [before, after] =
-        operands.clone().map(|operands| (!operands.is_empty()).then(|| list(operands)));
-    view::transition(key, before, after)
 }

@@ -1,14 +1,14 @@
 //! What a schema says about one value, gathered through `$ref`, `allOf` and "or null",
 //! so that moving a rule between those is no change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use crate::cases::name;
+use crate::json;
 use crate::schema::{NodeId, Rule, RuleId, Schema, Types};
 use crate::solve::Step;
-use crate::{json, text};
 
 pub(super) const WORDING: [&str; 3] = ["description", "title", "$comment"];
 /// The key of the rule of the schema `false`.
@@ -28,6 +28,8 @@ pub(super) enum Part<'s> {
 
 #[derive(Default)]
 pub(super) struct View<'s> {
+    /// The subschemas that it was gathered from.
+    pub(super) gathered: Vec<NodeId>,
     pub(super) types: Option<Types>,
     /// Each rule by its name, with its operand.
     pub(super) rules: BTreeMap<String, Vec<(RuleId, Value)>>,
@@ -47,6 +49,7 @@ impl<'s> View<'s> {
 
     /// Returns the types that the node declares.
     fn gather(&mut self, schema: &Schema<'s>, id: NodeId) -> Types {
+        self.gathered.push(id);
         let source = schema.nodes[id].source;
         for key in WORDING.into_iter().chain(ANNOTATIONS) {
             source.get(key).inspect(|note| self.notes.entry(key).or_default().push(note));
@@ -102,6 +105,10 @@ impl<'s> View<'s> {
                         .map(|key| Some((key, without_wording(source.get(key)?))));
                     ("the condition".to_owned(), parts.into_iter().flatten().collect())
                 }
+                Rule::When { trigger, then } => {
+                    let then = without_wording(schema.nodes[*then].source);
+                    (keyword.name.to_owned(), [(*trigger, then)].into_iter().collect())
+                }
                 _ => (keyword.name.to_owned(), without_wording(&source[keyword.name])),
             };
             self.rules.entry(key).or_default().push((rule, operand));
@@ -129,6 +136,10 @@ impl<'s> View<'s> {
             schema.conjuncts(*branch).fold(Types::ALL, |types, node| types.and(node.types()))
         };
         others.iter().map(declared).fold(null, Types::or)
+    }
+
+    pub(super) fn rules_named(&self, key: &str) -> &[(RuleId, Value)] {
+        self.rules.get(key).map_or(&[], Vec::as_slice)
     }
 
     /// The subschemas for `part`. One that is not singled out falls under those for "the others".
@@ -161,19 +172,7 @@ pub(super) fn without_wording(value: &Value) -> Value {
     }
 }
 
-pub(super) fn shown(value: &Value) -> String {
-    if value.is_null() { String::new() } else { text::excerpt(&json::compact(value), 120) }
-}
-
-/// "maximum changed from 9 to 5", "maximum 5 was added", "maximum 9 was removed".
-pub(super) fn transition(subject: &str, before: Option<String>, after: Option<String>) -> String {
-    let with = |operand: String| format!("{subject} {operand}").trim_end().to_owned();
-    let or_null = |operand: String| if operand.is_empty() { "null".to_owned() } else { operand };
-    match (before, after) {
-        (Some(before), Some(after)) => {
-            format!("{subject} changed from {} to {}", or_null(before), or_null(after))
-        }
-        (Some(before), None) => format!("{} was removed", with(before)),
-        (None, after) => format!("{} was added", with(after.unwrap_or_default())),
-    }
+/// The keys that either version has.
+pub(super) fn keys<K: Ord, V>(both: [&BTreeMap<K, V>; 2]) -> BTreeSet<&K> {
+    both.into_iter().flat_map(BTreeMap::keys).collect()
 }

@@ -1,0 +1,69 @@
+//! One line of the report, and what it means for callers.
+
+/// The two versions, as indices of the pairs that a comparison works on.
+pub(super) const OLD: usize = 0;
+pub(super) const NEW: usize = 1;
+
+/// What a schema describes, which decides the direction in which a change does harm.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    Call,
+    Result,
+}
+
+impl Role {
+    /// The version that values are made to. An old caller sends calls, and a new server sends results.
+    pub(super) fn sender(self) -> usize {
+        match self {
+            Self::Call => OLD,
+            Self::Result => NEW,
+        }
+    }
+
+    /// The version that values are held to.
+    pub(super) fn receiver(self) -> usize {
+        1 - self.sender()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effect {
+    Removed,
+    Tightened,
+    Changed,
+    Loosened,
+    Added,
+    Wording,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Harm {
+    NoneFound,
+    /// No value proves it, for this reason.
+    Possible(String),
+    /// With a witness: a value that the sender's schema allows and the receiver's refuses.
+    Breaking(Role, String),
+}
+
+impl Harm {
+    pub(super) fn is_breaking(&self) -> bool {
+        matches!(self, Self::Breaking(..))
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Change {
+    pub(super) effect: Effect,
+    pub(super) what: String,
+    pub(super) harm: Harm,
+}
+
+impl Change {
+    pub(super) fn new(effect: Effect, what: impl Into<String>) -> Self {
+        Self { effect, what: what.into(), harm: Harm::NoneFound }
+    }
+
+    pub(super) fn with_harm(self, harm: Harm) -> Self {
+        Self { harm, ..self }
+    }
+}
