@@ -65,7 +65,7 @@ pub mod internal {
     };
     pub use crate::json::{compact, pointer, pretty, sorted, write_string};
     #[cfg(feature = "cli")]
-    pub use crate::lint::{Finding, lint};
+    pub use crate::lint::{Finding, LintReport, lint};
     pub use crate::plan::EDITION;
     pub use crate::plan::table::{Table, ToolRows, encode_row};
     pub use crate::schema::SchemaError;

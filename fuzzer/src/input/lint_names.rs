@@ -4,7 +4,7 @@ use crate::{Error, text};
 
 macro_rules! lints {
     ($($variant:ident $name:literal $fix:literal,)*) => {
-        /// The errors, then the warnings.
+        /// The errors, then the warnings, then the rules of single clients.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
         pub(crate) enum Lint {
             $($variant,)*
@@ -31,6 +31,23 @@ lints! {
     Nullable "nullable" "add \"null\" to `type` instead, as in `\"type\": [\"string\", \"null\"]`",
     ArrayWithoutItems "array-without-items" "add `items`, even if only `{}`",
     RootCombinator "root-combinator" "move it into a property, or merge its branches into one object",
+    ToolNameCharacters "tool-name-characters" "use only letters, digits, `_` and `-`",
+    ToolNameLength "tool-name-length" "keep well below the limit, since clients put the server's name in front",
+    EmptyDescription "empty-description" "say what the tool does",
+    PropertyName "property-name"
+        "use 1 to 64 letters, digits, `_`, `-` and `.`, and translate the name inside the server",
+    RootWithoutProperties "root-without-properties" "add `properties`, even if only `{}`",
+    ItemsList "items-list" "give `items` one schema for all positions, and fix the length with `minItems` and `maxItems`",
+    TupleWithoutItems "tuple-without-items" "add `items` with a schema that every position passes, or use an object",
+    PatternLookAround "pattern-look-around"
+        "write the pattern without it, or check that part in the server; Zod 4's `.email()` has one",
+    NonStringEnumMember "non-string-enum-member"
+        "make the members strings, or drop the enum and name the values in the description",
+    NullEnumMember "null-enum-member" "remove null from the enum and its `type`, and let callers leave the property out",
+    EmptyEnumMember "empty-enum-member" "give the member a name, or let callers leave the property out",
+    EnumWithoutType "enum-without-type" "add `\"type\": \"string\"` beside the enum",
+    OutputDialect "output-dialect" "write the output schema in 2020-12, and declare that or remove `$schema`",
+    ClosedOutputTuple "closed-output-tuple" "close the tuple with `maxItems`, and give `items` a schema that every position passes",
     // Only a run finds these, and the harness has their words.
     ErrorWithoutFlag "error-without-flag" "",
     UnrepeatableBreakdown "unrepeatable-breakdown" "",
@@ -63,5 +80,11 @@ impl Lint {
     #[cfg(feature = "cli")]
     pub(crate) fn is_error(self) -> bool {
         self < Self::UndeclaredRequired
+    }
+
+    /// Whether it is reported only for a client that was asked for.
+    #[cfg(feature = "cli")]
+    pub(crate) fn needs_client(self) -> bool {
+        (Self::ToolNameCharacters..Self::ErrorWithoutFlag).contains(&self)
     }
 }

@@ -1,5 +1,6 @@
 //! What users hand in: the tool list and the settings.
 
+pub(crate) mod client_names;
 mod fields;
 pub(crate) mod files;
 pub(crate) mod lint_names;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use regex_automata::meta::Regex;
 use serde_json::Value;
 
+use super::client_names::Client;
 use super::fields::{TOP_KEYS, expect, flag, regex, strings, table, unknown_key};
 use super::lint_names::Lint;
 use super::state::{State, TOOL_KEYS, read_scratch};
@@ -19,6 +20,8 @@ const LONGEST_TIMEOUT: f64 = 86_400.0;
 pub struct Settings {
     skipped: Vec<Kind>,
     included: Vec<Kind>,
+    /// The clients whose rules are lint errors.
+    pub(crate) clients: Vec<Client>,
     #[doc(hidden)]
     pub run: RunSettings,
 }
@@ -113,6 +116,13 @@ impl Settings {
         Ok(())
     }
 
+    /// Makes lint errors of the rules of the client with this name, or of every one for `"all"`.
+    #[doc(hidden)]
+    pub fn add_client(&mut self, client: &str) -> Result<(), Error> {
+        self.clients.extend(Client::named(client)?);
+        Ok(())
+    }
+
     pub(crate) fn plans(&self, kind: Kind) -> bool {
         !self.skipped.contains(&kind) && (!kind.is_opt_in() || self.included.contains(&kind))
     }
@@ -149,17 +159,29 @@ impl Settings {
                 }
             }
             "lint" => {
-                for (name, lints) in table(key, value)? {
-                    if name != "allow" {
-                        return Err(unknown_key("[lint]", name, &["allow"]));
-                    }
-                    let lints = strings("lint.allow", lints)?.into_iter().map(Lint::named);
-                    self.run.allowed =
-                        lints.map(|lint| lint.map(Lint::name)).collect::<Result<_, _>>()?;
+                for (name, entry) in table(key, value)? {
+                    self.set_lint(name, entry)?;
                 }
             }
             _ if self.run.state.own.set(key, value)? => {}
             _ => return Err(Error::new(text::unknown("key", key, TOP_KEYS))),
+        }
+        Ok(())
+    }
+
+    fn set_lint(&mut self, key: &str, value: &Value) -> Result<(), Error> {
+        match key {
+            "allow" => {
+                let lints = strings("lint.allow", value)?.into_iter().map(Lint::named);
+                self.run.allowed =
+                    lints.map(|lint| lint.map(Lint::name)).collect::<Result<_, _>>()?;
+            }
+            "clients" => {
+                for client in strings("lint.clients", value)? {
+                    self.add_client(client)?;
+                }
+            }
+            _ => return Err(unknown_key("[lint]", key, &["allow", "clients"])),
         }
         Ok(())
     }

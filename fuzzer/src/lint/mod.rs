@@ -1,78 +1,69 @@
 //! Mistakes in a tool list that can be seen without a server.
 
+mod client_checks;
+mod clients;
+mod report;
 mod rules;
 
-use std::fmt;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use self::client_checks::{Spot, Tool};
+pub use self::report::{Finding, LintReport};
+use crate::input::client_names::Client;
 use crate::input::lint_names::Lint;
 use crate::pattern::Patterns;
 use crate::schema::{Loaded, SchemaErrorKind};
-use crate::{Settings, Tools, text};
+use crate::{Settings, Tools, json, text};
 
 const LONGEST_TOOL_NAME: usize = 128;
 
-/// One mistake. It displays with its name, its place and its fix.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Finding {
-    tool: String,
-    lint: Lint,
-    place: String,
-    message: String,
-}
-
-impl Finding {
-    /// Whether it is an error rather than a warning.
-    pub fn is_error(&self) -> bool {
-        self.lint.is_error()
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let severity = if self.is_error() { "error" } else { "warning" };
-        let [tool, place, message] =
-            [&self.tool, &self.place, &self.message].map(|part| text::printable(part));
-        writeln!(formatter, "{severity}[{}]: {message}", self.lint.name())?;
-        writeln!(formatter, "   at: {tool} {place}")?;
-        writeln!(formatter, "  fix: {}", self.lint.fix())
-    }
-}
-
-/// The findings that the settings do not allow, by tool.
-pub fn lint(tools: &Tools, settings: &Settings) -> Vec<Finding> {
-    crate::with_deep_stack(|| {
+/// Applies the lints that the settings do not allow, and the rules of the clients that they name.
+pub fn lint(tools: &Tools, settings: &Settings) -> LintReport {
+    let mut findings = crate::with_deep_stack(|| {
         let mut patterns = Patterns::default();
-        let mut findings = Vec::new();
-        for (name, definition) in &tools.definitions {
-            let mut report = |lint, place, message| {
-                findings.push(Finding { tool: name.clone(), lint, place, message })
-            };
-            lint_tool(name, definition, &mut patterns, &mut report);
-        }
-        findings.retain(|finding| !settings.run.allowed.contains(&finding.lint.name()));
-        findings.sort();
-        findings.dedup();
-        findings
-    })
+        let definitions = tools.definitions.iter();
+        let lint_one =
+            |(name, definition): (&String, _)| lint_tool(name, definition, &mut patterns);
+        definitions.flat_map(lint_one).collect::<Vec<_>>()
+    });
+    findings.retain(|finding| !settings.run.allowed.contains(&finding.lint.name()));
+    findings.sort();
+    findings.dedup();
+    let refused_tools =
+        if settings.clients.is_empty() { count_refused_tools(&findings) } else { Vec::new() };
+    for finding in &mut findings {
+        finding.refused_by.retain(|(client, _)| settings.clients.contains(client));
+    }
+    findings.retain(|finding| finding.is_error() || !finding.lint.needs_client());
+    LintReport { findings, refused_tools }
 }
 
-fn lint_tool(
-    name: &str,
-    definition: &Value,
-    patterns: &mut Patterns,
-    report: &mut impl FnMut(Lint, String, String),
-) {
+fn count_refused_tools(findings: &[Finding]) -> Vec<(Client, usize)> {
+    let count = |client| {
+        let refuses = |finding: &&Finding| finding.refused_by.iter().any(|(by, _)| *by == client);
+        let tools: BTreeSet<_> = findings.iter().filter(refuses).map(|found| &found.tool).collect();
+        (client, tools.len())
+    };
+    Client::ALL.into_iter().map(count).filter(|(_, tools)| *tools > 0).collect()
+}
+
+/// Every finding, for every client.
+fn lint_tool(name: &str, definition: &Value, patterns: &mut Patterns) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut report = |lint, place, message| {
+        findings.push(Finding { tool: name.into(), lint, place, message, refused_by: Vec::new() })
+    };
     let is_advised = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
     if !(1..=LONGEST_TOOL_NAME).contains(&name.len()) || !name.bytes().all(is_advised) {
         report(Lint::ToolName, "/name".into(), "some clients refuse this tool name".into());
     }
-    if let Some(Err(error)) = definition
+    let output = definition
         .get("outputSchema")
         .filter(|schema| !schema.is_null())
-        .map(|schema| Loaded::new(schema, patterns))
-    {
+        .map(|schema| Loaded::new(schema, patterns));
+    if let Some(Err(error)) = &output {
         report(
             Lint::InvalidSchema,
             "/outputSchema".into(),
@@ -80,15 +71,39 @@ fn lint_tool(
         );
     }
     let mut report = |lint, pointer: &str, message| report(lint, format!("#{pointer}"), message);
-    match Loaded::new(&definition["inputSchema"], patterns) {
-        Ok(loaded) => rules::check(&loaded, &mut report),
+    let input = Loaded::new(&definition["inputSchema"], patterns);
+    match &input {
+        Ok(loaded) => rules::check(loaded, &mut report),
         Err(error) => {
             let lint = match error.kind {
                 SchemaErrorKind::DanglingRef => Lint::DanglingRef,
                 SchemaErrorKind::RemoteRef => Lint::RemoteRef,
                 SchemaErrorKind::Invalid | SchemaErrorKind::PastLimit => Lint::InvalidSchema,
             };
-            report(lint, &error.pointer, error.message);
+            report(lint, &error.pointer, error.message.clone());
         }
     }
+    let (input, output) = (input.ok(), output.and_then(Result::ok));
+    let tool = Tool { name, definition, input: input.as_ref(), output: output.as_ref() };
+    apply_client_rules(&tool, &mut findings);
+    findings
+}
+
+fn apply_client_rules(tool: &Tool<'_>, findings: &mut Vec<Finding>) {
+    for rule in clients::RULES {
+        let Some(check) = rule.check else {
+            for finding in findings.iter_mut().filter(|finding| finding.lint == rule.lint) {
+                finding.refused_by.extend(rule.refused_by);
+            }
+            continue;
+        };
+        for Spot { place, message } in check(tool) {
+            let (tool, refused_by) = (tool.name.into(), rule.refused_by.to_vec());
+            findings.push(Finding { tool, lint: rule.lint, place, message, refused_by });
+        }
+    }
+}
+
+fn shown(value: &Value) -> String {
+    text::excerpt(&json::compact(value), 60)
 }

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::Lint;
+use super::{Lint, shown};
 use crate::budget::NoValue;
 use crate::cases::known;
 use crate::schema::{Loaded, Measure, Node, NodeId, Rule, Schema, Side, Types};
 use crate::solve::{Fact, Hint, Solver};
-use crate::{format, json, text};
+use crate::{format, json};
 
 struct Linter<'a, R> {
     schema: &'a Schema<'a>,
@@ -184,8 +184,4 @@ impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
             (self.report)(Lint::Nullable, &json::pointer(&node.pointer, "nullable"), message);
         }
     }
-}
-
-fn shown(value: &Value) -> String {
-    text::excerpt(&json::compact(value), 60)
 }

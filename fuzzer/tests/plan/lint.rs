@@ -5,12 +5,13 @@ use serde_json::{Value, json};
 use crate::{tools, with_x};
 
 /// Each finding as its heading and its place, such as `error[unsatisfiable] #/properties/x`.
-fn findings(tools: &Tools, settings: &str) -> Vec<String> {
+pub(crate) fn findings(tools: &Tools, settings: &str) -> Vec<String> {
     let brief = |text: String| {
         let place = text.lines().nth(1).unwrap().rsplit(' ').next().unwrap();
         format!("{} {place}", text.split(':').next().unwrap())
     };
     lint(tools, &Settings::parse(settings).unwrap())
+        .findings
         .iter()
         .map(|finding| brief(finding.to_string()))
         .collect()

@@ -8,6 +8,8 @@ mod kinds;
 mod limits;
 #[cfg(feature = "cli")]
 mod lint;
+#[cfg(feature = "cli")]
+mod lint_clients;
 mod properties;
 mod random;
 mod reported_faults;

@@ -32,7 +32,7 @@ pub fn main() -> ExitCode {
         Some(Command::Learn(args)) => run::learn(&args),
         Some(Command::Run(args)) => run::run(args),
         Some(Command::Diff { old, new }) => review::diff(&old, &new),
-        Some(Command::Lint { tools }) => review::lint(&tools),
+        Some(Command::Lint { tools, client }) => review::lint(&tools, &client),
         Some(Command::Init(args)) => init::init(&args),
     };
     exit.unwrap_or_else(|error| {

@@ -12,22 +12,13 @@ pub(crate) fn diff(old: &Path, new: &Path) -> Exit {
     exit_with(diff.is_breaking())
 }
 
-pub(crate) fn lint(path: &Path) -> Exit {
-    let findings = internal::lint(&input::tools(path)?, &input::settings(path)?);
-    let errors = findings.iter().filter(|finding| finding.is_error()).count();
-    print(|out| {
-        findings.iter().try_for_each(|finding| writeln!(out, "{finding}"))?;
-        let hint = if findings.is_empty() {
-            ""
-        } else {
-            " (to switch a lint off, list it in `allow` under [lint] in verdict.toml)"
-        };
-        writeln!(
-            out,
-            "{}, {}{hint}",
-            internal::count(errors, "error"),
-            internal::count(findings.len() - errors, "warning")
-        )
-    })?;
-    exit_with(errors > 0)
+pub(crate) fn lint(path: &Path, clients: &[String]) -> Exit {
+    let tools = input::tools(path)?;
+    let mut settings = input::settings(path)?;
+    for client in clients {
+        settings.add_client(client)?;
+    }
+    let report = internal::lint(&tools, &settings);
+    print(|out| write!(out, "{report}"))?;
+    exit_with(report.errors() > 0)
 }
