@@ -13,7 +13,7 @@ use crate::schema::{Measure, Rule, Schema};
 use crate::{json, limits};
 
 /// Sizes up to this one stand for themselves.
-const EXACT: usize = limits::CONTAINER_SIZE - 100;
+const EXACT: usize = limits::ARRAY_ITEMS - 100;
 /// Each bound needs a size below it, its own, and one above it.
 const SPACING: usize = 3;
 
@@ -36,7 +36,7 @@ impl Scale {
             }
         }
         let bounds = Vec::from_iter(large.iter().map(|limit| size(limit)).collect::<BTreeSet<_>>());
-        if bounds.last().is_none_or(|largest| *largest <= limits::CONTAINER_SIZE) {
+        if bounds.last().is_none_or(|largest| *largest <= limits::ARRAY_ITEMS) {
             return Self { bounds: Vec::new() };
         }
         for limit in large {
