@@ -20,6 +20,21 @@
 //! assert_eq!(case.expected, Verdict::Reject);
 //! # Ok::<(), mcp_verdict_fuzzer::Error>(())
 //! ```
+//!
+//! [`lint`] finds the mistakes in one tool list, and [`Diff`] judges the changes between two. Both display as
+//! the command line shows them.
+//!
+//! ```
+//! use mcp_verdict_fuzzer::{Diff, Settings, Tools, lint};
+//!
+//! let old = Tools::parse(r#"[{"name": "ping", "inputSchema": {"type": "object"}}]"#)?;
+//! let new = Tools::parse(r#"[{"name": "ping", "inputSchema": {"type": "object", "required": ["to"]}}]"#)?;
+//! assert!(Diff::new(&old, &new).is_breaking());
+//!
+//! let report = lint(&old, &Settings::parse("lint.clients = ['openai']")?);
+//! assert_eq!(report.findings[0].name(), "root-without-properties");
+//! # Ok::<(), mcp_verdict_fuzzer::Error>(())
+//! ```
 
 mod budget;
 mod cases;
@@ -31,7 +46,6 @@ mod input;
 mod json;
 mod kind;
 mod limits;
-#[cfg(feature = "cli")]
 mod lint;
 mod number;
 mod pattern;
@@ -42,17 +56,19 @@ mod text;
 mod validator;
 
 use self::cases::Planner;
+pub use self::diff::Diff;
 pub use self::error::Error;
 pub use self::input::settings::Settings;
 pub use self::input::tools::Tools;
 pub use self::kind::{Kind, Verdict};
+pub use self::lint::{Finding, LintReport, lint};
 pub use self::plan::{Binding, Case, Plan, ToolPlan, Untested};
 
 /// What the other crates of this project share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cases::name::tool_prefix;
-    pub use crate::diff::{Diff, drifted_tools};
+    pub use crate::diff::drifted_tools;
     pub use crate::headers::{InvalidHeader, invalid_header};
     pub use crate::input::files::{
         fingerprint, learned_path, plan, read_if_present, read_limited, read_settings, read_tools,
@@ -64,8 +80,6 @@ pub mod internal {
         UNIQUE, stays_inside, strings_in,
     };
     pub use crate::json::{compact, pointer, pretty, sorted, write_string};
-    #[cfg(feature = "cli")]
-    pub use crate::lint::{Finding, LintReport, lint};
     pub use crate::plan::EDITION;
     pub use crate::plan::table::{Table, ToolRows, encode_row};
     pub use crate::schema::SchemaError;

@@ -63,6 +63,8 @@ pub(crate) enum Cause {
     UnusableTools(Vec<Error>),
     Snapshot(Box<SnapshotError>),
     Settings(Error),
+    /// With the number of errors, and the report of `lint`.
+    Lint(usize, String),
     /// With the pattern, under which every test passes.
     StaleKnownFailure(String),
     /// With the patterns, which cover no test.
@@ -176,6 +178,7 @@ impl Cause {
             | Self::UnusableTools(_)
             | Self::Snapshot(_)
             | Self::Settings(_)
+            | Self::Lint(..)
             | Self::StaleKnownFailure(_)
             | Self::UnusedKnownFailures(_) => Status::Failed,
             Self::NotTheTool

@@ -31,6 +31,9 @@ lints! {
     Nullable "nullable" "add \"null\" to `type` instead, as in `\"type\": [\"string\", \"null\"]`",
     ArrayWithoutItems "array-without-items" "add `items`, even if only `{}`",
     RootCombinator "root-combinator" "move it into a property, or merge its branches into one object",
+    ForeignPattern "foreign-pattern" "write it as ECMA-262 does, such as `[A-Za-z0-9]` for `[[:alnum:]]` and `\\p{L}` for `\\pL`",
+    AssumedDialect "assumed-dialect" "write `prefixItems`, or name draft-07 in `$schema`",
+    UnknownDialect "unknown-dialect" "name 2020-12, 2019-09, draft-07, draft-06 or draft-04, or remove `$schema`",
     ToolNameCharacters "tool-name-characters" "use only letters, digits, `_` and `-`",
     ToolNameLength "tool-name-length" "keep well below the limit, since clients put the server's name in front",
     EmptyDescription "empty-description" "say what the tool does",
@@ -72,18 +75,15 @@ impl Lint {
         CATALOG[self as usize].1
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn fix(self) -> &'static str {
         CATALOG[self as usize].2
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn is_error(self) -> bool {
         self < Self::UndeclaredRequired
     }
 
     /// Whether it is reported only for a client that was asked for.
-    #[cfg(feature = "cli")]
     pub(crate) fn needs_client(self) -> bool {
         (Self::ToolNameCharacters..Self::ErrorWithoutFlag).contains(&self)
     }

@@ -20,8 +20,6 @@ const LONGEST_TIMEOUT: f64 = 86_400.0;
 pub struct Settings {
     skipped: Vec<Kind>,
     included: Vec<Kind>,
-    /// The clients whose rules are lint errors.
-    pub(crate) clients: Vec<Client>,
     #[doc(hidden)]
     pub run: RunSettings,
 }
@@ -41,6 +39,10 @@ pub struct RunSettings {
     pub require_success: bool,
     /// The lints and warnings that are switched off.
     pub allowed: Vec<&'static str>,
+    /// The clients whose rules are errors.
+    pub(crate) clients: Vec<Client>,
+    /// Whether there is a test for the lints.
+    pub has_lint_test: bool,
     /// Errors that mean "arguments refused".
     pub rejections: Vec<Regex>,
     /// Errors that mean "arguments accepted, then it failed".
@@ -62,6 +64,8 @@ impl Default for RunSettings {
             strict: false,
             require_success: false,
             allowed: Vec::new(),
+            clients: Vec::new(),
+            has_lint_test: false,
             rejections: Vec::new(),
             business_errors: Vec::new(),
             tools: BTreeMap::new(),
@@ -119,7 +123,7 @@ impl Settings {
     /// Makes lint errors of the rules of the client with this name, or of every one for `"all"`.
     #[doc(hidden)]
     pub fn add_client(&mut self, client: &str) -> Result<(), Error> {
-        self.clients.extend(Client::named(client)?);
+        self.run.clients.extend(Client::named(client)?);
         Ok(())
     }
 
@@ -176,12 +180,13 @@ impl Settings {
                 self.run.allowed =
                     lints.map(|lint| lint.map(Lint::name)).collect::<Result<_, _>>()?;
             }
+            "test" => self.run.has_lint_test = flag("lint.test", value)?,
             "clients" => {
                 for client in strings("lint.clients", value)? {
                     self.add_client(client)?;
                 }
             }
-            _ => return Err(unknown_key("[lint]", key, &["allow", "clients"])),
+            _ => return Err(unknown_key("[lint]", key, &["allow", "clients", "test"])),
         }
         Ok(())
     }

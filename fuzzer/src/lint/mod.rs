@@ -32,9 +32,9 @@ pub fn lint(tools: &Tools, settings: &Settings) -> LintReport {
     findings.sort();
     findings.dedup();
     let refused_tools =
-        if settings.clients.is_empty() { count_refused_tools(&findings) } else { Vec::new() };
+        if settings.run.clients.is_empty() { count_refused_tools(&findings) } else { Vec::new() };
     for finding in &mut findings {
-        finding.refused_by.retain(|(client, _)| settings.clients.contains(client));
+        finding.refused_by.retain(|(client, _)| settings.run.clients.contains(client));
     }
     findings.retain(|finding| finding.is_error() || !finding.lint.needs_client());
     LintReport { findings, refused_tools }

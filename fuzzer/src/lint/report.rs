@@ -9,6 +9,7 @@ use crate::text;
 
 /// The findings for a tool list. It displays as the output of `mcp-verdict lint`.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct LintReport {
     /// By tool, less those that the settings allow.
     pub findings: Vec<Finding>,
@@ -58,6 +59,16 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The name of the lint, as `lint.allow` takes it.
+    pub fn name(&self) -> &'static str {
+        self.lint.name()
+    }
+
+    /// The name of the tool.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
     /// Whether it is an error rather than a warning.
     pub fn is_error(&self) -> bool {
         self.lint.is_error() || !self.refused_by.is_empty()

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Lint, shown};
 use crate::budget::NoValue;
 use crate::cases::known;
-use crate::schema::{Loaded, Measure, Node, NodeId, Rule, Schema, Side, Types};
+use crate::schema::{Dialect, Loaded, Measure, Node, NodeId, Rule, Schema, Side, Types};
 use crate::solve::{Fact, Hint, Solver};
 use crate::{format, json};
 
@@ -31,6 +31,7 @@ pub(super) fn check(loaded: &Loaded<'_>, report: &mut impl FnMut(Lint, &str, Str
         }
     }
     linter.root(loaded.root);
+    linter.readings(loaded.root);
     linter.unsatisfiable(&values);
     for header in crate::headers::invalid_headers(loaded) {
         (linter.report)(Lint::InvalidHeader, &header.pointer, header.message);
@@ -55,6 +56,45 @@ impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
         {
             let message = format!("several model APIs refuse a tool with `{name}` at its root");
             (self.report)(Lint::RootCombinator, &json::pointer("", name), message);
+        }
+    }
+
+    /// Where the schema is read otherwise than its letter says, as validators may not.
+    fn readings(&mut self, root: NodeId) {
+        if Dialect::assumed(self.schema.nodes[root].source) == Dialect::Draft7 {
+            let message = "`items` is an array, which MCP's default dialect refuses, so the schema is read as draft-07";
+            (self.report)(Lint::AssumedDialect, "", message.into());
+        }
+        for node in &self.schema.nodes {
+            if let Some(name) = node
+                .source
+                .get("$schema")
+                .filter(|name| name.as_str().and_then(Dialect::named).is_none())
+            {
+                let message = format!(
+                    "the dialect {} is not known, so it is read as if none were named",
+                    shown(name)
+                );
+                (self.report)(
+                    Lint::UnknownDialect,
+                    &json::pointer(&node.pointer, "$schema"),
+                    message,
+                );
+            }
+            for rule in node.rules() {
+                if let Rule::Pattern(pattern) = rule
+                    && let Some(syntax) = pattern.foreign
+                {
+                    let message = format!(
+                        "`{syntax}` is not JSON Schema's syntax, so clients may refuse or misread the pattern"
+                    );
+                    (self.report)(
+                        Lint::ForeignPattern,
+                        &json::pointer(&node.pointer, "pattern"),
+                        message,
+                    );
+                }
+            }
         }
     }
 

@@ -40,7 +40,9 @@ impl Dialect {
     /// For a document that names none. That is MCP's default, unless the document has `items` as an array,
     /// which only the older drafts allow.
     pub(crate) fn assumed(document: &Value) -> Self {
-        if document.get("$schema").is_none() && has_listed_items(document) {
+        if document["$schema"].as_str().and_then(Self::named).is_none()
+            && has_listed_items(document)
+        {
             Self::Draft7
         } else {
             Self::Draft2020
@@ -50,7 +52,10 @@ impl Dialect {
     /// The dialect of a subschema within one of this dialect: the one that its `$schema` names, however
     /// the scheme and the fragment are spelled, or else this one.
     pub(super) fn within(self, schema: &Value) -> Self {
-        let Some(declared) = schema["$schema"].as_str() else { return self };
+        schema["$schema"].as_str().and_then(Self::named).unwrap_or(self)
+    }
+
+    pub(crate) fn named(declared: &str) -> Option<Self> {
         let names = [
             ("draft-04", Self::Draft4),
             ("draft-06", Self::Draft6),
@@ -58,7 +63,7 @@ impl Dialect {
             ("2019-09", Self::Draft2019),
             ("2020-12", Self::Draft2020),
         ];
-        names.into_iter().find(|(name, _)| declared.contains(name)).map_or(self, |(_, named)| named)
+        names.into_iter().find(|(name, _)| declared.contains(name)).map(|(_, named)| named)
     }
 
     /// The dialect of the subschema at `pointer`, in a document of this one.

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 pub(crate) use self::check::{Checker, Truth};
-use self::dialect::Dialect;
+pub(crate) use self::dialect::Dialect;
 pub use self::error::SchemaError;
 pub(crate) use self::error::SchemaErrorKind;
 pub(crate) use self::rule::{Bound, Items, Measure, Members, Rule, Side};

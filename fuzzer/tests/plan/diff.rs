@@ -1,5 +1,5 @@
+use mcp_verdict_fuzzer::Diff;
 use mcp_verdict_fuzzer::Tools;
-use mcp_verdict_fuzzer::internal::Diff;
 use serde_json::{Value, json};
 
 use crate::{tools, with_x};

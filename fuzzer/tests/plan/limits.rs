@@ -1,6 +1,6 @@
 //! Schemas that would take forever or fill the memory. Each ends with what could be tested.
 
-use mcp_verdict_fuzzer::internal::Diff;
+use mcp_verdict_fuzzer::Diff;
 use serde_json::{Value, json};
 
 use crate::{Planned, tools, with_x};

@@ -1,4 +1,4 @@
-use mcp_verdict_fuzzer::internal::lint;
+use mcp_verdict_fuzzer::lint;
 use mcp_verdict_fuzzer::{Settings, Tools};
 use serde_json::{Value, json};
 
@@ -25,6 +25,8 @@ fn of_x(x: Value) -> Vec<String> {
 fn each_lint_has_its_name_and_its_place() {
     for (x, heading, place) in [
         (json!({"type": "text"}), "error[invalid-schema]", "/type"),
+        (json!({"pattern": "^[[:alpha:]]$"}), "warning[foreign-pattern]", "/pattern"),
+        (json!({"$schema": "urn:ours"}), "warning[unknown-dialect]", "/$schema"),
         (json!({"$ref": "#/nowhere"}), "error[dangling-ref]", "/$ref"),
         (json!({"$ref": "other.json"}), "error[remote-ref]", "/$ref"),
         (json!({"type": "string", "minLength": 2, "maxLength": 1}), "error[unsatisfiable]", ""),
@@ -79,4 +81,10 @@ fn what_is_fine_is_not_reported() {
     ] {
         assert_eq!(of_x(x), [""; 0]);
     }
+}
+
+#[test]
+fn items_as_an_array_with_no_dialect_is_a_warning() {
+    assert_eq!(of_x(json!({"items": [{}]})), ["warning[assumed-dialect] #"]);
+    assert_eq!(of_x(json!({"default": {"items": []}, "properties": {"items": {}}})), [""; 0]);
 }

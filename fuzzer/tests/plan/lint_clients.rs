@@ -1,4 +1,4 @@
-use mcp_verdict_fuzzer::internal::lint;
+use mcp_verdict_fuzzer::lint;
 use mcp_verdict_fuzzer::{Settings, Tools};
 use serde_json::{Value, json};
 

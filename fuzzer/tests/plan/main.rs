@@ -6,9 +6,7 @@ mod edition;
 mod input;
 mod kinds;
 mod limits;
-#[cfg(feature = "cli")]
 mod lint;
-#[cfg(feature = "cli")]
 mod lint_clients;
 mod properties;
 mod random;

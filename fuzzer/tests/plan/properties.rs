@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mcp_verdict_fuzzer::internal::Diff;
+use mcp_verdict_fuzzer::Diff;
 use mcp_verdict_fuzzer::{Kind, Verdict};
 use serde_json::{Value, json};
 

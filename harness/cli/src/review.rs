@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mcp_verdict_fuzzer::internal::{self, Diff};
+use mcp_verdict_fuzzer::Diff;
 
 use crate::{Exit, exit_with, input, print};
 
@@ -18,7 +18,7 @@ pub(crate) fn lint(path: &Path, clients: &[String]) -> Exit {
     for client in clients {
         settings.add_client(client)?;
     }
-    let report = internal::lint(&tools, &settings);
+    let report = mcp_verdict_fuzzer::lint(&tools, &settings);
     print(|out| write!(out, "{report}"))?;
     exit_with(report.errors() > 0)
 }

@@ -147,6 +147,7 @@ impl Advice {
         Some(match &outcome.cause {
             Cause::Proven
             | Cause::Settings(_)
+            | Cause::Lint(..)
             | Cause::ResultTooLarge
             | Cause::ValidCallFails { .. }
             | Cause::Dropped { .. } => return None,

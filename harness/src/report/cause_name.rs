@@ -37,6 +37,7 @@ pub(super) fn of(cause: &Cause) -> &'static str {
         Cause::InvalidHeader(_) => "invalid-header",
         Cause::UnusableTools(_) => "unusable-tools",
         Cause::Snapshot(_) => "snapshot",
+        Cause::Lint(..) => "lint",
         Cause::Settings(_) => "settings",
         Cause::StaleKnownFailure(_) => "stale-known-failure",
         Cause::UnusedKnownFailures(_) => "unused-known-failures",

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use mcp_verdict_fuzzer::internal::{compact, excerpt, printable};
+use mcp_verdict_fuzzer::internal::{compact, count, excerpt, printable};
 
 use super::advice::Advice;
 use super::language;
@@ -280,6 +280,13 @@ impl Words {
                 return format!("{MOST_FOR_SERVER} calls to the server timed out in a row");
             }
             Cause::Snapshot(error) => return self.snapshot(error),
+            Cause::Lint(errors, report) => {
+                return format!(
+                    "the tool list has {}\n{}",
+                    count(*errors, "lint error"),
+                    self.secrets.hide(report.trim_end())
+                );
+            }
             Cause::Settings(error) => return error.to_string(),
             Cause::StaleKnownFailure(pattern) => {
                 let pattern = printable(pattern);

@@ -1,7 +1,7 @@
 //! The tests that there are to run.
 
-use mcp_verdict_fuzzer::Tools;
 use mcp_verdict_fuzzer::internal::RunSettings;
+use mcp_verdict_fuzzer::{Finding, Settings, Tools};
 
 use super::known_failures::KnownFailures;
 use super::live::LiveList;
@@ -83,6 +83,20 @@ impl TestList {
     /// The tests, by the index that [`super::Runner::run`] takes.
     pub fn tests(&self) -> &[Test] {
         &self.tests
+    }
+
+    pub(super) fn lint(&self) -> Cause {
+        let definitions = self.suite.tools.iter().map(|tool| tool.definition.clone());
+        let tools = Tools::from_value(definitions.collect()).expect("they come from a tool list");
+        let mut settings = Settings::default();
+        settings.run = self.settings.clone();
+        let mut report = mcp_verdict_fuzzer::lint(&tools, &settings);
+        report.findings.retain(Finding::is_error);
+        if report.findings.is_empty() {
+            Cause::Proven
+        } else {
+            Cause::Lint(report.errors(), report.to_string())
+        }
     }
 
     pub(crate) fn is_held_back(&self, test: &Test) -> bool {

@@ -91,6 +91,7 @@ impl Runner {
                 self.run_calls(test, tool)
             }
             (_, Job::Server(check)) => self.run_check(test, *check),
+            (_, Job::Lint) => Outcome::new(test, self.list.lint()),
             (_, Job::Schema(_)) => Outcome::new(test, Cause::UnusableSchema),
             (_, Job::ToolsList) => Outcome::new(test, self.check_snapshot(Self::check_tools)),
             (_, Job::Plan) => Outcome::new(test, self.check_snapshot(Self::check_plan)),

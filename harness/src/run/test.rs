@@ -25,6 +25,7 @@ pub(super) enum Job {
     Works(Arc<Tool>),
     Extremes(Arc<Tool>),
     Server(Check),
+    Lint,
     ToolsList,
     Plan,
     /// With why each entry of the live list was left out.
@@ -59,6 +60,7 @@ impl Test {
             }
         }
         jobs.extend(Check::ALL.map(Job::Server).into_iter().filter(|_| !suite.tools.is_empty()));
+        jobs.extend(settings.has_lint_test.then_some(Job::Lint));
         jobs.into_iter().map(Self).collect()
     }
 
@@ -71,6 +73,7 @@ impl Test {
             Job::Extremes(tool) => {
                 format!("{}::survives_extremes", internal::tool_prefix(tool.name())).into()
             }
+            Job::Lint => "verdict::lint".into(),
             Job::Server(check) => check.name().into(),
             Job::ToolsList => TOOLS_LIST.into(),
             Job::LeftOut(_) => "server::tools_list".into(),

@@ -7,8 +7,7 @@ mod plan_file;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use mcp_verdict_fuzzer::internal::{self, Diff};
-use mcp_verdict_fuzzer::{Error, Tools};
+use mcp_verdict_fuzzer::{Diff, Error, Tools, internal};
 
 pub use self::file::{WriteError, check_writable, write_atomically};
 pub(crate) use self::plan_file::{ChangedLine, PlanError, header};

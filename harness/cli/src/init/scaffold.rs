@@ -100,12 +100,16 @@ doc = false
     )
 }
 
-/// A new user's server starts on scratch data. `overwrite` writes the template as it is, so that an older
+/// A new user's server starts on scratch data, and is linted. `overwrite` writes the template as it is, so that an older
 /// set-up runs as it did.
 pub(super) fn settings() -> String {
-    ["[scratch]", "home = true"].iter().fold(SETTINGS_TEMPLATE.to_owned(), |text, line| {
-        text.replace(&format!("# {line}"), &format!("{line}  "))
-    })
+    ["[scratch]", "home = true", "[lint]", "test = true"].iter().fold(
+        SETTINGS_TEMPLATE.to_owned(),
+        |text, line| {
+            text.replace(&format!("# {line}\n"), &format!("{line}\n"))
+                .replace(&format!("# {line}"), &format!("{line}  "))
+        },
+    )
 }
 
 pub(super) fn test(layout: &Layout, binary: &str, arguments: &[String]) -> String {
