@@ -7,7 +7,6 @@ mod conditions;
 mod drift;
 mod mend;
 mod parts;
-mod scale;
 mod tool;
 mod view;
 mod witness;

@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::change::{Harm, NEW, OLD, Role};
-use super::scale::Scale;
 use crate::budget::NoValue;
 use crate::json;
 use crate::pattern::Patterns;
@@ -24,7 +23,6 @@ pub(super) enum Turn<'a> {
 pub(super) struct Merged<'a> {
     pub(super) schema: Schema<'a>,
     pub(super) roots: [NodeId; 2],
-    scale: Scale,
     /// As they were written. These have the last word on a witness.
     versions: [&'a Loaded<'a>; 2],
 }
@@ -34,8 +32,7 @@ impl<'a> Merged<'a> {
         let mut schema = Schema::default();
         let [old, new] =
             versions.map(|loaded| schema.add(loaded.schema.nodes[loaded.root].source, patterns));
-        let scale = Scale::shrink(&mut schema);
-        Some(Self { schema, roots: [old.ok()?, new.ok()?], scale, versions })
+        Some(Self { schema, roots: [old.ok()?, new.ok()?], versions })
     }
 }
 
@@ -77,14 +74,10 @@ impl<'a> Search<'a> {
         if self.role == Role::Call {
             goal.push(Fact::Is(Types::OBJECT));
         }
-        let mut value = self.solver.solve(&goal, Hint::default())?;
-        let budget = &self.solver.budget;
-        budget.attempt(|| self.merged.scale.restore(&mut value, budget))?;
+        let value = self.solver.solve(&goal, Hint::default())?;
         let [taker, refuser] = [version, 1 - version].map(|version| self.merged.versions[version]);
         match taker.allows(&value) {
             Truth::Yes if refuser.allows(&value) == Truth::No => Ok(value),
-            // The solver's value was valid, so it is the padding that is not.
-            Truth::No if self.merged.scale.is_reduced() => Err(NoValue::TooLarge),
             _ => Err(NoValue::NotFound),
         }
     }

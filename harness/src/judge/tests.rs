@@ -20,8 +20,9 @@ fn reply(short: &str) -> Reply {
         _ if first == "ok" => result(rest, false),
         _ => result(short, true),
     };
-    let business_errors = vec![Regex::new("sold out").unwrap()];
-    Reply::of(&response, &RunSettings { business_errors, ..RunSettings::default() })
+    let mut settings = RunSettings::default();
+    settings.business_errors.push(Regex::new("sold out").unwrap());
+    Reply::of(&response, &settings)
 }
 
 #[test]
