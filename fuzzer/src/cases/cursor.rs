@@ -84,6 +84,10 @@ impl<'a> Cursor<'a> {
         self.levels.iter().any(|level| !level.overlaps.is_empty())
     }
 
+    pub(super) fn is_at_item(&self) -> bool {
+        matches!(self.levels[self.depth()].step, Some(Step::Index(_)))
+    }
+
     /// Moves to a part, which need not be in the call yet.
     pub(super) fn descend(&mut self, step: Step, node: Option<NodeId>) {
         let subject = node.map(Fact::Passes).into_iter().collect();

@@ -33,8 +33,8 @@ impl Ledger {
         self.total.cases >= limits::TOOL_CASES || self.total.bytes >= limits::TOOL_BYTES
     }
 
-    pub(super) fn has_room_to_repeat(&self) -> bool {
-        self.repeated.cases < limits::REPEAT_CASES && self.repeated.bytes < limits::REPEAT_BYTES
+    pub(super) fn has_room_to_repeat(&self, cases: usize) -> bool {
+        self.repeated.cases < cases && self.repeated.bytes < limits::REPEAT_BYTES
     }
 
     /// Adds a case unless the same call is there under the same name, as happens when the branches of

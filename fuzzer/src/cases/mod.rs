@@ -15,7 +15,9 @@ mod ledger;
 pub(crate) mod name;
 mod object;
 mod opt_in;
+mod property_names;
 mod record;
+mod reference;
 mod scalar;
 mod subject;
 mod tool;
@@ -29,12 +31,13 @@ use serde_json::{Map, Value};
 use self::cursor::{Cursor, Demand, Edit, Start};
 use self::ledger::Ledger;
 use self::record::Draft;
+use self::reference::Recursion;
 use self::scalar::UnicodeCases;
 use self::subject::Subject;
 pub(crate) use self::tool::Planner;
 use self::with_known::Places;
 use crate::budget::NoValue;
-use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema};
+use crate::schema::{Loaded, NodeId, Rule, Schema};
 use crate::solve::{Fact, Hint, Solver, Step};
 use crate::{Settings, ToolPlan, limits};
 
@@ -69,7 +72,7 @@ fn walk(
         cursor,
         place: Place::default(),
         open_refs: vec![loaded.root],
-        has_recursed: false,
+        recursion: Recursion::default(),
         walked: vec![false; loaded.schema.nodes.len()],
         unicode_cases: UnicodeCases::None,
         ledger: Ledger::default(),
@@ -90,7 +93,7 @@ struct Walker<'a> {
     place: Place,
     /// The definitions that the cursor is inside of.
     open_refs: Vec<NodeId>,
-    has_recursed: bool,
+    recursion: Recursion,
     walked: Vec<bool>,
     unicode_cases: UnicodeCases,
     ledger: Ledger,
@@ -174,27 +177,6 @@ impl<'a> Walker<'a> {
         self.opt_in_cases(node);
     }
 
-    /// Follows a `$ref`, going round a recursion once.
-    fn walk_reference(&mut self, id: RuleId, target: NodeId) {
-        let is_recursion = self.open_refs.contains(&target);
-        if is_recursion && self.has_recursed {
-            return;
-        }
-        if self.walked[target]
-            && !(self.ledger.has_room_to_repeat() && self.solver.budget.is_ample())
-        {
-            let reason = "the definition is tested where it is first used; this use is past the limit on repeats";
-            return self.ledger.leave_untested(self.schema.pointer(id), reason.to_owned());
-        }
-        let outer = (self.has_recursed, self.ledger.is_repeating);
-        (self.has_recursed, self.ledger.is_repeating) =
-            (outer.0 || is_recursion, self.walked[target]);
-        self.open_refs.push(target);
-        self.walk(target);
-        self.open_refs.pop();
-        (self.has_recursed, self.ledger.is_repeating) = outer;
-    }
-
     /// Moves the cursor to a part of the value, which the call may not have yet.
     fn at_part(
         &mut self,
@@ -219,6 +201,7 @@ impl<'a> Walker<'a> {
         self.cursor.ascend();
         if self.cursor.depth() == 0 {
             self.solver.budget.top_up();
+            self.recursion.end_argument();
         }
         self.place = outer;
     }

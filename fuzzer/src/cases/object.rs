@@ -7,7 +7,7 @@ use super::cursor::Demand;
 use super::{Draft, Walker, name};
 use crate::budget::NoValue;
 use crate::schema::{Members, NodeId, Rule, RuleId, Types};
-use crate::solve::{Fact, Hint, Step};
+use crate::solve::{Fact, Step};
 use crate::{Kind, Verdict};
 
 impl<'a> Walker<'a> {
@@ -100,10 +100,9 @@ impl<'a> Walker<'a> {
                 .cursor
                 .find_above(&[Fact::Breaks(id), Fact::Lacks(key)], Demand::BreaksOnly(id))
                 .or_else(|why| {
-                    self.cursor
-                        .meets(&mut removal, Demand::Invalid)
-                        .map(|()| removal)
-                        .map_err(|_| why)
+                    self.cursor.meets(&mut removal, Demand::Invalid).map_err(|_| why)?;
+                    self.list_unless_alone(id, why, &mut removal);
+                    Ok(removal)
                 }),
         };
         self.record(draft, edit);
@@ -154,12 +153,13 @@ impl<'a> Walker<'a> {
 
     fn send_forbidden_part(&mut self, node: NodeId) -> Result<super::Edit, NoValue> {
         let plain = || [Value::from("sample")];
-        let alone = self.never_rule(node).ok_or(NoValue::Impossible).and_then(|id| {
-            self.cursor
-                .first_of(plain(), Demand::BreaksOnly(id))
-                .or_else(|_| self.cursor.find(&[Fact::Breaks(id)], Demand::BreaksOnly(id)))
-        });
-        alone.or_else(|why| self.cursor.first_of(plain(), Demand::Invalid).map_err(|_| why))
+        let Some(id) = self.never_rule(node) else {
+            return self.cursor.first_of(plain(), Demand::Invalid).map_err(|_| NoValue::Impossible);
+        };
+        self.cursor
+            .first_of(plain(), Demand::BreaksOnly(id))
+            .or_else(|_| self.cursor.find(&[Fact::Breaks(id)], Demand::BreaksOnly(id)))
+            .or_else(|why| self.break_with_others(id, why, plain()).map_err(|_| why))
     }
 
     /// `extra-field` for an object that has no `properties` to bring it about.
@@ -216,31 +216,6 @@ impl<'a> Walker<'a> {
             // Another subschema closes the object, and has the case for that.
             (Err(_), _) => {}
         });
-    }
-
-    pub(super) fn name_cases(&mut self, id: RuleId, names: NodeId) {
-        let schema = self.schema;
-        let asserts = |rule: &Rule<'_>| {
-            rule.concerns().meets(Types::STRING)
-                && !matches!(rule, Rule::Type(types) if types.meets(Types::STRING))
-        };
-        for (inner, keyword) in schema.rules_of(names).filter(|(_, keyword)| asserts(&keyword.rule))
-        {
-            let Some(draft) =
-                self.violation_draft(schema.pointer(inner), "has a property with a forbidden name")
-            else {
-                return;
-            };
-            let key = self.solver.solve(
-                &[Fact::Is(Types::STRING), Fact::Passes(names), Fact::Breaks(inner)],
-                Hint::default(),
-            );
-            let edit = key.and_then(|key| {
-                self.break_rule(id, &[Fact::has(key.as_str().unwrap_or_default())])
-            });
-            let path = format!("{}+propertyNames.{}", draft.path, keyword.name);
-            self.record(Draft { path: path.trim_end_matches('.').to_owned(), ..draft }, edit);
-        }
     }
 
     pub(super) fn dependency_case(&mut self, id: RuleId, trigger: &str, needed: &str) {

@@ -3,6 +3,8 @@
 use std::slice;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::Walker;
 use super::cursor::{Demand, Edit, Start};
 use crate::budget::NoValue;
@@ -92,8 +94,29 @@ impl Walker<'_> {
             if self.cursor.depth() == 0 && !value.is_object() {
                 return Err(why);
             }
-            self.cursor.first_of([value], Demand::Invalid).map_err(|other| other.max(why))
+            self.break_with_others(id, why, [value]).map_err(|other| other.max(why))
         })
+    }
+
+    /// The first of `values` that is invalid at all, for a rule that could not be broken alone.
+    pub(super) fn break_with_others(
+        &mut self,
+        id: RuleId,
+        why: NoValue,
+        values: impl IntoIterator<Item = Value>,
+    ) -> Result<Edit, NoValue> {
+        let mut edit = self.cursor.first_of(values, Demand::Invalid)?;
+        self.list_unless_alone(id, why, &mut edit);
+        Ok(edit)
+    }
+
+    /// A server that lacks only this rule passes a case that breaks others too, so the rule is untested.
+    /// If no value can break it alone, such a server has no fault.
+    pub(super) fn list_unless_alone(&mut self, id: RuleId, why: NoValue, edit: &mut Edit) {
+        if why != NoValue::Impossible && self.cursor.meets(edit, Demand::BreaksOnly(id)).is_err() {
+            let reason = format!("its case breaks another rule too: {}", why.reason());
+            self.ledger.leave_untested(self.schema.pointer(id), reason);
+        }
     }
 
     /// Adds the case, or says why there is none.

@@ -66,20 +66,24 @@ impl Walker<'_> {
                     !(types.meets(Types::of(value)) || is_time && value.is_number())
                 })
             };
-            let not_null =
-                [Fact::Breaks(id), Fact::Is(Types::NULL.or(Types::FRACTION).complement())];
+            // A property's null and an integer's fraction have cases of their own.
+            let null = if self.cursor.is_at_item() { Types::NONE } else { Types::NULL };
+            let fraction = if types.meets(Types::INTEGER) { Types::FRACTION } else { Types::NONE };
+            let wrong = types.or(null).or(fraction).complement();
             let edit =
                 self.cursor.first_of(misfits().take(1), Demand::BreaksOnly(id)).or_else(|_| {
-                    // Beside an `enum`, no value can break the type alone.
-                    if self.schema.nodes[id.node].rules().any(|rule| matches!(rule, Rule::Among(_)))
-                    {
+                    // Beside an `enum`, only a member can break the type alone.
+                    let rules_out = |rule: &Rule<'_>| {
+                        matches!(rule, Rule::Among(members) if !Types::of_all(members).meets(wrong))
+                    };
+                    if self.schema.nodes[id.node].rules().any(rules_out) {
                         return Err(NoValue::Impossible);
                     }
                     self.cursor
                         .first_of(misfits().skip(1), Demand::BreaksOnly(id))
-                        .or_else(|_| self.cursor.find(&not_null, Demand::BreaksOnly(id)))
+                        .or_else(|_| self.cursor.find(&[Fact::Breaks(id), Fact::Is(wrong)], Demand::BreaksOnly(id)))
                 });
-            let edit = edit.or_else(|_| self.cursor.first_of(misfits(), Demand::Invalid));
+            let edit = edit.or_else(|why| self.break_with_others(id, why, misfits()));
             self.record(draft, edit);
         }
         if types.and(Types::NUMBER) == Types::INTEGER
@@ -90,7 +94,7 @@ impl Walker<'_> {
                 .cursor
                 .find(&[Fact::Breaks(id), Fact::Is(Types::FRACTION)], Demand::BreaksOnly(id));
             // Where another branch takes any number, there is no rule against fractions.
-            match edit.or_else(|_| self.cursor.first_of([json!(1.5)], Demand::Invalid)) {
+            match edit.or_else(|why| self.break_with_others(id, why, [json!(1.5)])) {
                 Err(NoValue::Impossible) => {}
                 edit => self.record(draft, edit),
             }

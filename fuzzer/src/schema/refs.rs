@@ -14,6 +14,8 @@ pub(super) struct Names<'s> {
     document: &'s Value,
     /// Pointers by URI. An anchor is its resource's URI, `#` and its name.
     places: HashMap<String, String>,
+    /// Whether draft-04's `id` names a subschema, as it may in a document that names no later dialect.
+    reads_plain_id: bool,
     /// The pointer and URI of each resource, outermost first.
     resources: Vec<(String, String)>,
     /// The pointers that carry each `$dynamicAnchor`, and under "" those with a `$recursiveAnchor`.
@@ -30,6 +32,7 @@ impl<'s> Names<'s> {
         let mut names = Self {
             document,
             places: HashMap::new(),
+            reads_plain_id: Dialect::Draft4.within(document) == Dialect::Draft4,
             resources: Vec::new(),
             dynamic: HashMap::new(),
         };
@@ -85,12 +88,30 @@ impl<'s> Names<'s> {
         for anchor in anchors.into_iter().flatten().filter(|anchor| !anchor.is_empty()) {
             self.places.insert(format!("{base}#{anchor}"), pointer.to_owned());
         }
+        if self.reads_plain_id
+            && let Some(id) = Dialect::Draft4.id(schema)
+        {
+            self.add_alias(id, pointer, &base);
+        }
         let is_recursive =
             schema["$recursiveAnchor"] == true && self.resource_of(pointer).0 == pointer;
         for anchor in dynamic_anchor.into_iter().chain(is_recursive.then_some("")) {
             self.dynamic.entry(anchor).or_default().push(pointer.to_owned());
         }
         base
+    }
+
+    /// A name that yields to every other and starts no resource, so that it redirects no reference
+    /// which the document's own dialect resolves.
+    fn add_alias(&mut self, id: &str, pointer: &str, base: &str) {
+        let name = match split_fragment(id) {
+            (uri, "") => resolve(base, uri),
+            ("", anchor) => Some(format!("{base}#{anchor}")),
+            _ => None,
+        };
+        if let Some(name) = name {
+            self.places.entry(name).or_insert_with(|| pointer.to_owned());
+        }
     }
 
     /// The pointer and the URI of the innermost resource around `pointer`.
@@ -135,6 +156,9 @@ impl<'s> Names<'s> {
         } else {
             self.places
                 .get(&format!("{uri}#{fragment}"))
+                .or_else(|| {
+                    self.places.get(&format!("{}#{fragment}", self.resource_of(resource).1))
+                })
                 .ok_or(SchemaErrorKind::DanglingRef)?
                 .clone()
         };

@@ -123,6 +123,37 @@ impl Solver<'_> {
         self.value(&goal, hint)
     }
 
+    /// Names that meet `wanted`, one for each way in which an object that meets `object` can treat a name:
+    /// as declared, by each of its `patternProperties`, and by none of them.
+    pub(crate) fn keys_meeting<'g>(
+        &'g self,
+        object: &[Fact<'g>],
+        wanted: &[Fact<'g>],
+    ) -> Vec<String> {
+        let shape = Shape::new(self.schema, object);
+        let declared: Vec<Value> = shape
+            .members
+            .iter()
+            .flat_map(|members| members.named.keys())
+            .map(|name| Value::from(*name))
+            .collect();
+        let patterns = || {
+            shape
+                .members
+                .iter()
+                .flat_map(|members| &members.patterned)
+                .map(|(pattern, _)| &**pattern)
+        };
+        let ways = (!declared.is_empty())
+            .then(|| vec![Fact::Among(&declared)])
+            .into_iter()
+            .chain(patterns().map(|pattern| vec![Fact::Matches(pattern, true)]))
+            .chain([patterns().map(|pattern| Fact::Matches(pattern, false)).collect()]);
+        ways.filter_map(|way| self.solve(&[wanted, &way].concat(), Hint::default()).ok())
+            .filter_map(|key| key.as_str().map(str::to_owned))
+            .collect()
+    }
+
     /// The `nth` undeclared name that matches `pattern`, or else none of the `patternProperties`.
     pub(super) fn key<'g>(
         &self,

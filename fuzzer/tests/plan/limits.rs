@@ -58,10 +58,38 @@ fn every_rule_is_tested_once_before_repeats_are_cut() {
         40,
         |next| json!({"type": "object", "properties": {"a": next, "b": next}}),
     ));
-    assert!(plan.0.cases.len() < 11_000);
+    assert!(plan.0.cases.len() < 3_000);
     plan.rejects(&format!("boundary_above_max::x{}", ".a".repeat(40)));
     plan.rejects("wrong_type::y");
     assert!(plan.is_untested("/$defs/d0/properties/b/$ref", "limit on repeats"));
+}
+
+#[test]
+fn definitions_that_refer_to_each_other_are_tested_once_per_reference() {
+    let shapes = ["row", "column", "stack", "frame", "scroll"];
+    let reference = |name: &str| json!({"$ref": format!("#/$defs/{name}")});
+    let any_shape = json!({"anyOf": shapes.map(reference)});
+    for child in [any_shape.clone(), reference("shape")] {
+        let shape = |name: &str| {
+            json!({
+                "type": "object",
+                "properties": {"kind": {"const": name}, "child": child, "width": {"type": "integer", "maximum": 9}},
+                "required": ["kind"],
+            })
+        };
+        let mut definitions: Value = shapes.into_iter().map(|name| (name, shape(name))).collect();
+        definitions["shape"] = any_shape.clone();
+        let plan = Planned::of(
+            json!({"type": "object", "properties": {"x": child}, "$defs": definitions}),
+        );
+        assert!(plan.0.cases.len() < 800, "{}", plan.0.cases.len());
+        assert!(plan.0.untested.is_empty(), "{:#?}", plan.0.untested);
+        for name in shapes {
+            plan.rejects(&format!("boundary_above_max::x@{name}.width"));
+            let nested = format!("@{name}.child@scroll");
+            assert!(plan.0.cases.iter().any(|case| case.name.ends_with(&nested)), "{nested}");
+        }
+    }
 }
 
 #[test]

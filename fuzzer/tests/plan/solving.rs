@@ -213,3 +213,93 @@ fn a_schema_that_cannot_be_used_is_a_problem_that_names_its_cause() {
         );
     }
 }
+
+#[test]
+fn a_forbidden_name_is_one_that_the_object_takes_otherwise() {
+    let closed = |keyword: &str, members: Value| {
+        Planned::of(with_x(json!({
+            "type": "object",
+            keyword: members,
+            "additionalProperties": false,
+            "propertyNames": {"maxLength": 4},
+        })))
+    };
+    let case = "rule_violation::x+propertyNames.maxLength";
+    let call = closed("patternProperties", json!({"^env_": {"type": "boolean"}})).rejects(case);
+    let (name, value) = call["x"].as_object().unwrap().iter().next().unwrap();
+    assert!(name.starts_with("env_") && name.len() > 4 && value.is_boolean(), "{call}");
+
+    let plan = closed("properties", json!({"id": {}, "colour": {"const": 3}}));
+    assert_eq!(plan.rejects(case), json!({"x": {"colour": 3}}));
+
+    let plan = closed("properties", json!({"id": {}}));
+    plan.rejects(case);
+    assert!(plan.is_untested("/properties/x/propertyNames/maxLength", "another rule too"));
+}
+
+#[test]
+fn each_rule_for_names_behind_a_reference_has_a_case() {
+    let mut schema = with_x(json!({"type": "object", "propertyNames": {"$ref": "#/$defs/key"}}));
+    schema["$defs"] = json!({"key": {"pattern": "^[a-z]+$", "maxLength": 8}});
+    let plan = Planned::of(schema);
+    let faults = |keyword: &str| {
+        let call = plan.rejects(&format!("rule_violation::x+propertyNames.{keyword}"));
+        let name = call["x"].as_object().unwrap().keys().next().unwrap();
+        (name.len() > 8, name.is_empty() || name.contains(|c: char| !c.is_ascii_lowercase()))
+    };
+    assert_eq!([faults("maxLength"), faults("pattern")], [(true, false), (false, true)]);
+}
+
+#[test]
+fn a_rule_whose_case_breaks_another_is_listed_unless_it_is_redundant() {
+    let plan = Planned::of(with_x(
+        json!({"type": "string", "maxLength": 3, "pattern": "^a{0,3}$|^b{200000}$"}),
+    ));
+    plan.rejects("boundary_above_max::x");
+    assert!(plan.is_untested("/properties/x/maxLength", "another rule too"));
+
+    let plan = Planned::of(with_x(json!({"type": "string", "enum": ["on", "off"]})));
+    plan.rejects("wrong_type::x");
+    assert!(plan.0.untested.is_empty());
+}
+
+#[test]
+fn a_member_that_the_type_forbids_is_the_wrong_type() {
+    for stray in [json!(443), json!(0.25), Value::Null] {
+        let items = json!({"type": "string", "enum": ["auto", stray]});
+        let plan = Planned::of(with_x(json!({"type": "array", "items": items})));
+        assert_eq!(plan.rejects("wrong_type::x[]"), json!({"x": [stray]}));
+    }
+}
+
+#[test]
+fn the_id_of_draft_4_names_a_subschema_unless_a_later_dialect_is_declared() {
+    let schema = |id: &str, reference: &str| {
+        let mut schema = with_x(json!({"$ref": reference}));
+        schema["id"] = json!("https://example.invalid/order.json#");
+        schema["definitions"] = json!({"count": {"id": id, "type": "integer", "maximum": 7}});
+        schema
+    };
+    for (id, reference) in [
+        ("#count", "#count"),
+        ("#count", "https://example.invalid/order.json#count"),
+        ("count.json", "count.json"),
+        ("count.json", "#/definitions/count"),
+    ] {
+        let mut schema = schema(id, reference);
+        let past_the_bound =
+            |schema: &Value| Planned::of(schema.clone()).rejects("boundary_above_max::x");
+        assert_eq!(past_the_bound(&schema), json!({"x": 8}), "{reference}");
+        schema["$schema"] = json!("http://json-schema.org/draft-04/schema#");
+        assert_eq!(past_the_bound(&schema), json!({"x": 8}), "{reference}");
+    }
+
+    let mut later = schema("#count", "#count");
+    later["$schema"] = json!("https://json-schema.org/draft/2020-12/schema");
+    assert!(Planned::of(later).0.cases.is_empty());
+
+    let mut contested = schema("#count", "#count");
+    contested["definitions"]["bound"] =
+        json!({"$anchor": "count", "type": "integer", "maximum": 2});
+    assert_eq!(Planned::of(contested).rejects("boundary_above_max::x"), json!({"x": 3}));
+}
