@@ -12,6 +12,8 @@ pub(crate) const STRING_CHARS: usize = 100_000;
 /// It has room for the usual embeddings.
 pub(crate) const ARRAY_ITEMS: usize = 5_000;
 pub(crate) const OBJECT_PROPERTIES: usize = 1_000;
+/// How many times these three sizes a minimum may be.
+pub(crate) const ROOM_FOR_MINIMUM: usize = 10;
 pub(crate) const VALUE_DEPTH: usize = 64;
 pub(crate) const ENUM_MEMBERS: usize = 64;
 

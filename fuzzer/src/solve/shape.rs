@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{Fact, Step};
 use crate::budget::{Budget, NoValue};
+use crate::limits;
 use crate::number::Number;
 use crate::pattern::Pattern;
 use crate::schema::{Bound, Items, Measure, Members, NodeId, Rule, RuleId, Schema, Side, Types};
@@ -233,13 +234,31 @@ impl<'g> Shape<'g> {
             return None;
         }
         // One past the limit is allowed, so that a bound at the limit can be broken.
-        let largest = limit as i64 + 1;
+        let mut largest = limit as i64 + 1;
+        if least > largest {
+            largest = largest.max(self.largest_minimum(measure, limit) + 1);
+        }
         if least > largest {
             budget.note(NoValue::TooLarge);
             return None;
         }
         let wanted = self.near.map(|near| near.to_float().clamp(0.0, largest as f64) as usize);
         Some(Sizes { least: least as usize, most: most.min(largest) as usize, wanted })
+    }
+
+    /// A minimum gets more room than `limit`, since there may be no valid call without it.
+    fn largest_minimum(&self, measure: Measure, limit: usize) -> i64 {
+        let rules = self.schema.nodes.iter().flat_map(|node| node.rules());
+        let minimums = rules.filter_map(|rule| match rule {
+            Rule::Bound(bound) if (bound.measure, bound.side) == (measure, Side::Min) => {
+                Some(bound.edge())
+            }
+            _ => None,
+        });
+        minimums
+            .filter(|size| *size <= (limit * limits::ROOM_FOR_MINIMUM) as i64)
+            .max()
+            .unwrap_or(0)
     }
 
     /// The demands on one part: those of the goal, and of each `unevaluated*` that no rule

@@ -38,6 +38,16 @@ fn the_largest_values_are_made_and_larger_ones_are_untested() {
 }
 
 #[test]
+fn a_required_value_past_a_limit_leaves_the_other_rules_tested() {
+    let vector = json!({"type": "array", "items": {"type": "number"}, "minItems": 8_192, "maxItems": 1_000_000});
+    let properties = json!({"v": vector, "k": {"type": "integer", "maximum": 5}});
+    let plan = Planned::of(json!({"type": "object", "properties": properties, "required": ["v"]}));
+    assert_eq!(plan.rejects("boundary_above_max::k")["v"].as_array().unwrap().len(), 8_192);
+    assert_eq!(plan.rejects("boundary_below_min::v")["v"].as_array().unwrap().len(), 8_191);
+    assert!(plan.is_untested("/properties/v/maxItems", "size limit"));
+}
+
+#[test]
 fn doubling_references_leave_the_other_properties_tested() {
     let doublings: [fn(&Value) -> Value; 4] = [
         |next| json!({"allOf": [next, next]}),

@@ -8,6 +8,7 @@ const POSIX: [&str; 14] = [
     "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
     "space", "upper", "word", "xdigit",
 ];
+const LONGEST_RUST_CLASS: usize = 500;
 const DIGIT: &str = "0-9";
 const WORD: &str = "0-9A-Za-z_";
 const SPACE: &str =
@@ -43,6 +44,10 @@ impl Parser<'_> {
                 Some(name @ ("Alnum" | "Blank" | "Graph" | "Print" | "Word" | "XDigit")) => {
                     return Ok(Member::Set(format!("[{negation}[:{}:]]", name.to_lowercase())));
                 }
+                Some(property) if property.starts_with('^') => {
+                    self.foreign = Some(r"\p{^…}");
+                    return Ok(Member::Set(format!(r"[^\{letter}{{{}}}]", &property[1..])));
+                }
                 Some(property) => return Ok(Member::Set(format!(r"\{letter}{{{property}}}"))),
                 // Rust, Go and Perl need no braces around one letter.
                 None if self.rest.starts_with(['C', 'L', 'M', 'N', 'P', 'S', 'Z']) => {
@@ -65,6 +70,7 @@ impl Parser<'_> {
                 braced.or_else(|| self.hex(2))
             }
             'u' => self.code_point(),
+            'U' => self.hex(8).inspect(|_| self.foreign = Some(r"\U…")),
             _ => None,
         };
         Ok(Member::One(code.unwrap_or(letter.into())))
@@ -91,7 +97,30 @@ impl Parser<'_> {
         Some(code)
     }
 
+    /// What follows a `[`, in Rust's spelling.
     pub(super) fn class(&mut self) -> Result<String, SyntaxError> {
+        let start = self.rest;
+        let own = self.ecma_class();
+        let Some(inside) = rust_class(start) else { return own };
+        // Where Rust reads further, ECMA-262 would be left with a stray `]`.
+        let is_longer = own.is_err() || inside.len() > start.len() - self.rest.len();
+        let has_operator = ["&&\\", "--\\", "~~\\"].iter().any(|sign| {
+            inside
+                .split(sign)
+                .skip(1)
+                .any(|rest| rest.starts_with(['d', 'D', 'p', 'P', 's', 'S', 'w', 'W']))
+        });
+        let spelled = format!("[{inside}");
+        if !(is_longer || has_operator) || matches!(class_of(&spelled, false), Part::Unknown) {
+            return own;
+        }
+        let is_bracket_first = inside.trim_start_matches('^').starts_with(']');
+        self.foreign = Some(if is_bracket_first { "[]…]" } else { "[…&&[…]]" });
+        self.rest = &start[inside.len()..];
+        Ok(spelled)
+    }
+
+    fn ecma_class(&mut self) -> Result<String, SyntaxError> {
         let negated = self.eat("^");
         let mut members = String::new();
         while !self.eat("]") {
@@ -126,6 +155,26 @@ impl Parser<'_> {
             literal => Ok(Member::One(literal.into())),
         }
     }
+}
+
+/// The start of `text`, up to the `]` with which Rust would close a class. There classes nest, and a
+/// `]` that comes first is a member.
+fn rust_class(text: &str) -> Option<&str> {
+    let (mut depth, mut is_first) = (1, true);
+    let mut characters = text.char_indices().take(LONGEST_RUST_CLASS);
+    while let Some((at, character)) = characters.next() {
+        match character {
+            '\\' => drop(characters.next()),
+            '[' => depth += 1,
+            ']' if !is_first => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            return Some(&text[..=at]);
+        }
+        is_first = character == '[' || is_first && character == '^';
+    }
+    None
 }
 
 /// The characters of a class in Rust's spelling.

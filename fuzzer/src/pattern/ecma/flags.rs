@@ -13,9 +13,9 @@ pub(super) struct Flags {
 impl Parser<'_> {
     /// Takes flags such as `is-m`, if they stand between `open` and `close`.
     pub(super) fn set_flags(&mut self, open: &str, close: char) -> bool {
-        // `u` and `U` change nothing about whether a string matches.
+        // `u`, `U` and `R` change nothing about whether a generated string matches.
         let are_known =
-            |flags: &str| !flags.is_empty() && flags.chars().all(|flag| "imsuxU-".contains(flag));
+            |flags: &str| !flags.is_empty() && flags.chars().all(|flag| "imsuxRU-".contains(flag));
         let Some(flags) = self.between(open, close, |flags| are_known(flags).then_some(flags))
         else {
             return false;

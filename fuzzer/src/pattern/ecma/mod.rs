@@ -2,7 +2,8 @@
 //! `.` and classes mean other things.
 //!
 //! Pydantic and schemars copy patterns into schemas unchanged, and so do Go's SDKs. So their syntax is
-//! read as its author meant it: flags, `(?P<name>`, `\A`, `\Z`, `\Q…\E`, `\pL`, `\x{…}` and POSIX classes.
+//! read as its author meant it: flags, `(?P<name>`, `\A`, `\Z`, `\Q…\E`, `\pL`, `\x{…}`, POSIX classes, and classes
+//! that nest or intersect.
 
 mod class;
 mod flags;
@@ -210,7 +211,9 @@ impl<'p> Parser<'p> {
         let marker = marker.or_else(|| self.set_flags("?", ':').then_some("?:"));
         let slot = self.groups.len();
         if marker.is_none() {
-            let name = self.between("?<", '>', Some).or_else(|| self.between("?P<", '>', Some));
+            let name = self.between("?<", '>', Some).or_else(|| {
+                self.between("?P<", '>', Some).inspect(|_| self.foreign = Some("(?P<name>"))
+            });
             self.groups.push((name.unwrap_or(""), format!("{ANYTHING}*")));
         }
 
@@ -248,9 +251,11 @@ impl<'p> Parser<'p> {
             }
         }
         if self.eat("A") {
+            self.foreign = Some(r"\A");
             return Ok(Piece::new(Part::Start { of_line: false }, "^"));
         }
         if self.eat("Z") || self.eat("z") {
+            self.foreign = Some(r"\z");
             return Ok(Piece::new(Part::End { of_line: false }, "$"));
         }
         match self.back_reference() {
