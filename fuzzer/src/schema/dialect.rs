@@ -24,6 +24,7 @@ const SINCE_2019: [&str; 6] = [
 fn has_listed_items(schema: &Value) -> bool {
     let is_below = |(key, value): (&String, &Value)| match key.as_str() {
         "const" | "default" | "enum" | "example" | "examples" => false,
+        extension if extension.starts_with("x-") => false,
         "properties" | "patternProperties" | "definitions" | "$defs" => {
             value.as_object().is_some_and(|schemas| schemas.values().any(has_listed_items))
         }

@@ -246,7 +246,7 @@ fn a_renamed_optional_property_possibly_breaks() {
 #[test]
 fn an_invalid_old_schema_hides_no_other_change() {
     for flawed in [
-        json!({"items": [{"type": "string"}], "additionalItems": false}),
+        json!({"items": "string"}),
         json!({"type": "text", "required": true}),
         json!({"type": ["string", "text"]}),
         json!({"minimum": 0, "exclusiveMinimum": true}),
