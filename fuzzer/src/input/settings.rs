@@ -43,6 +43,8 @@ pub struct RunSettings {
     pub(crate) clients: Vec<Client>,
     /// Whether there is a test for the lints.
     pub has_lint_test: bool,
+    /// Whether read-only tools get the values of `undeclared-limit`, as they do unless it is skipped.
+    pub sends_extremes: bool,
     /// Errors that mean "arguments refused".
     pub rejections: Vec<Regex>,
     /// Errors that mean "arguments accepted, then it failed".
@@ -66,6 +68,7 @@ impl Default for RunSettings {
             allowed: Vec::new(),
             clients: Vec::new(),
             has_lint_test: false,
+            sends_extremes: true,
             rejections: Vec::new(),
             business_errors: Vec::new(),
             tools: BTreeMap::new(),
@@ -107,7 +110,9 @@ impl Settings {
 
     /// Leaves the kind with this name out of the plan.
     pub fn skip(&mut self, kind: &str) -> Result<(), Error> {
-        self.skipped.push(kind.parse()?);
+        let kind = kind.parse()?;
+        self.run.sends_extremes &= kind != Kind::UndeclaredLimit;
+        self.skipped.push(kind);
         Ok(())
     }
 

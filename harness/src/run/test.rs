@@ -55,7 +55,7 @@ impl Test {
             if settings.require_success && !tool.plan.cases.is_empty() {
                 jobs.push(Job::Works(Arc::clone(tool)));
             }
-            if tool.is_read_only() && tool.takes_arguments() {
+            if settings.sends_extremes && tool.is_read_only() && tool.takes_arguments() {
                 jobs.push(Job::Extremes(Arc::clone(tool)));
             }
         }
