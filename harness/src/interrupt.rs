@@ -4,7 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{process, thread};
 
 use tokio::runtime::Builder;
-use tokio::signal::ctrl_c;
+#[cfg(unix)]
+use tokio::signal::unix::{SignalKind, signal};
+#[cfg(windows)]
+use tokio::signal::windows::ctrl_c;
 
 /// The exit code that shells give a process which Ctrl-C has ended.
 pub const INTERRUPTED: u8 = 130;
@@ -13,9 +16,16 @@ static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
 
 /// Where the signal cannot be caught, it ends the process as usual.
 pub fn catch_interrupt() {
-    thread::spawn(|| {
-        let Ok(runtime) = Builder::new_current_thread().enable_io().build() else { return };
-        while runtime.block_on(ctrl_c()).is_ok() {
+    let Ok(runtime) = Builder::new_current_thread().enable_io().build() else { return };
+    // The handler is in place before this returns, so before any server is started.
+    let _context = runtime.enter();
+    #[cfg(unix)]
+    let signals = signal(SignalKind::interrupt());
+    #[cfg(windows)]
+    let signals = ctrl_c();
+    let Ok(mut signals) = signals else { return };
+    thread::spawn(move || {
+        while runtime.block_on(signals.recv()).is_some() {
             if HAS_HAPPENED.swap(true, Ordering::Relaxed) {
                 process::exit(INTERRUPTED.into());
             }
