@@ -6,9 +6,34 @@ use mcp_verdict_fuzzer::internal::{count, excerpt};
 
 use super::Report;
 use super::gist::Likeness;
+use crate::cause::Status;
 use crate::run::Outcome;
 
 const MOST_TOOLS: usize = 3;
+
+/// Under which heading a result is listed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Heading {
+    Failed,
+    /// Inconclusive, which fails under `strict`.
+    Strict,
+    Inconclusive,
+    Ignored,
+}
+
+impl Heading {
+    fn of(outcome: &Outcome) -> Option<Self> {
+        match outcome.status {
+            Status::Passed => None,
+            Status::Failed if outcome.fails_for_strictness() => Some(Self::Strict),
+            Status::Failed => Some(Self::Failed),
+            Status::Inconclusive => Some(Self::Inconclusive),
+            // Tests that never ran for want of a server would only bury the one that says why.
+            Status::Ignored if outcome.cause.is_start_failure() => None,
+            Status::Ignored => Some(Self::Ignored),
+        }
+    }
+}
 
 /// Results with one cause. It is never empty.
 pub(super) struct Group<'r>(pub(super) Vec<&'r Outcome>);
@@ -43,6 +68,10 @@ impl<'r> Group<'r> {
 }
 
 impl Report {
+    pub(super) fn groups_under(&self, heading: Heading) -> Vec<Group<'_>> {
+        self.groups(|outcome| Heading::of(outcome) == Some(heading))
+    }
+
     /// The largest first.
     pub(super) fn groups(&self, belongs: impl Fn(&Outcome) -> bool) -> Vec<Group<'_>> {
         let mut groups: Vec<(Likeness, Vec<&Outcome>)> = Vec::new();

@@ -160,7 +160,13 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
             escape(&internal::printable(tool.name())),
             annotations(tool)
         )?;
-        page.push_str(if *has_worked { r#"<td class="proven">yes</td>"# } else { "<td>no</td>" });
+        page.push_str(if *has_worked {
+            r#"<td class="proven">yes</td>"#
+        } else if outcomes.iter().any(|outcome| outcome.is_case_that_ran()) {
+            "<td>no</td>"
+        } else {
+            "<td>not called</td>"
+        });
         if tool.plan.problem.is_some() && !kinds.is_empty() {
             write!(
                 page,

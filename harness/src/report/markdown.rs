@@ -5,8 +5,7 @@ use std::fmt::{self, Write};
 use mcp_verdict_fuzzer::internal::{count, printable};
 
 use super::Report;
-use crate::cause::Status;
-use crate::run::Outcome;
+use super::groups::Heading;
 
 /// Of each section.
 const MOST_LINES: usize = 10;
@@ -20,19 +19,18 @@ pub(super) fn render(report: &Report) -> String {
 fn write_page(page: &mut String, report: &Report) -> fmt::Result {
     let verdict = if report.has_failed() { "failed" } else { "passed" };
     writeln!(page, "### mcp-verdict: {verdict}\n\n{}. {}.", report.counts(), report.worked())?;
-    let by_cause = |belongs: &dyn Fn(&Outcome) -> bool| -> Vec<String> {
-        let lines = report.groups(belongs).into_iter().map(|group| {
+    for (title, heading) in [
+        ("Failed", Heading::Failed),
+        ("Inconclusive, which fails under `strict`", Heading::Strict),
+        ("Inconclusive", Heading::Inconclusive),
+        ("Ignored", Heading::Ignored),
+    ] {
+        let lines = report.groups_under(heading).into_iter().map(|group| {
             let gist = report.words.gist(group.first());
             format!("{}: {} ({})", group.size(), code(&gist), code(&group.place()))
         });
-        lines.collect()
-    };
-    let is_doubt = |outcome: &Outcome| outcome.cause.status() == Status::Inconclusive;
-    let failed = by_cause(&|outcome| outcome.status == Status::Failed && !is_doubt(outcome));
-    write_list(page, "Failed", &failed)?;
-    write_list(page, "Inconclusive", &by_cause(&is_doubt))?;
-    let ignored = by_cause(&|outcome| outcome.status == Status::Ignored && !is_doubt(outcome));
-    write_list(page, "Ignored", &ignored)?;
+        write_list(page, title, &lines.collect::<Vec<_>>())?;
+    }
     let warnings = report.warnings().into_iter().map(|warning| {
         let place = warning.tool.map(|tool| format!(" in {}", code(&tool))).unwrap_or_default();
         format!("{}{place}: {}", warning.name, code(&warning.message))

@@ -95,13 +95,10 @@ impl Report {
 
     /// Their names, and the number of tools that were called.
     fn tools_that_worked(&self) -> (Vec<&str>, usize) {
-        let has_run = |outcome: &&Outcome| {
-            outcome.test.case().is_some() && outcome.cause.status() != Status::Ignored
-        };
         let mut tried: Vec<_> = self
             .outcomes()
             .iter()
-            .filter(has_run)
+            .filter(|outcome| outcome.is_case_that_ran())
             .filter_map(|outcome| outcome.test.tool())
             .map(|tool| tool.name())
             .collect();

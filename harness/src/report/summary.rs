@@ -6,13 +6,12 @@ use mcp_verdict_fuzzer::Verdict;
 use mcp_verdict_fuzzer::internal::{count, excerpt};
 
 use super::advice::Advice;
-use super::groups::{Group, some_of};
+use super::groups::{Group, Heading, some_of};
 use super::rerun::Rerun;
 use super::warnings::Warning;
 use super::{Report, words};
-use crate::cause::{Cause, Status};
+use crate::cause::Status;
 use crate::judge::Language;
-use crate::run::Outcome;
 
 /// Of each section but the failures, which are all listed.
 const MOST_GROUPS: usize = 10;
@@ -52,8 +51,7 @@ impl Report {
     }
 
     fn write_failures(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
-        let groups = self
-            .groups(|outcome| outcome.status == Status::Failed && !outcome.fails_for_strictness());
+        let groups = self.groups_under(Heading::Failed);
         if !groups.is_empty() {
             writeln!(out, "failed:")?;
         }
@@ -77,10 +75,10 @@ impl Report {
         &self,
         out: &mut String,
         title: &str,
-        belongs: fn(&Outcome) -> bool,
+        heading: Heading,
         notes: &mut Notes,
     ) -> fmt::Result {
-        let groups = self.groups(belongs);
+        let groups = self.groups_under(heading);
         if !groups.is_empty() {
             writeln!(out, "{title}:")?;
         }
@@ -165,26 +163,13 @@ impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mut out, mut notes) = (self.late_failures(), Notes::default());
         self.write_failures(&mut out, &mut notes)?;
-        let is_strict_failure =
-            |outcome: &Outcome| outcome.status == Status::Failed && outcome.fails_for_strictness();
-        self.write_section(
-            &mut out,
-            "inconclusive, which fails under `strict`",
-            is_strict_failure,
-            &mut notes,
-        )?;
-        self.write_section(
-            &mut out,
-            "inconclusive",
-            |outcome| outcome.status == Status::Inconclusive,
-            &mut notes,
-        )?;
-        // Tests that never ran for want of a server would only bury the one that says why.
-        let is_news = |outcome: &Outcome| {
-            outcome.status == Status::Ignored
-                && !matches!(outcome.cause, Cause::NoReply(ref failed) if failed.is_start_failure())
-        };
-        self.write_section(&mut out, "ignored", is_news, &mut notes)?;
+        for (title, heading) in [
+            ("inconclusive, which fails under `strict`", Heading::Strict),
+            ("inconclusive", Heading::Inconclusive),
+            ("ignored", Heading::Ignored),
+        ] {
+            self.write_section(&mut out, title, heading, &mut notes)?;
+        }
         self.write_warnings(&mut out, &mut notes)?;
         for (index, note) in notes.0.iter().enumerate() {
             writeln!(out, "[{}] {}", index + 1, words::wrap(note).replace('\n', "\n    "))?;

@@ -74,6 +74,10 @@ impl Outcome {
         sent.or_else(|| self.test.case()?.arguments.as_deref())
     }
 
+    pub(crate) fn is_case_that_ran(&self) -> bool {
+        self.test.case().is_some() && self.cause.status() != Status::Ignored
+    }
+
     /// The text of the case's own reply.
     pub(crate) fn said(&self) -> Option<&Said> {
         self.evidence.as_ref()?.reply.as_ref().ok()
