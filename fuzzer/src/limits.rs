@@ -20,9 +20,7 @@ pub(crate) const ENUM_MEMBERS: usize = 64;
 pub(crate) const TOOL_CASES: usize = 50_000;
 pub(crate) const TOOL_BYTES: usize = 128 << 20;
 /// What a tool may spend on definitions that it has already tested in another place.
-pub(crate) const REPEAT_CASES_PER_SUBSCHEMA: usize = 20;
-pub(crate) const FEWEST_REPEAT_CASES: usize = 1_000;
-pub(crate) const MOST_REPEAT_CASES: usize = 10_000;
+pub(crate) const REPEAT_CASES: usize = 10_000;
 pub(crate) const REPEAT_BYTES: usize = 8 << 20;
 
 // Work is counted in steps rather than time, so that the plan is the same on every machine.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Places;
-use crate::{Case, ToolPlan, Untested, limits};
+use crate::{Case, ToolPlan, Untested, Verdict, limits};
 
 /// An amount of plan.
 #[derive(Clone, Copy, Default)]
@@ -22,6 +22,8 @@ pub(super) struct Ledger {
     controls: Vec<Arc<str>>,
     control_numbers: HashMap<Arc<str>, usize>,
     untested: BTreeSet<Untested>,
+    /// An entry for each case that breaks other rules besides its own.
+    entangled: Vec<Untested>,
     total: Amount,
     repeated: Amount,
     /// Whether the cases now coming in are for a definition that was tested in another place before.
@@ -33,8 +35,8 @@ impl Ledger {
         self.total.cases >= limits::TOOL_CASES || self.total.bytes >= limits::TOOL_BYTES
     }
 
-    pub(super) fn has_room_to_repeat(&self, cases: usize) -> bool {
-        self.repeated.cases < cases && self.repeated.bytes < limits::REPEAT_BYTES
+    pub(super) fn has_room_to_repeat(&self) -> bool {
+        self.repeated.cases < limits::REPEAT_CASES && self.repeated.bytes < limits::REPEAT_BYTES
     }
 
     /// Adds a case unless the same call is there under the same name, as happens when the branches of
@@ -80,7 +82,28 @@ impl Ledger {
         self.untested.insert(Untested { schema_path, reason });
     }
 
+    /// The rule is left untested, unless another case breaks it alone.
+    pub(super) fn note_entangled(&mut self, schema_path: String, reason: String) {
+        self.entangled.push(Untested { schema_path, reason });
+    }
+
+    fn list_entangled(&mut self) {
+        if self.entangled.is_empty() {
+            return;
+        }
+        let mut alone: HashMap<&str, isize> = HashMap::new();
+        for case in self.cases.iter().filter(|case| case.expected == Verdict::Reject) {
+            *alone.entry(&case.schema_path).or_default() += 1;
+        }
+        for rule in &self.entangled {
+            *alone.entry(&rule.schema_path).or_default() -= 1;
+        }
+        let untested = self.entangled.iter().filter(|rule| alone[rule.schema_path.as_str()] <= 0);
+        self.untested.extend(untested.cloned());
+    }
+
     pub(super) fn finish(mut self, tool: &str) -> (ToolPlan, Places) {
+        self.list_entangled();
         self.cases
             .sort_unstable_by(|one, other| (one.kind, &one.name).cmp(&(other.kind, &other.name)));
         let plan = ToolPlan {

@@ -162,7 +162,7 @@ impl<'a> Walker<'a> {
 
                 Rule::Ref(target) => self.walk_reference(id, *target),
                 Rule::All(part) => self.walk(*part),
-                Rule::Union { branches, exclusive } => self.union_cases(id, branches, *exclusive),
+                Rule::Union { branches, exclusive } => self.walk_union(id, branches, *exclusive),
                 Rule::Not(_) => self.violation(id, "", "is what `not` forbids"),
                 Rule::If { test, then, otherwise } => {
                     then.inspect(|then| self.walk_condition(*then, "then", Fact::Passes(*test)));

@@ -115,7 +115,7 @@ impl Walker<'_> {
     pub(super) fn list_unless_alone(&mut self, id: RuleId, why: NoValue, edit: &mut Edit) {
         if why != NoValue::Impossible && self.cursor.meets(edit, Demand::BreaksOnly(id)).is_err() {
             let reason = format!("its case breaks another rule too: {}", why.reason());
-            self.ledger.leave_untested(self.schema.pointer(id), reason);
+            self.ledger.note_entangled(self.schema.pointer(id), reason);
         }
     }
 

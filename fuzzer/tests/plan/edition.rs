@@ -14,5 +14,5 @@ fn other_plans_need_another_edition() {
         fuzz_with(&tools(&schema), &settings).unwrap().write_json(&mut plans).unwrap();
     }
     let advice = "raise EDITION, unless that has been done since the last release, and record the new digest";
-    assert_eq!((EDITION, digest(&plans)), (2, 2_408_880_151_308_690_739), "{advice}");
+    assert_eq!((EDITION, digest(&plans)), (2, 460_117_569_488_977_764), "{advice}");
 }

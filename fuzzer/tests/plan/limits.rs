@@ -68,7 +68,7 @@ fn every_rule_is_tested_once_before_repeats_are_cut() {
         40,
         |next| json!({"type": "object", "properties": {"a": next, "b": next}}),
     ));
-    assert!(plan.0.cases.len() < 3_000);
+    assert!(plan.0.cases.len() < 11_000);
     plan.rejects(&format!("boundary_above_max::x{}", ".a".repeat(40)));
     plan.rejects("wrong_type::y");
     assert!(plan.is_untested("/$defs/d0/properties/b/$ref", "limit on repeats"));
