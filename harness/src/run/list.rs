@@ -68,7 +68,8 @@ impl TestList {
         let mut unused = known_failures.unused();
         // The command line reads the same settings, and has no snapshot tests.
         unused.retain(|pattern| snapshots.is_some() || !pattern.starts_with("snapshot::"));
-        if !unused.is_empty() {
+        // An older planner may have had cases that this one has not, and an upgrade alone fails nothing.
+        if !unused.is_empty() && !snapshots.as_ref().is_some_and(Snapshots::is_plan_outdated) {
             tests
                 .push(Test::failing("verdict::known_failures", Cause::UnusedKnownFailures(unused)));
         }
