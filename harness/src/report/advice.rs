@@ -114,6 +114,11 @@ const SILENCE: Advice = plain(
 );
 const CRASH: Advice =
     plain("Answer such a call with an error of your own. A crash is never a rejection.");
+const MALFORMED: Advice = plain(
+    "Answer a request that cannot be read with the error -32602, and carry on. An SDK reads it before your \
+     code does, so try a newer one: rmcp 0.8, for one, ends the connection. Until then, list the test under \
+     [known-failures] in a verdict.toml.",
+);
 const PROTOCOL: Advice = plain(
     "The call did not reach the tool's argument check. If the tool needs a client capability, set \
      `run = false` for it in a verdict.toml.",
@@ -143,6 +148,12 @@ impl Advice {
                 "The server no longer advertises the schema that this case was planned from. Save its list \
                  again with `mcp-verdict capture`, or run without a tool list.",
             ));
+        }
+        if outcome.test.is_malformed_call()
+            && outcome.cause.status() == Status::Failed
+            && !outcome.cause.is_start_failure()
+        {
+            return Some(MALFORMED);
         }
         Some(match &outcome.cause {
             Cause::Proven

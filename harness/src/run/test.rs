@@ -98,6 +98,10 @@ impl Test {
         }
     }
 
+    pub(crate) fn is_malformed_call(&self) -> bool {
+        matches!(self.0, Job::Server(Check::MalformedCall))
+    }
+
     /// Why the test is not to run, if it is not.
     pub(super) fn held_back(&self, settings: &RunSettings) -> Option<Cause> {
         // The test of a schema calls nothing, so only the user's own word holds it back.
