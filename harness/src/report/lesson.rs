@@ -16,9 +16,11 @@ impl Words {
         tell(Self::announcement(course.tools_to_call()));
         let mut meter = Meter::default();
         let lesson = course.learn(&mut |now| {
-            let counts =
-                format_args!("{}/{} tools learned, {} calls", now.learned, now.tools, now.calls);
-            meter.show(now.learned, now.tools, counts);
+            meter.show(
+                now.learned,
+                now.tools,
+                format_args!("{}/{} tools learned, {} calls", now.learned, now.tools, now.calls),
+            );
         })?;
         Ok(self.lesson(&lesson))
     }
