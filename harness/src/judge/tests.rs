@@ -83,11 +83,30 @@ fn each_wording_is_taken_for_its_kind() {
                 r#"ok {"error": "no"}"#,
                 r#"ok {"success": false}"#,
                 "ok ❌ Failed to save",
+                "ok Error occurred: no",
+                "ok An unexpected error has occurred",
+                "ok ## System Error\n\nno",
+                "ok **Error**: no",
+                "ok ValueError: no",
+                "ok Export failed: no",
+                "ok Document a.docx does not exist",
+                "ok Note not found: a.md",
+                "ok Unknown tool: t",
             ],
         ),
         (
             "Success",
-            &["ok", "ok Errors found: 0", r#"ok {"error": null}"#, r#"ok [{"error": "a row"}]"#],
+            &[
+                "ok",
+                "ok Errors found: 0",
+                "ok Tests failed: 0",
+                "ok # Error handling\n\nA guide",
+                "ok No notes found.",
+                "ok Created it, since it was not found before",
+                "ok 12:00 start\n12:01 page not found",
+                r#"ok {"error": null}"#,
+                r#"ok [{"error": "a row"}]"#,
+            ],
         ),
         ("NotTheTool", &["-32042 open this page", "-32601 no such method"]),
         (
@@ -183,6 +202,7 @@ fn the_table_of_rulings() {
         (Accept, &["ok Error: no"], DOWN, Proven),
         (Accept, &["sold out"], DOWN, Proven),
         (Accept, &["ada not found"], DOWN, Proven),
+        (Accept, &["ada could not be found"], DOWN, Proven),
         (Accept, &["-32602 tool not found"], "-32602 tool not found", SameError),
         (Accept, &[SDK], "ok", RefusedValid),
         (Accept, &["Output validation error: no"], "ok", OutputRefusedBySdk),
@@ -262,6 +282,25 @@ fn a_failure_to_bind_is_not_called_a_crash() {
         reply(if call.contains("five") { "An error occurred invoking 't'." } else { "ok" })
     };
     assert_eq!(hear(&retyped, None, answer).0, Cause::CrashOrBinding);
+}
+
+#[test]
+fn a_made_up_name_does_not_fail_a_full_call() {
+    let full = Question {
+        kind: Kind::ValidFull,
+        arguments: Some(r#"{"branch":"sample","path":"."}"#),
+        controls: vec!["{}", r#"{"branch":"samplf","path":"samplf"}"#],
+        ..question(Accept)
+    };
+    let beside = |other: &'static str| {
+        move |call: &str, _| match call {
+            "{}" => reply("nothing is checked out"),
+            _ if call.contains("samplf") => reply(other),
+            _ => reply("invalid branch 'sample'"),
+        }
+    };
+    assert_eq!(hear(&full, None, beside("no such path")).0, Cause::ControlFails);
+    assert_eq!(hear(&full, None, beside("ok")).0, Cause::OnlyThisFails);
 }
 
 #[test]

@@ -33,6 +33,9 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
                 let is_usual = is_healthy && self.fares_like_plain_text(nth);
                 return Ok(Round::Decided(if is_usual { Cause::Proven } else { Cause::SameError }));
             }
+            if nth > 0 && !reply.has_succeeded() && self.echoes_one_of_many(error) {
+                return Ok(Round::Decided(Cause::ControlFails));
+            }
             is_healthy |= nth == 0 && reply.has_succeeded();
         }
         if !is_healthy {
@@ -115,6 +118,12 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     /// made up, so multi-byte text is then no different from plain text, which is all that the case asks.
     fn fares_like_plain_text(&self, control: usize) -> bool {
         self.question.kind == Kind::ValidUnicode && self.is_made_up(control)
+    }
+
+    /// The full call and its second control differ in every made-up value, so each can stop at another one
+    /// that names nothing. The property's own case tells whether the value is refused.
+    fn echoes_one_of_many(&self, error: &Said) -> bool {
+        self.question.kind == Kind::ValidFull && self.change().is_echoed_in(error)
     }
 
     /// For a control with another error than the case's. A made-up id is not expected to be found, so that

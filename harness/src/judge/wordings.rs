@@ -175,7 +175,7 @@ pub(super) static OUTAGE: Wording = wording![
 
 /// The arguments were taken, and what they name is not there, is there already, or is not a file but a folder.
 pub(super) static ABOUT_DATA: Wording = wording![
-    r"(?i)not[ _]?found|no such |(?:does ?n[o']t|do not) exist|\bENOENT\b",
+    r"(?i)not[ _]?found|n[o']t be (?:found|located)|no such |(?:does ?n[o']t|do not) exist|\bENOENT\b",
     r"(?i)\bno (?:\w+ ){1,3}(?:found|match|matches|matching|exists|named|with)\b",
     r"(?i)\b(?:cannot|can't|could not|couldn't|unable to|failed to) (?:find|locate)\b",
     r"(?i)\bE(?:ISDIR|NOTDIR|NOTEMPTY)\b|\b(?:is a|not a) directory\b|directory (?:is )?not empty",
@@ -211,8 +211,12 @@ pub(crate) static URL: Wording = wording![r"[a-z][a-z0-9+]*://\S+"];
 
 /// How a text without `isError` starts that is an error all the same.
 pub(super) static ERROR_TEXT: Wording = wording![
-    r"(?i)^\W*(?:(?:\w+ )?error(?::| -|$)|error (?:\w+ing|in|while|from)\b|failed(?::| to\b)|an error occurred)",
-    r"(?i)^\W*(?:(?:could not|unable to|cannot) \w+|invalid \w+)",
+    r"(?i)^\W*(?:\w+ )?\w*(?:error|exception)[*_]*(?::| -|[ \r]*(?:\n|$))",
+    r"(?i)^\W*(?:\w+ ){0,3}(?:error|exception) (?:has )?occurred|^\W*error (?:\w+ing[ :]|(?:in|while|from)\b)",
+    r"(?i)^\W*(?:failed(?::| to\b)|(?:\w+ ){1,2}failed: \D|(?:could not|unable to|cannot) \w+|invalid \w+)",
+    r"(?i)^\W*(?:unknown|unsupported|no such) \w+(?::| ['`])",
+    // The whole text is one short sentence.
+    r"(?i)^[^\n]{1,160} (?:not (?:be )?found|does not exist)(?:\.|: \S+)?$",
 ];
 
 /// The first line of a success that found or changed nothing.
@@ -222,7 +226,7 @@ pub(crate) static NOTHING_DONE: Wording = wording![
 
 /// The first line of a success that is a refusal.
 pub(crate) static NOT_DONE: Wording = wording![
-    r"(?i)not[ _]found|no such |(?:does ?n[o']t|do not) exist|\balready[ _]\w+",
+    r"(?i)not[ _](?:be )?found|no such |(?:does ?n[o']t|do not) exist|\balready[ _]\w+",
     r"(?i)^\W*(?:\S+ )?(?:error|failed|invalid|unknown|missing|cannot|unable)\b(?:[^/._-]|$)",
 ];
 

@@ -55,7 +55,8 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
     let (heard, stderr) = own.expect("the judge first asks for the case");
     lock(&runner.memory).note_case(tool.name(), is_valid, &heard.reply);
     let cause = match &heard.response {
-        Some(Ok(response)) if is_denied(tool, response) => match &plan.cases[..index] {
+        Some(Ok(response)) if is_denied(tool, &heard.reply, response) => match &plan.cases[..index]
+        {
             [first, ..] => Cause::ValidCallFails { test: first.name.clone() },
             [] => Cause::UnknownTool,
         },
@@ -117,8 +118,8 @@ pub(super) fn works(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool) -> En
     }
 }
 
-fn is_denied(tool: &Tool, response: &Value) -> bool {
-    let is_error = response["error"].is_object() || response["result"]["isError"] == true;
+fn is_denied(tool: &Tool, reply: &Reply, response: &Value) -> bool {
+    let is_error = !matches!(reply.answer(), Reply::Success);
     let takes_tool_names =
         || tool.definition["inputSchema"].to_string().to_lowercase().contains("tool");
     is_error && Said::by(response).denies(tool.name(), takes_tool_names)
