@@ -9,9 +9,10 @@ use super::names::{self, Purpose, Verb};
 use super::slot::Slot;
 
 /// The ending, the words that ask for it, and what such a file holds. The first is the default.
+/// Each has the planner's word once, since a tool that replaces text wants one match.
 const KINDS: [(&str, &str, &str); 12] = [
     ("txt", "", "sample"),
-    ("md", "md markdown note", "# sample\n\nsample\n"),
+    ("md", "md markdown note", "# sample\n\nSome text.\n"),
     ("json", "json", "{\"name\": \"sample\"}\n"),
     ("csv", "csv", "id,name\n1,sample\n"),
     ("yaml", "yaml yml", "name: sample\n"),
