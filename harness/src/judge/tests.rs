@@ -92,6 +92,8 @@ fn each_wording_is_taken_for_its_kind() {
                 "ok Document a.docx does not exist",
                 "ok Note not found: a.md",
                 "ok Unknown tool: t",
+                "ok Row 7 is out of range",
+                "ok Must provide an id or a title",
             ],
         ),
         (

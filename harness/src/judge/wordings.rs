@@ -216,7 +216,8 @@ pub(super) static ERROR_TEXT: Wording = wording![
     r"(?i)^\W*(?:failed(?::| to\b)|(?:\w+ ){1,2}failed: \D|(?:could not|unable to|cannot) \w+|invalid \w+)",
     r"(?i)^\W*(?:unknown|unsupported|no such) \w+(?::| ['`])",
     // The whole text is one short sentence.
-    r"(?i)^[^\n]{1,160} (?:not (?:be )?found|does not exist)(?:\.|: \S+)?$",
+    r"(?i)^[^\n]{1,160} (?:not (?:be )?found|does not exist|out of range)(?:\.|: \S+)?$",
+    r"(?i)^\W*(?:(?:you )?must (?:provide|specify)\b[^\n]*|\w+ (?:is|are) required\.?)$",
 ];
 
 /// The first line of a success that found or changed nothing.

@@ -48,7 +48,7 @@ impl Learner<'_> {
             for index in 0..self.pupils.len() {
                 if let Some(draft) = self.pupils[index].pending.take() {
                     self.pupils[index].found = None;
-                    self.settle(index, draft.into(), None)?;
+                    self.settle(index, draft.into(), false)?;
                 } else if tries > 0 && self.has_calls_left(KEPT_FOR_OPTIONALS) {
                     self.improve(index)?;
                 }
@@ -112,7 +112,7 @@ impl Learner<'_> {
     ) -> Result<(), Stop> {
         let attempt = self.attempt(index, &next.draft)?;
         if is_enough(attempt.grade) {
-            return self.settle(index, next, Some(attempt));
+            return self.settle(index, next, true);
         }
         let Pupil { form, search, .. } = &mut self.pupils[index];
         search.record(form, next, attempt);
@@ -147,10 +147,10 @@ impl Learner<'_> {
     }
 
     /// Confirms a draft, and makes it the tool's recipe unless that does more.
-    fn settle(&mut self, index: usize, next: Move, last: Option<Attempt>) -> Result<(), Stop> {
+    fn settle(&mut self, index: usize, next: Move, is_new: bool) -> Result<(), Stop> {
         let Pupil { form, search, .. } = &mut self.pupils[index];
-        let (draft, is_new) = (next.draft.clone(), last.is_some());
-        let calls = match self.bench.confirm(form, &draft, last)? {
+        let draft = next.draft.clone();
+        let calls = match self.bench.confirm(form, &draft)? {
             Ok(calls) => calls,
             Err(failure) => {
                 search.record(form, next, failure);

@@ -49,6 +49,8 @@ const CLASSES: [(Class, &str); 5] = [
     (Class::Text, "content text body message description summary comment detail value markdown"),
     (Class::Query, "query q search term keyword pattern regex"),
 ];
+/// As the last word, they point at a thing by its place.
+const POSITIONS: &str = "index idx";
 /// They point at a thing that is there already, and do not say what sort of thing.
 const OLD: &str =
     "old from source src parent base child before after existing original other left right";
@@ -106,7 +108,12 @@ pub(super) fn things(words: &[String]) -> Vec<String> {
     let is_thing = |word: &&String| {
         class_of(word).is_none() && ![OLD, NEW, FILLERS].iter().any(|list| is_among(word, list))
     };
-    words.iter().filter(is_thing).cloned().collect()
+    let named = &words[..words.len() - usize::from(is_position(words))];
+    named.iter().filter(is_thing).cloned().collect()
+}
+
+pub(super) fn is_position(words: &[String]) -> bool {
+    matches!(words, [_, .., last] if is_among(last, POSITIONS))
 }
 
 pub(super) fn means_old(words: &[String]) -> bool {
@@ -121,10 +128,12 @@ pub(super) fn class_of(word: &str) -> Option<Class> {
     CLASSES.iter().find(|(_, list)| is_among(word, list)).map(|(class, _)| *class)
 }
 
-/// By the last word, but `file_name` is a path.
+/// By the last word, but `file_name` is a path, `row_index` an id and `text_to_find` a query.
 pub(super) fn class(words: &[String]) -> Option<Class> {
     match words {
         [.., what, last] if last == "name" && class_of(what) == Some(Class::Path) => class_of(what),
+        _ if is_position(words) => Some(Class::Id),
+        _ if has_any(words, "find search") && has_any(words, "text string") => Some(Class::Query),
         _ => class_of(words.last()?),
     }
 }
@@ -185,6 +194,10 @@ mod tests {
             assert_eq!((things(&words), class(&words)), (vec!["entity".into()], Some(Class::Id)));
         }
         assert_eq!(class(&words("fileName")), Some(Class::Path));
+        assert_eq!(class(&words("text_to_find")), Some(Class::Query));
+        let position = words("slide_index");
+        assert_eq!((things(&position), class(&position)), (vec!["slide".into()], Some(Class::Id)));
+        assert_eq!(things(&words("index_name")), ["index"]);
         assert_eq!(words("branches status aliás"), ["branch", "status", "aliá"]);
     }
 

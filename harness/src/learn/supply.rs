@@ -106,7 +106,7 @@ impl Learner<'_> {
         };
         let (draft, before) = (without_gate(&found.draft), state.learned.connect.clone());
         self.bench.state.learned.connect.get_or_insert_default().push(gate.clone());
-        let confirmed = self.bench.confirm(&self.pupils[index].form, &draft, None)?;
+        let confirmed = self.bench.confirm(&self.pupils[index].form, &draft)?;
         if !confirmed
             .is_ok_and(|calls| calls.iter().all(|call| call.grade >= self.pupils[index].grade()))
         {

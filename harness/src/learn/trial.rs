@@ -33,7 +33,6 @@ pub(super) struct Attempt {
     pub(super) words: Vec<String>,
     /// Whether a timeout or an outage came in the place of an answer, so that other values will not help.
     pub(super) is_futile: bool,
-    pub(super) is_first_on_connection: bool,
 }
 
 #[derive(Clone)]
@@ -74,6 +73,7 @@ impl<'r> Bench<'r> {
         let mut caller = Caller::with_state(self.runner, &self.state);
         let heard = caller.call(form.tool, Request::Written(&arguments, &needs));
         self.calls += caller.calls;
+        self.is_fresh = false;
         if is_interrupted() {
             return Err(Stop::Interrupted);
         }
@@ -99,7 +99,6 @@ impl<'r> Bench<'r> {
         Ok(Attempt {
             grade: grade::of(heard.reply.answer(), &result, &sent, form.purpose.verb),
             words: words.collect(),
-            is_first_on_connection: std::mem::take(&mut self.is_fresh),
             answer,
             sent,
             result,
@@ -107,28 +106,28 @@ impl<'r> Bench<'r> {
         })
     }
 
-    /// A call that worked on used data often fails on fresh data, so it has to work on two fresh starts.
+    /// A call that worked on used data often fails on fresh data, so it has to work twice from a fresh start.
+    /// Starting takes most of the time, so only one that does not work twice in a row gets a second start.
     ///
     /// Gives two calls in a row on one connection, of which the second may have failed, or else the failure.
     pub(super) fn confirm(
         &mut self,
         form: &Form<'_>,
         draft: &Draft,
-        last: Option<Attempt>,
     ) -> Result<Result<[Attempt; 2], Attempt>, Stop> {
-        let first = match last.filter(|last| last.is_first_on_connection) {
-            Some(first) => first,
-            None => self.attempt_afresh(form, draft)?,
-        };
+        let first = self.attempt_afresh(form, draft)?;
         if first.grade == Grade::Failed {
             return Ok(Err(first));
+        }
+        let again = self.attempt(form, draft)?;
+        if again.grade >= first.grade {
+            return Ok(Ok([first, again]));
         }
         let second = self.attempt_afresh(form, draft)?;
         if second.grade == Grade::Failed {
             return Ok(Err(second));
         }
-        let grade = first.grade.min(second.grade);
-        Ok(Ok([Attempt { grade, ..second }, self.attempt(form, draft)?]))
+        Ok(Ok([Attempt { grade: first.grade.min(second.grade), ..first }, again]))
     }
 
     fn attempt_afresh(&mut self, form: &Form<'_>, draft: &Draft) -> Result<Attempt, Stop> {
