@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mcp_verdict_fuzzer::internal::{Action, Part, Recipe, Recipes, State};
 
-use super::draft::makers;
+use super::draft::{Draft, makers};
 use super::grade::Grade;
 use super::learner::Learner;
 use super::pupil::Pupil;
@@ -29,7 +29,6 @@ impl Learner<'_> {
     ) -> (Recipes, Vec<Left>) {
         let mut state = self.bench.state.clone();
         state.learned.tools = kept.collect();
-        let mut left = Vec::new();
         for pupil in &self.pupils {
             let recipe = match &pupil.found {
                 Some(found) => {
@@ -52,10 +51,11 @@ impl Learner<'_> {
                 .learned
                 .tools
                 .extend(recipe.map(|recipe| (pupil.form.tool.name().to_owned(), recipe)));
-            left.extend(Left::of(pupil));
         }
-        left.sort_by(|one, other| one.tool.cmp(&other.tool));
         self.drop_what_is_unused(&mut state);
+        let mut left: Vec<_> =
+            self.pupils.iter().filter_map(|pupil| self.left(pupil, &state)).collect();
+        left.sort_by(|one, other| one.tool.cmp(&other.tool));
         (state.learned, left)
     }
 
@@ -97,33 +97,41 @@ impl Learner<'_> {
             }
         }
     }
-}
 
-impl Left {
-    fn of(pupil: &Pupil<'_>) -> Option<Self> {
-        let form = &pupil.form;
+    /// `saved` is the state with the new file, which has no step that only a failed call uses.
+    fn left(&self, pupil: &Pupil<'_>, saved: &State) -> Option<Left> {
+        let (form, state) = (&pupil.form, &self.bench.state);
         // An empty list is a true answer, where nothing in particular was asked for.
         let is_enough = if form.minimal.is_empty() { Grade::Idle } else { Grade::Worked };
         if pupil.grade() >= is_enough {
             return None;
         }
-        let best = pupil.search.best();
-        let draft = pupil.found.as_ref().map(|found| &found.draft).or(best.map(|best| &best.draft));
-        let mut arguments =
-            draft.map_or_else(|| form.minimal.clone(), |draft| draft.arguments(form));
-        // The file has no step that only a failed call uses.
-        for (name, value) in arguments.iter_mut().filter(|_| pupil.found.is_none()) {
-            let uses_step =
-                value.to_string().replace("${unique}", "").replace("${scratch}", "").contains("${");
-            if let Some(draft) = draft.filter(|_| uses_step && !form.given.contains_key(name)) {
-                value.clone_from(&draft.skeleton[name]);
-            }
-        }
-        Some(Self {
+        let (best, minimal) = (pupil.search.best(), Draft::minimal(form));
+        let found = pupil.found.as_ref().map(|found| &found.draft);
+        let mut draft = found.or(best.map(|best| &best.draft)).unwrap_or(&minimal).clone();
+
+        let has_pattern = |state: &State, step: &str| {
+            state
+                .step(step)
+                .map(|step| matches!(step.action, Action::Call { pattern: Some(_), .. }))
+        };
+        let is_saved = |text: &str| {
+            makers(state, text).iter().all(|step| saved.step(step).is_some())
+                && state.parts(text).iter().all(|part| match part {
+                    Part::Reference(to) => {
+                        has_pattern(state, to.name) == has_pattern(saved, to.name)
+                    }
+                    _ => true,
+                })
+        };
+        draft.chosen.retain(|_, chosen| is_saved(&chosen.value.to_string()));
+        draft.effects.retain(|step| saved.step(step).is_some());
+        let needs = Some(draft.needs(form, saved)).filter(|needs| !needs.is_empty());
+        Some(Left {
             tool: form.tool.name().to_owned(),
             answer: best.map(|best| best.attempt.answer.clone()),
             is_idle: pupil.grade() == Grade::Idle,
-            recipe: Recipe { arguments, ..Recipe::default() },
+            recipe: Recipe { arguments: draft.arguments(form), needs, unadvertised: None },
         })
     }
 }

@@ -52,9 +52,10 @@ impl Learner<'_> {
                 } else if tries > 0 && self.has_calls_left(KEPT_FOR_OPTIONALS) {
                     self.improve(index)?;
                 }
-                // The last tool may have ended what `connect` began.
+                // An earlier tool may have ended what `connect` began.
                 if round > 0
                     && tries > 0
+                    && self.bench.has_changed_things
                     && self.pupils[index].is_worth_a_try()
                     && !self.bench.state.connect().is_empty()
                 {
@@ -82,6 +83,14 @@ impl Learner<'_> {
 
     pub(super) fn attempt(&mut self, index: usize, draft: &Draft) -> Result<Attempt, Stop> {
         let attempt = self.bench.attempt(&self.pupils[index].form, draft);
+        let changes_things = |step: &String| {
+            self.knowledge
+                .suppliers
+                .get(step)
+                .is_some_and(|supplier| supplier.purpose.changes_things())
+        };
+        self.bench.has_changed_things |=
+            self.advisor(index).calls_of(draft).iter().any(changes_things);
         let learned = self.pupils.iter().filter(|pupil| pupil.found.is_some()).count();
         (self.show)(Standing { learned, tools: self.pupils.len(), calls: self.bench.calls });
         attempt

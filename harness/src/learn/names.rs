@@ -179,6 +179,11 @@ impl Purpose {
             && (!has_parts || has_any(&name, "file note document directory folder"));
         Self { verb, name, nouns, description, makes_file }
     }
+
+    /// Whether it can spoil what is there, as making and reading do not.
+    pub(super) fn changes_things(&self) -> bool {
+        matches!(self.verb, Verb::Change | Verb::Remove)
+    }
 }
 
 #[cfg(test)]

@@ -54,15 +54,18 @@ pub(super) struct Bench<'r> {
     /// Its `learned` is what has been found so far.
     pub(super) state: State,
     pub(super) calls: usize,
+    /// Whether a tool has changed or removed something on this connection.
+    pub(super) has_changed_things: bool,
     is_fresh: bool,
 }
 
 impl<'r> Bench<'r> {
     pub(super) fn new(runner: &'r Runner, state: State) -> Self {
-        Self { runner, state, calls: 0, is_fresh: true }
+        Self { runner, state, calls: 0, has_changed_things: false, is_fresh: true }
     }
 
     pub(super) fn start_afresh(&mut self) {
+        self.has_changed_things = false;
         if !std::mem::replace(&mut self.is_fresh, true) {
             Caller::with_state(self.runner, &self.state).start_afresh();
         }
@@ -96,14 +99,9 @@ impl<'r> Bench<'r> {
             other => matches!(other, Reply::Trouble(_) | Reply::NotTheTool),
         };
         let words = heard.scope.iter().flat_map(|scope| scope.unique_words()).map(str::to_owned);
-        Ok(Attempt {
-            grade: grade::of(heard.reply.answer(), &result, &sent, form.purpose.verb),
-            words: words.collect(),
-            answer,
-            sent,
-            result,
-            is_futile,
-        })
+        let grade = grade::of(heard.reply.answer(), &result, &sent, form.purpose.verb);
+        self.has_changed_things |= grade > Grade::Failed && form.purpose.changes_things();
+        Ok(Attempt { grade, words: words.collect(), answer, sent, result, is_futile })
     }
 
     /// A call that worked on used data often fails on fresh data, so it has to work twice from a fresh start.
