@@ -5,7 +5,7 @@
 //! So it steps back and tries the next move of the last position, which is to the dead state, and gets
 //! `ab1`. A state from which no string of the remaining length will do is remembered, and not tried again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
@@ -13,7 +13,6 @@ use regex_automata::nfa::thompson;
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 use regex_syntax::hir::{Class, Hir, HirKind};
-use std::collections::{HashMap, HashSet};
 
 use crate::budget::Budget;
 
@@ -75,6 +74,10 @@ struct Move {
 struct State {
     parts: Vec<LazyStateID>,
     moves: Option<Vec<Move>>,
+    /// The numbers of further characters with which no string from here is wanted.
+    dead_ends: BTreeSet<usize>,
+    /// With this many further characters or more, every string from here has gone wrong for good.
+    too_long: usize,
 }
 
 /// A position in the string being spelled.
@@ -83,7 +86,14 @@ struct Position {
     /// The move that spells the model's character, which is tried first.
     favourite: usize,
     tried: usize,
-    found_before: usize,
+    before: Tally,
+}
+
+/// How many paths of the full length a search has met.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    all: usize,
+    wanted: usize,
 }
 
 impl Position {
@@ -101,11 +111,7 @@ pub(crate) struct Search<'a> {
     /// Each character with its group. No automaton tells two of a group apart.
     alphabet: Vec<(char, usize)>,
     states: Vec<State>,
-    numbers: HashMap<Vec<LazyStateID>, usize>,
-    /// States from which no string of that many more characters is wanted.
-    dead_ends: HashSet<(usize, usize)>,
-    /// A length from which on every string has gone wrong for good.
-    too_long: usize,
+    numbers: BTreeMap<Vec<LazyStateID>, usize>,
     budget: &'a Budget,
 }
 
@@ -124,8 +130,8 @@ impl<'a> Search<'a> {
             .chain(['é'])
             .chain(edges)
             .chain('\0'..='\x7f');
-        let mut seen = HashSet::new();
-        let mut groups = HashMap::new();
+        let mut seen = BTreeSet::new();
+        let mut groups = BTreeMap::new();
         let grouped = |character: char| {
             let classes = |byte| {
                 wanted.iter().map(move |(automaton, _)| automaton.dfa.byte_classes().get(byte))
@@ -142,9 +148,7 @@ impl<'a> Search<'a> {
                 .collect(),
             alphabet: ordered.filter(|character| seen.insert(*character)).map(grouped).collect(),
             states: Vec::new(),
-            numbers: HashMap::new(),
-            dead_ends: HashSet::new(),
-            too_long: usize::MAX,
+            numbers: BTreeMap::new(),
             budget,
         };
         let config = start::Config::new().anchored(Anchored::Yes);
@@ -166,24 +170,23 @@ impl<'a> Search<'a> {
         (skip, attempts): (&mut usize, &mut usize),
         mut take: impl FnMut(&str) -> bool,
     ) -> Option<String> {
-        if length >= self.too_long {
+        if length >= self.states[0].too_long {
             return None;
         }
-        let mut found = 0;
-        let mut may_get_so_far = !self.dead_ends.is_empty();
-        let mut path = vec![Position { state: 0, favourite: 0, tried: 0, found_before: 0 }];
-        while let Some(&Position { state, tried, found_before, .. }) = path.last() {
+        let mut met = Tally::default();
+        let mut path = vec![Position { state: 0, favourite: 0, tried: 0, before: met }];
+        while let Some(&Position { state, tried, before, .. }) = path.last() {
             let index = path.len() - 1;
             if *attempts == 0 || !self.budget.spend(STEPS_PER_MOVE) {
                 return None;
             }
             if index == length {
-                may_get_so_far = true;
+                met.all += 1;
                 path.pop();
                 if !self.accepts(state)? {
                     continue;
                 }
-                found += 1;
+                met.wanted += 1;
                 let spellings = self.spellings(&path);
                 for spelling in (*skip..spellings).take((*attempts).div_ceil(4)) {
                     *attempts -= 1;
@@ -202,8 +205,10 @@ impl<'a> Search<'a> {
             let moves = self.moves(state)?;
             if is_lost || tried == moves.len() {
                 path.pop();
-                if found == found_before {
-                    self.dead_ends.insert((state, length - index));
+                if met.all == before.all {
+                    self.states[state].too_long = if is_lost { 1 } else { length - index };
+                } else if met.wanted == before.wanted {
+                    self.states[state].dead_ends.insert(length - index);
                 }
                 continue;
             }
@@ -216,12 +221,12 @@ impl<'a> Search<'a> {
             }
             position.tried += 1;
             let next = moves[position.current_move()].to;
-            if !self.dead_ends.contains(&(next, length - index - 1)) {
-                path.push(Position { state: next, favourite: 0, tried: 0, found_before: found });
+            let left = length - index - 1;
+            if self.states[next].dead_ends.contains(&left) {
+                met.all += 1;
+            } else if left < self.states[next].too_long {
+                path.push(Position { state: next, favourite: 0, tried: 0, before: met });
             }
-        }
-        if !may_get_so_far {
-            self.too_long = length;
         }
         None
     }
@@ -266,7 +271,12 @@ impl<'a> Search<'a> {
             return number;
         }
         self.numbers.insert(parts.to_vec(), self.states.len());
-        self.states.push(State { parts: parts.to_vec(), moves: None });
+        self.states.push(State {
+            parts: parts.to_vec(),
+            moves: None,
+            dead_ends: BTreeSet::new(),
+            too_long: usize::MAX,
+        });
         self.states.len() - 1
     }
 
