@@ -12,7 +12,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs};
 
-use mcp_verdict_fuzzer::internal;
+use mcp_verdict_core::files;
+use mcp_verdict_fuzzer::plan_files;
 
 /// Plans the cases for the tool list at `tools_json`, relative to the package, with the settings in
 /// the `verdict.toml` and `verdict.learned.toml` beside it. The table goes to `OUT_DIR`.
@@ -32,18 +33,18 @@ pub fn generate(tools_json: impl AsRef<Path>) {
     let tools_path = tools_json.as_ref();
     println!("cargo::rerun-if-changed={}", tools_path.display());
     // Cargo takes a missing file as changed on every build. The harness notices a new one by itself.
-    for path in [internal::settings_path(tools_path), internal::learned_path(tools_path)] {
+    for path in [files::settings_path(tools_path), files::learned_path(tools_path)] {
         if path.exists() {
             println!("cargo::rerun-if-changed={}", path.display());
         }
     }
 
-    let fingerprint = internal::fingerprint(tools_path);
-    let planned = internal::read_tools(tools_path).and_then(|tools| {
+    let fingerprint = files::fingerprint(tools_path);
+    let planned = files::read_tools(tools_path).and_then(|tools| {
         for warning in tools.warnings() {
             println!("cargo::warning={}: {warning}", tools_path.display());
         }
-        internal::plan(&tools, &internal::read_settings(tools_path)?, tools_path)
+        plan_files(&tools, &files::read_settings(tools_path)?, tools_path)
     });
     let source = table::source(&tools_path.to_string_lossy(), fingerprint, planned.ok().as_ref());
     let out_path = Path::new(&out_dir).join("mcp_verdict.rs");

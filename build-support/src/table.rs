@@ -1,6 +1,7 @@
 //! A plan as Rust source. It is all data.
 
-use mcp_verdict_fuzzer::{Binding, Plan, ToolPlan, Untested, internal};
+use mcp_verdict_core::plan::table::encode_row;
+use mcp_verdict_fuzzer::{Binding, Plan, ToolPlan, Untested};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -22,7 +23,7 @@ pub(crate) fn source(tools_path: &str, fingerprint: u64, plan: Option<&Plan>) ->
 fn tool(plan: &ToolPlan) -> TokenStream {
     let name = &plan.tool;
     let problem = optional(plan.problem.as_ref());
-    let cases = plan.cases.iter().map(|case| readable(&internal::encode_row(case)));
+    let cases = plan.cases.iter().map(|case| readable(&encode_row(case)));
     let controls = plan.controls.iter().map(|control| readable(control));
     let bound = plan.bound.iter().map(|Binding { pointer, stand_in, template, except, .. }| {
         quote!((#pointer, #stand_in, #template, &[#(#except),*]))
@@ -53,7 +54,7 @@ fn readable(text: &str) -> Literal {
 
 #[cfg(test)]
 mod tests {
-    use mcp_verdict_fuzzer::internal::{Table, ToolRows};
+    use mcp_verdict_core::plan::table::{Table, ToolRows};
     use mcp_verdict_fuzzer::{Plan, Settings, Tools, fuzz_with};
 
     mod golden {

@@ -36,56 +36,27 @@
 //! # Ok::<(), mcp_verdict_fuzzer::Error>(())
 //! ```
 
-mod budget;
 mod cases;
 mod diff;
-mod error;
-mod format;
 mod headers;
-mod input;
-mod json;
-mod kind;
-mod limits;
 mod lint;
-mod number;
-mod pattern;
-mod plan;
-mod schema;
 mod solve;
-mod text;
-mod validator;
+
+use std::path::Path;
+
+pub use mcp_verdict_core::{
+    Binding, Case, Error, Kind, Plan, Settings, ToolPlan, Tools, Untested, Verdict,
+};
+use mcp_verdict_core::{
+    budget, files, format, json, limits, number, pattern, recipes, schema, settings, text,
+    with_deep_stack,
+};
 
 use self::cases::Planner;
 pub use self::diff::Diff;
-pub use self::error::Error;
-pub use self::input::settings::Settings;
-pub use self::input::tools::Tools;
-pub use self::kind::{Kind, Verdict};
-pub use self::lint::{Finding, LintReport, lint};
-pub use self::plan::{Binding, Case, Plan, ToolPlan, Untested};
-
-/// What the other crates of this project share. It may change in any release.
 #[doc(hidden)]
-pub mod internal {
-    pub use crate::cases::name::tool_prefix;
-    pub use crate::diff::drifted_tools;
-    pub use crate::headers::{InvalidHeader, invalid_header};
-    pub use crate::input::files::{
-        fingerprint, learned_path, plan, read_if_present, read_limited, read_settings, read_tools,
-        settings_path,
-    };
-    pub use crate::input::settings::RunSettings;
-    pub use crate::input::state::{
-        Action, Match, Part, Recipe, Recipes, Reference, SCRATCH, ScratchSettings, State, Step,
-        UNIQUE, stays_inside, strings_in,
-    };
-    pub use crate::json::{compact, pointer, pretty, sorted, write_string};
-    pub use crate::plan::EDITION;
-    pub use crate::plan::table::{Table, ToolRows, encode_row};
-    pub use crate::schema::SchemaError;
-    pub use crate::text::{count, decode_any_size, digest, excerpt, printable, printable_lines};
-    pub use crate::validator::{Fit, Validator};
-}
+pub use self::headers::{InvalidHeader, invalid_header};
+pub use self::lint::{Finding, LintReport, lint};
 
 /// Plans the default kinds of case for every tool.
 pub fn fuzz(tools: &Tools) -> Plan {
@@ -101,18 +72,25 @@ pub fn fuzz_with(tools: &Tools, settings: &Settings) -> Result<Plan, Error> {
         let mut planner = Planner::new(settings);
         let plans = tools.schemas().map(|(tool, schema)| planner.plan(tool, schema));
         let plans = plans.collect::<Result<_, _>>()?;
-        planner.finish().map(|()| Plan { plans })
+        planner.finish().map(|()| Plan::new(plans))
     })
 }
 
-/// Schemas are walked by recursion, and the caller's stack may be as small as 1 MiB.
-/// Pages of the larger one are only committed when they are reached.
-fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(128 << 20).spawn_scoped(scope, work);
-        thread
-            .expect("cannot start a thread")
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+/// Like [`fuzz_with`], for settings that were read from beside `tools_path`. Errors name that file.
+#[doc(hidden)]
+pub fn plan_files(tools: &Tools, settings: &Settings, tools_path: &Path) -> Result<Plan, Error> {
+    fuzz_with(tools, settings)
+        .map_err(|error| error.in_file(&files::settings_path(tools_path).display().to_string()))
+}
+
+/// Plans one kind of case for one tool, with the known-good values of the settings.
+#[doc(hidden)]
+pub fn plan_kind(
+    definition: &serde_json::Value,
+    state: &recipes::State,
+    kind: Kind,
+) -> Result<ToolPlan, Error> {
+    let settings = Settings::for_kind(kind, state.clone());
+    let name = definition["name"].as_str().unwrap_or_default();
+    with_deep_stack(|| Planner::new(&settings).plan(name, &definition["inputSchema"]))
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use mcp_verdict_core::schema::SchemaError;
 use mcp_verdict_fuzzer::Error;
-use mcp_verdict_fuzzer::internal::{InvalidHeader, SchemaError};
+use mcp_verdict_fuzzer::InvalidHeader;
 
 use crate::judge::Misshape;
 use crate::session::{CallError, SessionError, Stage};

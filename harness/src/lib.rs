@@ -119,7 +119,7 @@ macro_rules! main {
 /// What the macros need. It may change in any release.
 #[doc(hidden)]
 pub mod __macro {
-    pub use mcp_verdict_fuzzer::internal::{Table, ToolRows};
+    pub use mcp_verdict_core::plan::table::{Table, ToolRows};
 
     pub use crate::libtest::{Cases, main};
 }

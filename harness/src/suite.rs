@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mcp_verdict_fuzzer::internal::{self, Fit, InvalidHeader, RunSettings, SchemaError, Validator};
+use mcp_verdict_core::schema::SchemaError;
+use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_core::validator::{Fit, Validator};
+use mcp_verdict_fuzzer::{InvalidHeader, invalid_header};
 use mcp_verdict_fuzzer::{Kind, Plan, ToolPlan, Tools};
 use serde_json::Value;
 
@@ -89,9 +92,7 @@ impl Tool {
     }
 
     pub(crate) fn invalid_header(&self) -> Option<&InvalidHeader> {
-        self.invalid_header
-            .get_or_init(|| internal::invalid_header(&self.definition["inputSchema"]))
-            .as_ref()
+        self.invalid_header.get_or_init(|| invalid_header(&self.definition["inputSchema"])).as_ref()
     }
 
     /// Why the tool gets no call, if it gets none.

@@ -5,7 +5,7 @@ use std::slice;
 use serde_json::{Map, Value};
 
 use super::Subject;
-use crate::input::state::{Part, State, strings_in};
+use crate::recipes::{Segment, State, strings_in};
 use crate::schema::{NodeId, Rule, Types};
 use crate::solve::{Fact, Hint, Solver, Step};
 use crate::{Binding, Error, json, text};
@@ -79,12 +79,8 @@ impl Known {
         for (pointer, template) in strings_in(value) {
             if let Some(part) = stand_in.pointer(&pointer).filter(|_| state.has_reference(template))
             {
-                self.bound.push(Binding {
-                    pointer: json::pointer("", name) + &pointer,
-                    stand_in: json::compact(part),
-                    template: template.to_owned(),
-                    except: Vec::new(),
-                });
+                let pointer = json::pointer("", name) + &pointer;
+                self.bound.push(Binding::new(pointer, json::compact(part), template.to_owned()));
             }
         }
         self.values.insert(name.to_owned(), stand_in);
@@ -106,8 +102,8 @@ fn facts_about<'v>(value: &'v Value, state: &State) -> Vec<Fact<'v>> {
         Value::Object(members) => (json::sorted(members).into_iter())
             .map(|(name, member)| Fact::Child(Step::key(name), facts_about(member, state)))
             .collect(),
-        _ => match state.parts(value.as_str().unwrap_or_default())[..] {
-            [Part::Reference(only)] if state.step(only.name).is_some() => {
+        _ => match state.segments(value.as_str().unwrap_or_default())[..] {
+            [Segment::Reference(only)] if state.step(only.name).is_some() => {
                 vec![Fact::Is(Types::NULL.complement())]
             }
             _ => vec![Fact::Is(Types::STRING)],

@@ -79,12 +79,12 @@ impl Ledger {
     }
 
     pub(super) fn leave_untested(&mut self, schema_path: String, reason: String) {
-        self.untested.insert(Untested { schema_path, reason });
+        self.untested.insert(Untested::new(schema_path, reason));
     }
 
     /// The rule is left untested, unless another case breaks it alone.
     pub(super) fn note_entangled(&mut self, schema_path: String, reason: String) {
-        self.entangled.push(Untested { schema_path, reason });
+        self.entangled.push(Untested::new(schema_path, reason));
     }
 
     fn list_entangled(&mut self) {
@@ -106,12 +106,10 @@ impl Ledger {
         self.list_entangled();
         self.cases
             .sort_unstable_by(|one, other| (one.kind, &one.name).cmp(&(other.kind, &other.name)));
-        let plan = ToolPlan {
-            cases: self.cases,
-            controls: self.controls,
-            untested: self.untested.into_iter().collect(),
-            ..ToolPlan::empty(tool)
-        };
+        let mut plan = ToolPlan::empty(tool);
+        plan.cases = self.cases;
+        plan.controls = self.controls;
+        plan.untested = self.untested.into_iter().collect();
         (plan, self.places)
     }
 }

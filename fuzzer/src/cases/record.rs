@@ -173,15 +173,7 @@ impl Walker<'_> {
             &path,
         ]
         .concat();
-        let case = Case {
-            name,
-            kind,
-            arguments,
-            expected,
-            description,
-            schema_path,
-            controls: Vec::new(),
-        };
+        let case = Case::new(name, kind, arguments, expected, description, schema_path);
         let place = self.notes_places.then(|| self.cursor.pointer());
         self.solver.budget.earn(self.ledger.add(case, controls.into_iter(), place));
     }

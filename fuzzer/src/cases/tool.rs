@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::known::Known;
 use super::{Subject, with_known};
 use crate::budget::NoValue;
-use crate::input::state::Recipes;
 use crate::pattern::Patterns;
+use crate::recipes::Recipes;
 use crate::schema::{Loaded, SchemaErrorKind};
 use crate::{Error, Settings, ToolPlan, Untested, text};
 
@@ -93,13 +93,14 @@ impl<'s> Planner<'s> {
 }
 
 fn with_problem(tool: &str, problem: String) -> ToolPlan {
-    ToolPlan { problem: Some(problem), ..ToolPlan::empty(tool) }
+    let mut plan = ToolPlan::empty(tool);
+    plan.problem = Some(problem);
+    plan
 }
 
 fn untested(tool: &str, cause: &str) -> ToolPlan {
     let reason = format!("nothing in this schema is tested, for want of a valid call: {cause}");
-    ToolPlan {
-        untested: vec![Untested { schema_path: String::new(), reason }],
-        ..ToolPlan::empty(tool)
-    }
+    let mut plan = ToolPlan::empty(tool);
+    plan.untested.push(Untested::new(String::new(), reason));
+    plan
 }

@@ -34,8 +34,10 @@ pub(super) fn plan(
         let rewrite = |call: &str| overlay(call, &places[&case.name], &known.values, subject);
         let calls = case.controls.iter().map(|index| rewrite(&plain.controls[*index]));
         let controls = calls.map(|call| index_of(&mut plan.controls, &call)).collect();
-        let arguments = case.arguments.as_deref().map(rewrite);
-        plan.cases.push(Case { arguments, controls, ..case.clone() });
+        let mut rewritten = case.clone();
+        rewritten.arguments = case.arguments.as_deref().map(rewrite);
+        rewritten.controls = controls;
+        plan.cases.push(rewritten);
     }
     // A call with no arguments lacks the known-good values too, so its second control has none of them.
     let is_bare = |case: &Case| case.kind == Kind::NoArguments && case.expected == Verdict::Reject;

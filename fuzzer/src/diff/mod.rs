@@ -4,7 +4,6 @@
 mod change;
 mod compare;
 mod conditions;
-mod drift;
 mod mend;
 mod parts;
 mod tool;
@@ -16,7 +15,6 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use self::change::{Change, Effect, Harm, Role};
-pub use self::drift::drifted_tools;
 use crate::pattern::Patterns;
 use crate::{Tools, text};
 

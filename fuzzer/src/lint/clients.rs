@@ -2,9 +2,7 @@
 
 use super::Lint;
 use super::client_checks::{self as check, Spot, Tool};
-use crate::input::client_names::Client::{
-    self, Anthropic, Bedrock, Copilot, Cursor, Gemini, OpenAi,
-};
+use crate::settings::clients::Client::{self, Anthropic, Bedrock, Copilot, Cursor, Gemini, OpenAi};
 
 pub(super) struct ClientRule {
     pub(super) lint: Lint,

@@ -11,10 +11,10 @@ use serde_json::Value;
 
 use self::client_checks::{Spot, Tool};
 pub use self::report::{Finding, LintReport};
-use crate::input::client_names::Client;
-use crate::input::lint_names::Lint;
 use crate::pattern::Patterns;
 use crate::schema::{Loaded, SchemaErrorKind};
+use crate::settings::clients::Client;
+use crate::settings::lints::Lint;
 use crate::{Settings, Tools, json, text};
 
 const LONGEST_TOOL_NAME: usize = 128;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Lint;
 use super::clients::SOURCE_HOST;
-use crate::input::client_names::Client;
+use crate::settings::clients::Client;
 use crate::text;
 
 /// The findings for a tool list. It displays as the output of `mcp-verdict lint`.

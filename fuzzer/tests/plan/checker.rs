@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mcp_verdict_fuzzer::internal::{Fit, Validator};
+use mcp_verdict_core::validator::{Fit, Validator};
 use serde_json::{Value, json};
 
 use crate::properties::schemas;

@@ -146,7 +146,7 @@ fn only_a_change_of_rules_makes_cases_stale() {
         (json!({"x": {"enum": [1, {"title": "a"}], "maximum": 3}, "title": {}}), true),
         (json!({"x": {"enum": [1, {"title": "a"}]}}), true),
     ] {
-        let drifted = mcp_verdict_fuzzer::internal::drifted_tools(&saved, &list(live.clone()));
+        let drifted = mcp_verdict_core::drift::drifted_tools(&saved, &list(live.clone()));
         assert_eq!(drifted == ["t"], is_stale, "{live}");
     }
 }

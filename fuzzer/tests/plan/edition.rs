@@ -1,6 +1,7 @@
 //! A planner that plans otherwise must say so, or an upgrade would fail every `snapshot::plan`.
 
-use mcp_verdict_fuzzer::internal::{EDITION, digest};
+use mcp_verdict_core::plan::EDITION;
+use mcp_verdict_core::text::digest;
 use mcp_verdict_fuzzer::{Settings, fuzz_with};
 
 use crate::properties::schemas;

@@ -1,6 +1,6 @@
 //! The case that each kind makes, and its name.
 
-use mcp_verdict_fuzzer::internal::digest;
+use mcp_verdict_core::text::digest;
 use mcp_verdict_fuzzer::{Kind, Tools, fuzz};
 use serde_json::{Value, json};
 

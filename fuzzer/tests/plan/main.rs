@@ -14,6 +14,7 @@ mod reported_faults;
 mod sdk_habits;
 mod settings;
 mod solving;
+mod table;
 
 use mcp_verdict_fuzzer::{Case, Settings, ToolPlan, Tools, Verdict, fuzz_with};
 use serde_json::{Value, json};

@@ -5,17 +5,18 @@ use std::io;
 use std::path::Path;
 
 use mcp_verdict::__cli::tell;
-use mcp_verdict_fuzzer::{Settings, Tools, internal};
+use mcp_verdict_core::files;
+use mcp_verdict_fuzzer::{Settings, Tools};
 
 pub(crate) const STANDARD_INPUT: &str = "-";
 
 pub(crate) fn tools(path: &Path) -> Result<Tools, Box<dyn Error>> {
     let tools = if path.as_os_str() == STANDARD_INPUT {
-        let bytes = internal::read_limited(io::stdin())
+        let bytes = files::read_limited(io::stdin())
             .map_err(|error| format!("cannot read standard input: {error}"))?;
         Tools::parse(bytes).map_err(|error| format!("standard input: {error}"))?
     } else {
-        internal::read_tools(path)?
+        files::read_tools(path)?
     };
     for warning in tools.warnings() {
         tell(format_args!("warning: {}: {warning}\n", path.display()));
@@ -28,6 +29,6 @@ pub(crate) fn settings(tools_path: &Path) -> Result<Settings, mcp_verdict_fuzzer
     if tools_path.as_os_str() == STANDARD_INPUT {
         Ok(Settings::default())
     } else {
-        internal::read_settings(tools_path)
+        files::read_settings(tools_path)
     }
 }

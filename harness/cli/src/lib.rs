@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use mcp_verdict::__cli::tell;
-use mcp_verdict_fuzzer::internal;
+use mcp_verdict_core::text::printable_lines;
 
 use self::args::{Cli, Command};
 
@@ -36,7 +36,7 @@ pub fn main() -> ExitCode {
         Some(Command::Init(args)) => init::init(&args),
     };
     exit.unwrap_or_else(|error| {
-        tell(format_args!("error: {}\n", internal::printable_lines(&error.to_string())));
+        tell(format_args!("error: {}\n", printable_lines(&error.to_string())));
         ExitCode::from(2)
     })
 }

@@ -5,7 +5,9 @@ use std::io::{self, Write};
 
 use mcp_verdict::__cli::tell;
 use mcp_verdict::__cli::write_atomically;
-use mcp_verdict_fuzzer::{Case, Plan, Verdict, internal};
+use mcp_verdict_core::text::{count, excerpt, printable};
+use mcp_verdict_fuzzer::plan_files;
+use mcp_verdict_fuzzer::{Case, Plan, Verdict};
 
 use crate::args::PlanArgs;
 use crate::{Exit, exit_with, input, print};
@@ -16,12 +18,12 @@ pub(crate) fn plan(args: &PlanArgs) -> Exit {
     args.skip.iter().try_for_each(|kind| settings.skip(kind.trim()))?;
     args.include.iter().try_for_each(|kind| settings.include(kind.trim()))?;
     let tools = input::tools(&path)?;
-    let plan = internal::plan(&tools, &settings, &path)?;
+    let plan = plan_files(&tools, &settings, &path)?;
     for tool in &plan.plans {
         if let Some(problem) = &tool.problem {
             tell(format_args!(
                 "warning: the tool `{}` has no cases: {problem}\n",
-                internal::printable(&tool.tool)
+                printable(&tool.tool)
             ));
         }
     }
@@ -46,7 +48,7 @@ fn write_summary(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
         .iter()
         .flat_map(|tool| &tool.cases)
         .for_each(|case| kinds.entry(case.kind).or_default().push(case));
-    let names: Vec<_> = plan.plans.iter().map(|tool| internal::excerpt(&tool.tool, 128)).collect();
+    let names: Vec<_> = plan.plans.iter().map(|tool| excerpt(&tool.tool, 128)).collect();
     let width = names
         .iter()
         .map(|name| name.chars().count())
@@ -74,13 +76,12 @@ fn write_summary(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
         writeln!(out, "{kind:width$}  {accept:6}  {reject:6}")?;
     }
     let (accept, reject) = verdicts(&mut kinds.values().flatten().copied());
-    let [tools, cases] =
-        [internal::count(plan.plans.len(), "tool"), internal::count(accept + reject, "case")];
+    let [tools, cases] = [count(plan.plans.len(), "tool"), count(accept + reject, "case")];
     let untested = plan.plans.iter().map(|tool| tool.untested.len()).sum();
     let hint = if untested > 0 { " (the plan's `untested` lists say why)" } else { "" };
     writeln!(
         out,
         "\n{tools}, {cases}: {accept} accept, {reject} reject; {} untested{hint}",
-        internal::count(untested, "rule")
+        count(untested, "rule")
     )
 }

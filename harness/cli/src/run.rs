@@ -13,7 +13,8 @@ use mcp_verdict::__cli::{
     check_writable, is_interrupted, tell, write_atomically,
 };
 use mcp_verdict::Server;
-use mcp_verdict_fuzzer::internal;
+use mcp_verdict_core::files;
+use mcp_verdict_fuzzer::plan_files;
 
 use crate::args::{CaptureArgs, LearnArgs, RunArgs, ServerArgs};
 use crate::progress::Progress;
@@ -23,8 +24,7 @@ use crate::{Exit, exit_with, input, print};
 const DEFAULT_TOOLS: &str = "tools.json";
 
 pub(crate) fn capture(args: CaptureArgs) -> Exit {
-    let settings =
-        internal::read_settings(args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS)))?;
+    let settings = files::read_settings(args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS)))?;
     let (server, words) = server(&args.server, None)?;
     let tools = Session::new(server, &settings.run).capture();
     let tools = tools.map_err(|error| words.no_reply_with_stderr(&error))?;
@@ -82,7 +82,7 @@ pub(crate) fn run(args: RunArgs) -> Exit {
         Some(_) => input::tools(&path)?,
         None => session.capture().map_err(|error| words.no_reply_with_stderr(&error))?,
     };
-    let suite = Suite::new(&tools, internal::plan(&tools, &settings, &path)?);
+    let suite = Suite::new(&tools, plan_files(&tools, &settings, &path)?);
     let list = TestList::of_cases(suite, &tools, args.tools.is_some(), settings.run);
     let runner = Runner::new(list, session);
 

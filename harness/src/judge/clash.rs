@@ -1,6 +1,6 @@
 //! When `valid-full` fails: which optional properties fail together, though each works alone.
 
-use mcp_verdict_fuzzer::internal::compact;
+use mcp_verdict_core::json::compact;
 use serde_json::{Map, Value};
 
 use super::hearing::Pending;

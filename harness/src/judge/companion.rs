@@ -1,7 +1,7 @@
 //! When one value is refused: whether all that it lacks is another property.
 
+use mcp_verdict_core::json::{compact, sorted};
 use mcp_verdict_fuzzer::Kind;
-use mcp_verdict_fuzzer::internal::{compact, sorted};
 use serde_json::{Map, Value};
 
 use super::change::Change;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_verdict_fuzzer::internal::RunSettings;
+use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_fuzzer::{Kind, Verdict};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! What kind of reply a response is.
 
-use mcp_verdict_fuzzer::internal::RunSettings;
+use mcp_verdict_core::settings::RunSettings;
 use regex_automata::meta::Regex;
 use serde_json::Value;
 

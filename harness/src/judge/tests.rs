@@ -1,6 +1,6 @@
+use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_fuzzer::Kind;
 use mcp_verdict_fuzzer::Verdict::{self, Accept, Reject};
-use mcp_verdict_fuzzer::internal::RunSettings;
 use regex_automata::meta::Regex;
 use serde_json::{Value, json};
 

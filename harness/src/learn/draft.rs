@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use mcp_verdict_fuzzer::internal::{Part, Recipe, State, UNIQUE, pointer};
+use mcp_verdict_core::json::pointer;
+use mcp_verdict_core::recipes::{Recipe, Segment, State, UNIQUE};
 use serde_json::Value;
 
 use super::form::{Arguments, Form, Variant};
@@ -125,12 +126,12 @@ impl Draft {
 /// The steps that a text takes a unique word from.
 pub(super) fn makers(state: &State, text: &str) -> Vec<String> {
     let step = |part| match part {
-        Part::Reference(word) if word.name == UNIQUE && state.step(word.path).is_some() => {
+        Segment::Reference(word) if word.name == UNIQUE && state.step(word.path).is_some() => {
             Some(word.path.to_owned())
         }
         _ => None,
     };
-    state.parts(text).into_iter().filter_map(step).collect()
+    state.segments(text).into_iter().filter_map(step).collect()
 }
 
 /// A value with one text in the place of another, in each of its strings.

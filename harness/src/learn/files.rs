@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_verdict_fuzzer::internal::{Action, Step};
+use mcp_verdict_core::recipes::{Action, Step};
 
 use super::draft::{Candidate, Score};
 use super::names::{self, Purpose, Verb};
@@ -54,6 +54,7 @@ pub(super) fn steps() -> BTreeMap<String, Step> {
     let step = |needs: &[&str], action| Step {
         needs: needs.iter().map(|&need| need.to_owned()).collect(),
         action,
+        expectation: None,
     };
     let file = |path, text: &str| step(&[], Action::File { path, text: text.to_owned() });
     let folder = |needs, path: &str| step(needs, Action::Folder { path: path.to_owned() });

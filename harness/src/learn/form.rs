@@ -1,6 +1,6 @@
 //! The calls that a tool's schema allows, as far as the search varies them.
 
-use mcp_verdict_fuzzer::internal::State;
+use mcp_verdict_core::recipes::State;
 use mcp_verdict_fuzzer::{Kind, Verdict};
 use serde_json::{Map, Value};
 
@@ -86,7 +86,7 @@ fn step_name(tool: &str, state: &State) -> String {
         |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
     let mut name: String = tool.chars().map(plain).collect();
     if name != tool {
-        name += &format!("_{:04x}", mcp_verdict_fuzzer::internal::digest(tool.as_bytes()) as u16);
+        name += &format!("_{:04x}", mcp_verdict_core::text::digest(tool.as_bytes()) as u16);
     }
     while ["unique", "scratch"].contains(&&*name)
         || super::files::is_step(&name)

@@ -1,6 +1,6 @@
 //! Values that a property's name or description suggests.
 
-use mcp_verdict_fuzzer::internal::{Action, Recipe, State};
+use mcp_verdict_core::recipes::{Action, Recipe, State};
 use serde_json::{Value, json};
 
 use super::draft::{Candidate, Score};

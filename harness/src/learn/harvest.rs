@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mcp_verdict_fuzzer::internal::{Action, Part, Recipe, Recipes, State};
+use mcp_verdict_core::recipes::{Action, Recipe, Recipes, Segment, State};
 
 use super::draft::{Draft, makers};
 use super::grade::Grade;
@@ -66,17 +66,17 @@ impl Learner<'_> {
             needs.extend(recipe.needs.iter().flatten().cloned());
             texts.extend(Recipe::texts_of(&recipe.arguments));
         }
-        needs.extend(state.own.steps.keys().cloned());
+        needs.extend(state.own.steps.keys().chain(state.own.tests.values().flatten()).cloned());
         let used: BTreeSet<_> = state
             .steps_behind(&needs, texts.iter().copied(), &[])
             .into_iter()
             .map(str::to_owned)
             .collect();
         texts.extend(used.iter().filter_map(|name| state.step(name)).flat_map(|step| step.texts()));
-        let read = texts.into_iter().flat_map(|text| state.parts(text));
+        let read = texts.into_iter().flat_map(|text| state.segments(text));
         let read: BTreeSet<_> = read
             .filter_map(|part| {
-                if let Part::Reference(to) = part { Some(to.name.to_owned()) } else { None }
+                if let Segment::Reference(to) = part { Some(to.name.to_owned()) } else { None }
             })
             .collect();
 
@@ -117,8 +117,8 @@ impl Learner<'_> {
         };
         let is_saved = |text: &str| {
             makers(state, text).iter().all(|step| saved.step(step).is_some())
-                && state.parts(text).iter().all(|part| match part {
-                    Part::Reference(to) => {
+                && state.segments(text).iter().all(|part| match part {
+                    Segment::Reference(to) => {
                         has_pattern(state, to.name) == has_pattern(saved, to.name)
                     }
                     _ => true,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_verdict_fuzzer::internal::{Recipe, State};
+use mcp_verdict_core::recipes::{Recipe, State};
 use serde_json::Value;
 
 use super::draft::{Candidate, Draft, Score, makers, replaced};

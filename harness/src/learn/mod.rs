@@ -1,7 +1,6 @@
 //! The search for a working call to each tool. It knows the server only by its tool list and its replies.
 
 mod draft;
-mod file;
 mod files;
 mod form;
 mod grade;
@@ -23,11 +22,13 @@ mod trial;
 
 use std::path::{Path, PathBuf};
 
-use mcp_verdict_fuzzer::internal::{self, Recipes, sorted};
+use mcp_verdict_core::files::learned_path;
+use mcp_verdict_core::json::sorted;
+use mcp_verdict_core::recipes::Recipes;
+use mcp_verdict_fuzzer::plan_files;
 use mcp_verdict_fuzzer::{Error, Settings, Tools};
 use serde_json::Value;
 
-pub(crate) use self::file::table_of;
 use self::files::Ground;
 use self::form::Form;
 pub(crate) use self::harvest::Left;
@@ -91,17 +92,15 @@ impl Course {
         settings: &Settings,
         tools_path: &Path,
     ) -> Result<Self, LearnError> {
-        let path = internal::learned_path(tools_path);
+        let path = learned_path(tools_path);
         check_writable(&path).map_err(LearnError::NotWritten)?;
         // Every kind of case, whatever the settings skip. The old steps stay, since `verdict.toml` may use them.
         let mut plain = Settings::default();
         plain.run = settings.run.clone();
         plain.run.state.learned =
             Recipes { steps: settings.run.state.learned.steps.clone(), ..Recipes::default() };
-        let suite = Suite::new(
-            tools,
-            internal::plan(tools, &plain, tools_path).map_err(LearnError::Settings)?,
-        );
+        let suite =
+            Suite::new(tools, plan_files(tools, &plain, tools_path).map_err(LearnError::Settings)?);
         let list = TestList::for_learning(suite, is_saved.then(|| tools.clone()), plain.run);
         Ok(Self { runner: Runner::new(list, session), settings: settings.clone(), path })
     }
@@ -146,8 +145,8 @@ impl Course {
             .iter()
             .filter_map(|tool| Some((tool.name().to_owned(), old.tools.get(tool.name())?.clone())));
         let (recipes, left) = learner.harvest(kept);
-        let text = file::render(&recipes);
-        let has_changed = !self.path.exists() || text != file::render(old);
+        let text = recipes.to_toml();
+        let has_changed = !self.path.exists() || text != old.to_toml();
         if has_changed {
             write_atomically(&self.path, text).map_err(LearnError::NotWritten)?;
         }

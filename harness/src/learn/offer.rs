@@ -1,6 +1,6 @@
 //! The values that a working call has for other tools: its arguments, and what its result names.
 
-use mcp_verdict_fuzzer::internal::{Match, State};
+use mcp_verdict_core::recipes::{Match, State};
 use serde_json::Value;
 
 use super::form::{Arguments, Form};

@@ -1,6 +1,6 @@
 //! One tool, and how far it has been learned.
 
-use mcp_verdict_fuzzer::internal::Recipe;
+use mcp_verdict_core::recipes::Recipe;
 use serde_json::{Value, json};
 
 use super::draft::Draft;

@@ -7,7 +7,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mcp_verdict_fuzzer::internal::compact;
+use mcp_verdict_core::json::compact;
 use serde_json::Value;
 
 use super::draft::{Candidate, Draft, Score};

@@ -1,6 +1,6 @@
 //! A place in a call whose value can be chosen, and what the schema says about it.
 
-use mcp_verdict_fuzzer::internal::pointer;
+use mcp_verdict_core::json::pointer;
 use serde_json::Value;
 
 use super::names::{self, Class};

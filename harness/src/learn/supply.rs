@@ -1,6 +1,6 @@
 //! From a working call to a step that other tools can use.
 
-use mcp_verdict_fuzzer::internal::{Action, Match, Step};
+use mcp_verdict_core::recipes::{Action, Match, Step};
 
 use super::draft::{Draft, replaced_in};
 use super::grade::Grade;
@@ -32,6 +32,7 @@ impl Learner<'_> {
             Step {
                 needs: needs.clone(),
                 action: Action::Call { tool, arguments: with_word(name), pattern },
+                expectation: None,
             }
         };
         let mut offers = offer::of_arguments(form, &with_word(&name), &calls[0], state);

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use mcp_verdict_fuzzer::internal::Match;
+use mcp_verdict_core::recipes::Match;
 use regex_automata::meta::Regex;
 
 use super::names;

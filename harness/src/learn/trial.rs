@@ -1,6 +1,6 @@
 //! Trying a draft on the server.
 
-use mcp_verdict_fuzzer::internal::State;
+use mcp_verdict_core::recipes::State;
 use serde_json::Value;
 
 use super::draft::Draft;

@@ -3,7 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use mcp_verdict_fuzzer::internal::{self, Table};
+use mcp_verdict_core::files;
+use mcp_verdict_core::plan::table::Table;
+use mcp_verdict_fuzzer::plan_files;
 use mcp_verdict_fuzzer::{Error, Settings, Tools};
 
 use crate::cause::Cause;
@@ -47,12 +49,10 @@ pub(super) fn saved(
     settings: &Settings,
 ) -> Result<(Tools, Suite), Test> {
     let tools = snapshots.read_tools().map_err(snapshot_failure)?;
-    let is_current = table.fingerprint == internal::fingerprint(&snapshots.tools_path);
+    let is_current = table.fingerprint == files::fingerprint(&snapshots.tools_path);
     let plan = match is_current.then(|| table.plan()).flatten() {
         Some(plan) => plan,
-        None => {
-            internal::plan(&tools, settings, &snapshots.tools_path).map_err(settings_failure)?
-        }
+        None => plan_files(&tools, settings, &snapshots.tools_path).map_err(settings_failure)?,
     };
     let suite = Suite::new(&tools, plan);
     Ok((tools, suite))
@@ -78,7 +78,7 @@ pub(super) fn overwritten(
     settings: &Settings,
 ) -> Result<(Tools, Suite), Test> {
     let live = session.capture().map_err(SnapshotError::NotCaptured).map_err(snapshot_failure)?;
-    let plan = internal::plan(&live, settings, &snapshots.tools_path).map_err(settings_failure)?;
+    let plan = plan_files(&live, settings, &snapshots.tools_path).map_err(settings_failure)?;
     let suite = Suite::new(&live, plan);
     snapshots
         .overwrite(&live, &suite)

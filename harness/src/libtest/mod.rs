@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use libtest_mimic::FormatSetting;
-use mcp_verdict_fuzzer::internal::{self, RunSettings};
+use mcp_verdict_core::files;
+use mcp_verdict_core::settings::RunSettings;
 
 use self::flags::Flags;
 pub use self::load::Cases;
@@ -52,8 +53,7 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
     let snapshots =
         Snapshots { tools_path: load::tools_path(cases, Path::new(built_in), is_nextest) };
     let read_settings = || {
-        let settings =
-            internal::read_settings(&snapshots.tools_path).map_err(load::settings_failure);
+        let settings = files::read_settings(&snapshots.tools_path).map_err(load::settings_failure);
         let mut run =
             settings.as_ref().map_or_else(|_| RunSettings::default(), |all| all.run.clone());
         // nextest would show a test that is ignored at run time as passed.

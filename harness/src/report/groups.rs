@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use mcp_verdict_fuzzer::internal::{count, excerpt};
+use mcp_verdict_core::text::{count, excerpt};
 
 use super::Report;
 use super::gist::Likeness;

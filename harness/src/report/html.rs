@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Write};
 
-use mcp_verdict_fuzzer::{Kind, internal};
+use mcp_verdict_core::text::{count, printable};
+use mcp_verdict_fuzzer::Kind;
 
 use super::{Report, Words, escape};
 use crate::cause::Status;
@@ -101,12 +102,12 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
     writeln!(
         page,
         r#"<span class="untested">○ {} untested</span></p>"#,
-        internal::count(report.untested(), "rule")
+        count(report.untested(), "rule")
     )?;
     writeln!(
         page,
         "<p>{}, worst first. A cell shows its worst result, and how many of its cases had it.</p>",
-        internal::count(sections.len(), "tool")
+        count(sections.len(), "tool")
     )?;
     writeln!(page, "<p>{}: a valid call got a real success.</p>", report.worked())?;
     for warning in report.warnings() {
@@ -157,7 +158,7 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
         write!(
             page,
             r#"<tr><th><bdi>{}</bdi><small>{}</small></th>"#,
-            escape(&internal::printable(tool.name())),
+            escape(&printable(tool.name())),
             annotations(tool)
         )?;
         page.push_str(if *has_worked {
@@ -232,7 +233,7 @@ fn write_section(
     writeln!(
         page,
         r#"<h2 id="tool-{number}"><bdi>{}</bdi></h2>"#,
-        escape(&internal::printable(tool.name()))
+        escape(&printable(tool.name()))
     )?;
     write_details(page, words, outcomes)?;
     for rule in &tool.plan.untested {

@@ -1,4 +1,4 @@
-use mcp_verdict_fuzzer::internal;
+use mcp_verdict_core::json::pretty;
 use serde_json::{Value, json};
 
 use super::{Report, cause_name};
@@ -14,7 +14,7 @@ pub(super) fn render(report: &Report) -> String {
     let warnings = warnings.map(
         |warning| json!({"name": warning.name, "tool": warning.tool, "message": warning.message}),
     );
-    internal::pretty(&json!({
+    pretty(&json!({
         "version": 1,
         "ok": !report.has_failed(),
         "summary": {

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use mcp_verdict_fuzzer::internal::{count, printable};
+use mcp_verdict_core::text::{count, printable};
 
 use super::groups::some_of;
 use super::{Meter, Words, tell};
-use crate::learn::{Answer, Course, LearnError, Left, Lesson, Stop, table_of};
+use crate::learn::{Answer, Course, LearnError, Left, Lesson, Stop};
 
 const MOST_NAMES: usize = 5;
 
@@ -47,7 +47,7 @@ impl Words {
                 out,
                 "\n# {}\n{}",
                 self.last_answer(left),
-                self.secrets.hide(&table_of(&left.tool, &left.recipe))
+                self.secrets.hide(&left.recipe.to_toml(&left.tool))
             );
         }
         if !lesson.left.is_empty() {

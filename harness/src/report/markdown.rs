@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use mcp_verdict_fuzzer::internal::{count, printable};
+use mcp_verdict_core::text::{count, printable};
 
 use super::Report;
 use super::groups::Heading;

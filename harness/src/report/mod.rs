@@ -24,7 +24,7 @@ mod words;
 
 use std::path::Path;
 
-use mcp_verdict_fuzzer::internal;
+use mcp_verdict_core::text::{count, printable_lines};
 
 #[cfg(feature = "cli")]
 pub use self::gist::Likeness;
@@ -112,14 +112,14 @@ impl Report {
     /// As in "9 of 23 tools worked".
     fn worked(&self) -> String {
         let (worked, tried) = self.tools_that_worked();
-        format!("{} of {} worked", worked.len(), internal::count(tried, "tool"))
+        format!("{} of {} worked", worked.len(), count(tried, "tool"))
     }
 
     fn counts(&self) -> String {
         let [failed, inconclusive, ignored] =
             [Status::Failed, Status::Inconclusive, Status::Ignored]
                 .map(|status| self.count(status));
-        let (proven, untested) = (self.proven(), internal::count(self.untested(), "rule"));
+        let (proven, untested) = (self.proven(), count(self.untested(), "rule"));
         format!(
             "{proven} proven, {failed} failed, {inconclusive} inconclusive, {ignored} ignored, {untested} untested"
         )
@@ -173,7 +173,7 @@ impl Report {
 
 /// Text as XML and HTML take it, in an element or between double quotes.
 fn escape(text: &str) -> String {
-    internal::printable_lines(text)
+    printable_lines(text)
         .replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")

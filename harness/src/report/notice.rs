@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 
-use mcp_verdict_fuzzer::internal::{count, printable};
+use mcp_verdict_core::text::{count, printable};
 
 use super::Words;
 use crate::snapshot::WriteError;

@@ -1,6 +1,6 @@
 //! The command that runs some tests again.
 
-use mcp_verdict_fuzzer::internal::printable;
+use mcp_verdict_core::text::printable;
 
 #[cfg(feature = "cli")]
 use super::secrets::{MASK, is_credential};

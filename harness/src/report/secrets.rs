@@ -1,6 +1,6 @@
 //! Keeps credentials out of the output, even when a server echoes them.
 
-use mcp_verdict_fuzzer::internal;
+use mcp_verdict_core::text::excerpt;
 
 pub(super) const MASK: &str = "•••";
 const CREDENTIAL_NAMES: [&str; 9] =
@@ -50,7 +50,7 @@ impl Secrets {
 
     /// The start of a server's text, safe to print. It is cut last, so no half of a secret is left.
     pub(super) fn excerpt(&self, text: &str, chars: usize) -> String {
-        internal::excerpt(&self.hide(text.trim_end()), chars)
+        excerpt(&self.hide(text.trim_end()), chars)
     }
 }
 

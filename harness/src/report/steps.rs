@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mcp_verdict_fuzzer::internal::{excerpt, printable};
+use mcp_verdict_core::text::{excerpt, printable};
 
 use super::Words;
 use super::words::SHOWN_TEXT;

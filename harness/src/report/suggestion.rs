@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mcp_verdict_fuzzer::internal::compact;
+use mcp_verdict_core::json::compact;
 use serde_json::Value;
 
 use super::secrets::MASK;

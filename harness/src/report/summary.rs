@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use mcp_verdict_core::text::{count, excerpt};
 use mcp_verdict_fuzzer::Verdict;
-use mcp_verdict_fuzzer::internal::{count, excerpt};
 
 use super::advice::Advice;
 use super::groups::{Group, Heading, some_of};

@@ -1,6 +1,7 @@
 //! What is likely to be wrong but is not proven. It fails nothing.
 
-use mcp_verdict_fuzzer::internal::{compact, count, excerpt};
+use mcp_verdict_core::json::compact;
+use mcp_verdict_core::text::{count, excerpt};
 
 use super::Report;
 use super::advice::Advice;

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use mcp_verdict_fuzzer::internal::{compact, count, excerpt, printable};
+use mcp_verdict_core::json::compact;
+use mcp_verdict_core::text::{count, excerpt, printable};
 
 use super::advice::Advice;
 use super::language;

@@ -3,8 +3,9 @@
 use std::thread;
 use std::time::Duration;
 
+use mcp_verdict_core::json::compact;
+use mcp_verdict_core::recipes::{Recipe, State};
 use mcp_verdict_fuzzer::Case;
-use mcp_verdict_fuzzer::internal::{Recipe, State, compact};
 use serde_json::{Map, Value};
 
 use super::Runner;

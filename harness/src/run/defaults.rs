@@ -1,6 +1,6 @@
 //! Whether a read-only tool applies the defaults that it advertises.
 
-use mcp_verdict_fuzzer::internal::compact;
+use mcp_verdict_core::json::compact;
 use mcp_verdict_fuzzer::{Case, Kind};
 use serde_json::Value;
 

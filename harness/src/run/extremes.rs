@@ -1,6 +1,6 @@
 //! The test `survives_extremes`: values far past any that the schema's author had in mind.
 
-use mcp_verdict_fuzzer::internal::State;
+use mcp_verdict_core::recipes::State;
 use mcp_verdict_fuzzer::{Case, Kind, Settings, Tools, fuzz_with};
 
 use super::caller::{Caller, Request};

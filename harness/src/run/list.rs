@@ -1,6 +1,6 @@
 //! The tests that there are to run.
 
-use mcp_verdict_fuzzer::internal::RunSettings;
+use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_fuzzer::{Finding, Settings, Tools};
 
 use super::known_failures::KnownFailures;

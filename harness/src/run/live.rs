@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use mcp_verdict_fuzzer::{Tools, internal};
+use mcp_verdict_core::drift::drifted_tools;
+use mcp_verdict_fuzzer::Tools;
 
 use crate::lock;
 use crate::session::{CallError, Session, SessionError};
@@ -50,6 +51,6 @@ impl LiveList {
 
     fn fetch(&self, session: &Session) -> Result<Arc<Live>, SessionError> {
         let tools = session.capture()?;
-        Ok(Arc::new(Live { drifted: internal::drifted_tools(&self.saved, &tools), tools }))
+        Ok(Arc::new(Live { drifted: drifted_tools(&self.saved, &tools), tools }))
     }
 }

@@ -18,7 +18,7 @@ mod test;
 
 use std::sync::Mutex;
 
-use mcp_verdict_fuzzer::internal::RunSettings;
+use mcp_verdict_core::settings::RunSettings;
 
 pub(crate) use self::caller::{Aftermath, Caller, Request};
 use self::case::Ending;

@@ -1,6 +1,6 @@
 //! What any result owes to a client, whatever the verdict on the arguments.
 
-use mcp_verdict_fuzzer::internal::Fit;
+use mcp_verdict_core::validator::Fit;
 use serde_json::Value;
 
 use crate::cause::Cause;

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mcp_verdict_fuzzer::internal::{Action, Match, compact};
+use mcp_verdict_core::json::compact;
+use mcp_verdict_core::recipes::{Action, Match};
 use serde_json::{Map, Value};
 
 use super::caller::Caller;

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_core::test_name::tool_prefix;
 use mcp_verdict_fuzzer::Case;
-use mcp_verdict_fuzzer::internal::{self, RunSettings};
 
 use super::server::Check;
 use crate::cause::Cause;
@@ -68,10 +69,10 @@ impl Test {
     pub fn name(&self) -> Cow<'_, str> {
         match &self.0 {
             Job::Case(tool, index) => tool.plan.cases[*index].name.as_str().into(),
-            Job::Schema(tool) => format!("{}::schema", internal::tool_prefix(tool.name())).into(),
-            Job::Works(tool) => format!("{}::works", internal::tool_prefix(tool.name())).into(),
+            Job::Schema(tool) => format!("{}::schema", tool_prefix(tool.name())).into(),
+            Job::Works(tool) => format!("{}::works", tool_prefix(tool.name())).into(),
             Job::Extremes(tool) => {
-                format!("{}::survives_extremes", internal::tool_prefix(tool.name())).into()
+                format!("{}::survives_extremes", tool_prefix(tool.name())).into()
             }
             Job::Lint => "verdict::lint".into(),
             Job::Server(check) => check.name().into(),

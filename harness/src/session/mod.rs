@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_fuzzer::Tools;
-use mcp_verdict_fuzzer::internal::RunSettings;
 use serde_json::Value;
 
 use self::client::Client;

@@ -1,6 +1,7 @@
 //! One call as its differences from another: `qty = 11, lines[0].sku removed`.
 
-use mcp_verdict_fuzzer::internal;
+use mcp_verdict_core::json::{compact, write_string};
+use mcp_verdict_core::text::digest;
 use serde_json::{Map, Value};
 
 const LONGEST_STRING: usize = 100;
@@ -16,7 +17,7 @@ pub(super) fn between(base: &Value, changed: &Value) -> Vec<String> {
 
 /// A whole call. Its long values are shortened, but every argument is there.
 pub(super) fn whole(call: &Value) -> String {
-    internal::compact(&call.as_object().map_or_else(|| call.clone(), shorten_members))
+    compact(&call.as_object().map_or_else(|| call.clone(), shorten_members))
 }
 
 fn collect(path: &str, base: &Value, changed: &Value, changes: &mut Vec<String>) {
@@ -54,18 +55,18 @@ fn with_key(path: &str, key: &str) -> String {
     if !key.is_empty() && key.bytes().all(is_word) {
         path.push_str(key);
     } else {
-        internal::write_string(&mut path, key);
+        write_string(&mut path, key);
     }
     path
 }
 
 fn assignment(path: &str, value: &Value) -> String {
-    format!("{path} = {}", internal::compact(&shorten(value)))
+    format!("{path} = {}", compact(&shorten(value)))
 }
 
 fn shorten(value: &Value) -> Value {
     let digest = |size: usize, unit: &str| {
-        let digest = internal::digest(internal::compact(value).as_bytes());
+        let digest = digest(compact(value).as_bytes());
         Value::from(format!("<{size} {unit}, digest {digest:016x}>"))
     };
     match value {

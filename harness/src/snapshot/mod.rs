@@ -7,7 +7,9 @@ mod plan_file;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use mcp_verdict_fuzzer::{Diff, Error, Tools, internal};
+use mcp_verdict_core::files;
+use mcp_verdict_core::text::decode_any_size;
+use mcp_verdict_fuzzer::{Diff, Error, Tools};
 
 pub use self::file::{WriteError, check_writable, write_atomically};
 pub(crate) use self::plan_file::{ChangedLine, PlanError, header};
@@ -38,7 +40,7 @@ impl Snapshots {
     }
 
     pub(crate) fn read_tools(&self) -> Result<Tools, SnapshotError> {
-        internal::read_tools(&self.tools_path).map_err(SnapshotError::ToolsUnreadable)
+        files::read_tools(&self.tools_path).map_err(SnapshotError::ToolsUnreadable)
     }
 
     pub(crate) fn check_tools(&self, live: &Tools) -> Result<(), SnapshotError> {
@@ -64,8 +66,8 @@ impl Snapshots {
             io::ErrorKind::NotFound => PlanError::Missing,
             _ => PlanError::Unreadable(error.to_string()),
         })?;
-        let saved = internal::decode_any_size(&bytes)
-            .map_err(|error| PlanError::Unreadable(error.to_string()))?;
+        let saved =
+            decode_any_size(&bytes).map_err(|error| PlanError::Unreadable(error.to_string()))?;
         plan_file::compare(&saved, current)
     }
 
@@ -79,7 +81,7 @@ impl Snapshots {
         if self.compare_plan(&plan).is_err() {
             write_atomically(&self.plan_path(), &plan)?;
         }
-        let settings_path = internal::settings_path(&self.tools_path);
+        let settings_path = files::settings_path(&self.tools_path);
         if settings_path.exists() {
             Ok(())
         } else {

@@ -4,7 +4,9 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
-use mcp_verdict_fuzzer::internal::{self, EDITION};
+use mcp_verdict_core::plan::EDITION;
+use mcp_verdict_core::test_name::tool_prefix;
+use mcp_verdict_core::text::printable;
 use mcp_verdict_fuzzer::{Binding, Case, Kind, ToolPlan};
 use serde_json::Value;
 
@@ -22,15 +24,15 @@ pub(super) fn render(suite: &Suite) -> String {
     let mut text = header()
         + "\n# Written by `MCP_VERDICT=overwrite cargo test`. Each line: test, verdict, change to the valid call.\n";
     for tool in suite.tools.iter().map(|tool| &tool.plan) {
-        let prefix = internal::tool_prefix(&tool.tool);
+        let prefix = tool_prefix(&tool.tool);
         text.push('\n');
         if let Some(problem) = &tool.problem {
-            let _ = writeln!(text, "{prefix}::schema fails: {}", internal::printable(problem));
+            let _ = writeln!(text, "{prefix}::schema fails: {}", printable(problem));
         }
         if let Some(bases) = Bases::of(tool, &prefix) {
             let _ = writeln!(text, "{prefix} valid call {}", change::whole(&bases.valid_call));
             for Binding { pointer, template, .. } in &tool.bound {
-                let [pointer, template] = [pointer, template].map(|text| internal::printable(text));
+                let [pointer, template] = [pointer, template].map(|text| printable(text));
                 let _ = writeln!(text, "{prefix} binds {pointer} to {template}");
             }
             for case in &tool.cases {
@@ -40,7 +42,7 @@ pub(super) fn render(suite: &Suite) -> String {
         }
         for rule in &tool.untested {
             let [schema_path, reason] =
-                [&rule.schema_path, &rule.reason].map(|text| internal::printable(text));
+                [&rule.schema_path, &rule.reason].map(|text| printable(text));
             let _ = writeln!(text, "{prefix} untested #{schema_path}: {reason}");
         }
     }

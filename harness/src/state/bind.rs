@@ -1,6 +1,7 @@
 //! Putting the real values in the place of a planned call's stand-ins.
 
-use mcp_verdict_fuzzer::internal::{State, compact};
+use mcp_verdict_core::json::compact;
+use mcp_verdict_core::recipes::State;
 use mcp_verdict_fuzzer::{Binding, Case, Verdict};
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! What a step gave, and the values that references read from it.
 
-use mcp_verdict_fuzzer::internal::Match;
+use mcp_verdict_core::recipes::Match;
 use serde_json::{Deserializer, Map, Value};
 
 /// How many brackets in a text are tried as the start of its JSON.
@@ -69,7 +69,7 @@ fn groups(pattern: &Match, text: &str) -> Option<Value> {
 
 #[cfg(test)]
 mod tests {
-    use mcp_verdict_fuzzer::internal::Match;
+    use mcp_verdict_core::recipes::Match;
     use regex_automata::meta::Regex;
     use serde_json::json;
 

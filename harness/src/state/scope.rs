@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use mcp_verdict_fuzzer::internal::{Part, Reference, SCRATCH, State, UNIQUE, compact, strings_in};
+use mcp_verdict_core::json::compact;
+use mcp_verdict_core::recipes::{Reference, SCRATCH, Segment, State, UNIQUE, strings_in};
 use serde_json::{Map, Value};
 
 use super::bind::adapted;
@@ -31,18 +32,18 @@ impl Scope {
 
     /// A string that is just one reference keeps the value's type.
     pub(crate) fn value(&mut self, state: &State, template: &str) -> Result<Value, Problem> {
-        match state.parts(template)[..] {
-            [Part::Reference(only)] => self.look_up(only),
+        match state.segments(template)[..] {
+            [Segment::Reference(only)] => self.look_up(only),
             _ => self.text(state, template).map(Value::String),
         }
     }
 
     pub(crate) fn text(&mut self, state: &State, template: &str) -> Result<String, Problem> {
         let mut text = String::new();
-        for part in state.parts(template) {
+        for part in state.segments(template) {
             match part {
-                Part::Text(plain) | Part::Unknown(plain) => text += plain,
-                Part::Reference(reference) => match self.look_up(reference)? {
+                Segment::Text(plain) | Segment::Unknown(plain) => text += plain,
+                Segment::Reference(reference) => match self.look_up(reference)? {
                     Value::String(value) => text += &value,
                     other => text += &compact(&other),
                 },

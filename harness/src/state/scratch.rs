@@ -4,7 +4,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::{fs, io};
 
-use mcp_verdict_fuzzer::internal::{ScratchSettings, stays_inside};
+use mcp_verdict_core::recipes::{ScratchSettings, stays_inside};
 
 use super::janitor::Janitor;
 use super::{FolderError, seed, unique};

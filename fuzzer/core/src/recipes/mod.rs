@@ -1,0 +1,244 @@
+//! The settings about state: the scratch folder, known-good values, and the steps that make them.
+
+mod check;
+mod read;
+mod template;
+mod write;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use regex_automata::meta::Regex;
+use serde_json::{Map, Value};
+
+pub use self::check::stays_inside;
+pub(crate) use self::read::{TOOL_KEYS, read_scratch};
+pub use self::template::{Reference, SCRATCH, Segment, UNIQUE, strings_in};
+
+/// What `verdict.toml` and `verdict.learned.toml` say about state. The first wins over the second.
+#[derive(Debug, Clone, Default)]
+pub struct State {
+    /// Whether all data is scratch, so that destructive tools run.
+    pub runs_destructive: bool,
+    /// `None` without a `[scratch]`.
+    pub scratch: Option<ScratchSettings>,
+    /// From `verdict.toml`.
+    pub own: Recipes,
+    /// From `verdict.learned.toml`.
+    pub learned: Recipes,
+}
+
+/// The table `[scratch]`.
+#[derive(Debug, Clone, Default)]
+pub struct ScratchSettings {
+    /// The folder that it is filled from.
+    pub copy: Option<PathBuf>,
+    /// Whether it is the server's home too.
+    pub is_home: bool,
+    /// Whether each call gets a new one, rather than each connection.
+    pub is_fresh_for_calls: bool,
+    /// The user's own folder, in the place of a temporary one.
+    pub folder: Option<PathBuf>,
+}
+
+/// What one file says about how to call the tools.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Recipes {
+    /// The steps for each new connection.
+    pub connect: Option<Vec<String>>,
+    /// Known-good values for every tool with such a property.
+    pub arguments: Map<String, Value>,
+    /// By name.
+    pub steps: BTreeMap<String, Step>,
+    /// Every tool that the file names has an entry.
+    pub tools: BTreeMap<String, Recipe>,
+    /// The steps of each `[tests.NAME]`, by its name.
+    pub tests: BTreeMap<String, Vec<String>>,
+}
+
+/// How to call one tool.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Recipe {
+    /// Known-good values.
+    pub arguments: Map<String, Value>,
+    /// The steps that are wanted for their effect.
+    pub needs: Option<Vec<String>>,
+    /// JSON Schema for the rules that the server applies and does not advertise.
+    pub unadvertised: Option<Value>,
+}
+
+/// Something to do before a call.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Step {
+    /// The steps that come before it, apart from those that it refers to.
+    pub needs: Vec<String>,
+    /// What it does.
+    pub action: Action,
+    /// What its call must answer. With none, any success will do.
+    pub expectation: Option<Expectation>,
+}
+
+/// The `expect` or `expect-error` of a step. Any text in it can hold references.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Expectation {
+    /// A success whose JSON has this table or array in it.
+    Json(Value),
+    /// A success whose text matches this regex.
+    Text(String),
+    /// An error whose text matches this regex.
+    Error(String),
+}
+
+/// What a step does. Any text in it can hold references.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Action {
+    Call { tool: String, arguments: Map<String, Value>, pattern: Option<Match> },
+    File { path: String, text: String },
+    Folder { path: String },
+}
+
+/// The `match` of a step.
+#[derive(Debug, Clone)]
+pub struct Match {
+    pub source: String,
+    pub regex: Regex,
+}
+
+impl PartialEq for Match {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+    }
+}
+
+impl State {
+    /// The step with this name.
+    pub fn step(&self, name: &str) -> Option<&Step> {
+        self.own.steps.get(name).or_else(|| self.learned.steps.get(name))
+    }
+
+    /// The steps for each new connection.
+    pub fn connect(&self) -> &[String] {
+        self.own.connect.as_deref().or(self.learned.connect.as_deref()).unwrap_or_default()
+    }
+
+    /// The steps that each call to the tool needs for their effect.
+    pub fn needs(&self, tool: &str) -> &[String] {
+        self.recipes(tool).find_map(|recipe| recipe.needs.as_deref()).unwrap_or_default()
+    }
+
+    /// The known-good values that could be for this tool, with those that win first.
+    pub fn values(&self, tool: &str) -> impl Iterator<Item = &Map<String, Value>> {
+        [&self.own, &self.learned].into_iter().flat_map(move |file| {
+            file.tools
+                .get(tool)
+                .map(|recipe| &recipe.arguments)
+                .into_iter()
+                .chain([&file.arguments])
+        })
+    }
+
+    fn recipes(&self, tool: &str) -> impl Iterator<Item = &Recipe> {
+        [&self.own, &self.learned].into_iter().filter_map(move |file| file.tools.get(tool))
+    }
+
+    /// Gives each step the values of `[arguments]` for the required properties that it leaves out.
+    pub fn share_arguments<'t>(&mut self, definition: impl Fn(&str) -> Option<&'t Value>) {
+        let shared = [&self.own, &self.learned].map(|file| file.arguments.clone());
+        let rules = self.own.tools.clone();
+        for step in self.own.steps.values_mut().chain(self.learned.steps.values_mut()) {
+            let Action::Call { tool, arguments, .. } = &mut step.action else { continue };
+            let unadvertised = rules.get(tool).and_then(|recipe| recipe.unadvertised.as_ref());
+            let schemas = definition(tool).map(|tool| &tool["inputSchema"]).into_iter();
+            let lists =
+                schemas.chain(unadvertised).filter_map(|rules| rules["required"].as_array());
+            for name in lists.flatten().filter_map(Value::as_str) {
+                if let Some(value) = shared.iter().find_map(|values| values.get(name)) {
+                    arguments.entry(name).or_insert_with(|| value.clone());
+                }
+            }
+        }
+    }
+
+    /// The steps that are needed or referred to, directly or not, each after those that it takes first.
+    /// A mere reference to one that is `done` does not count.
+    pub fn steps_behind<'s>(
+        &'s self,
+        needs: &'s [String],
+        texts: impl IntoIterator<Item = &'s str>,
+        done: &[String],
+    ) -> Vec<&'s str> {
+        let mut found = Vec::new();
+        for name in self.direct_steps(needs, texts, done) {
+            self.visit(name, done, &mut Vec::new(), &mut found).ok();
+        }
+        found
+    }
+
+    fn direct_steps<'s>(
+        &'s self,
+        needs: &'s [String],
+        texts: impl IntoIterator<Item = &'s str>,
+        done: &[String],
+    ) -> Vec<&'s str> {
+        let mut names: Vec<_> = needs.iter().map(String::as_str).collect();
+        for part in texts.into_iter().flat_map(|text| self.segments(text)) {
+            match part {
+                Segment::Reference(Reference { name, .. })
+                    if !done.iter().any(|done| done == name) =>
+                {
+                    names.push(name)
+                }
+                _ => {}
+            }
+        }
+        names
+    }
+
+    /// Fails where a step leads back to itself, and leaves the way round in `open`.
+    fn visit<'s>(
+        &'s self,
+        name: &'s str,
+        done: &[String],
+        open: &mut Vec<&'s str>,
+        found: &mut Vec<&'s str>,
+    ) -> Result<(), ()> {
+        let Some(step) = self.step(name).filter(|_| !found.contains(&name)) else { return Ok(()) };
+        let is_cycle = open.contains(&name);
+        open.push(name);
+        if is_cycle {
+            return Err(());
+        }
+        for earlier in self.direct_steps(&step.needs, step.texts(), done) {
+            self.visit(earlier, done, open, found)?;
+        }
+        open.pop();
+        found.push(name);
+        Ok(())
+    }
+}
+
+impl Step {
+    /// Every text of the step that can hold a reference.
+    pub fn texts(&self) -> Vec<&str> {
+        let mut texts = match &self.action {
+            Action::Call { arguments, .. } => Recipe::texts_of(arguments),
+            Action::File { path, text } => vec![path.as_str(), text],
+            Action::Folder { path } => vec![path.as_str()],
+        };
+        match &self.expectation {
+            Some(Expectation::Json(json)) => {
+                texts.extend(strings_in(json).into_iter().map(|(_, text)| text));
+            }
+            Some(Expectation::Text(regex) | Expectation::Error(regex)) => texts.push(regex),
+            None => {}
+        }
+        texts
+    }
+}
+
+impl Recipe {
+    /// Every string in some arguments.
+    pub fn texts_of(arguments: &Map<String, Value>) -> Vec<&str> {
+        arguments.values().flat_map(strings_in).map(|(_, text)| text).collect()
+    }
+}

@@ -1,0 +1,163 @@
+//! From the tables of a settings file to the settings about state.
+
+use serde_json::{Map, Value};
+
+use super::template::{Segment, split};
+use super::{Action, Expectation, Match, Recipe, Recipes, SCRATCH, ScratchSettings, Step, UNIQUE};
+use crate::settings::fields::{expect, flag, regex, string, strings, table, unknown_key};
+use crate::{Error, limits};
+
+pub(crate) const TOOL_KEYS: [&str; 4] = ["arguments", "run", "needs", "unadvertised"];
+const CALL_KEYS: [&str; 6] = ["call", "arguments", "match", "expect", "expect-error", "needs"];
+
+pub(crate) fn read_scratch(entry: &Value) -> Result<ScratchSettings, Error> {
+    let mut scratch = ScratchSettings::default();
+    for (key, value) in table("scratch", entry)? {
+        let path = format!("scratch.{key}");
+        match key.as_str() {
+            "copy" => scratch.copy = Some(string(&path, value)?.into()),
+            "folder" => scratch.folder = Some(string(&path, value)?.into()),
+            "home" => scratch.is_home = flag(&path, value)?,
+            "fresh" => {
+                let fresh = value.as_str().filter(|fresh| ["call", "connection"].contains(fresh));
+                scratch.is_fresh_for_calls =
+                    expect(&path, "\"call\" or \"connection\"", fresh)? == "call";
+            }
+            _ => return Err(unknown_key("[scratch]", key, &["copy", "home", "fresh", "folder"])),
+        }
+    }
+    Ok(scratch)
+}
+
+fn names(key: &str, value: &Value) -> Result<Vec<String>, Error> {
+    Ok(strings(key, value)?.into_iter().map(str::to_owned).collect())
+}
+
+impl Recipes {
+    /// False if the key is not one about recipes.
+    pub(crate) fn set(&mut self, key: &str, value: &Value) -> Result<bool, Error> {
+        match key {
+            "connect" => self.connect = Some(names(key, value)?),
+            "arguments" => self.arguments.clone_from(table(key, value)?),
+            "steps" => {
+                let steps = table(key, value)?;
+                if steps.len() > limits::STEPS {
+                    return Err(Error::new(format!(
+                        "there are more steps than the limit of {}",
+                        limits::STEPS
+                    )));
+                }
+                for (name, entry) in steps {
+                    self.steps.insert(name.clone(), read_step(name, entry)?);
+                }
+            }
+            "tests" => {
+                for (name, entry) in table(key, value)? {
+                    self.tests.insert(name.clone(), read_test(name, entry)?);
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
+
+impl Recipe {
+    /// False if the key is not one of a recipe.
+    pub(crate) fn set(&mut self, path: &str, key: &str, value: &Value) -> Result<bool, Error> {
+        match key {
+            "arguments" => self.arguments.clone_from(table(path, value)?),
+            "needs" => self.needs = Some(names(path, value)?),
+            "unadvertised" => self.unadvertised = Some(table(path, value)?.clone().into()),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
+
+fn read_step(name: &str, entry: &Value) -> Result<Step, Error> {
+    let place = format!("[steps.{name}]");
+    if name.is_empty() || name.contains(['.', '}']) || [UNIQUE, SCRATCH].contains(&name) {
+        return Err(Error::new(format!(
+            "in {place}: a step's name has no `.` or `}}`, and is not empty, `{UNIQUE}` or `{SCRATCH}`"
+        )));
+    }
+    let entry = table(&format!("steps.{name}"), entry)?;
+    let path = |key: &str| format!("steps.{name}.{key}");
+    let text = |key: &str| {
+        entry.get(key).map(|value| string(&path(key), value).map(str::to_owned)).transpose()
+    };
+    let (action, keys): (_, &[&str]) = match (text("call")?, text("file")?, text("folder")?) {
+        (Some(tool), None, None) => {
+            let arguments = match entry.get("arguments") {
+                Some(arguments) => table(&path("arguments"), arguments)?.clone(),
+                None => Map::new(),
+            };
+            let pattern = match text("match")? {
+                Some(source) => Some(Match { regex: regex(&path("match"), &source)?, source }),
+                None => None,
+            };
+            (Action::Call { tool, arguments, pattern }, &CALL_KEYS)
+        }
+        (None, Some(path), None) => {
+            let text = text("text")?.unwrap_or_default();
+            (Action::File { path, text }, &["file", "text", "needs"])
+        }
+        (None, None, Some(path)) => (Action::Folder { path }, &["folder", "needs"]),
+        _ => {
+            return Err(Error::new(format!(
+                "in {place}: a step has exactly one of `call`, `file` and `folder`"
+            )));
+        }
+    };
+    if let Some(key) = entry.keys().find(|key| !keys.contains(&key.as_str())) {
+        if CALL_KEYS.contains(&key.as_str()) {
+            return Err(Error::new(format!("in {place}: only a `call` has `{key}`")));
+        }
+        return Err(unknown_key(&place, key, keys));
+    }
+    let needs = entry.get("needs").map(|needs| names(&path("needs"), needs)).transpose()?;
+    let expectation = read_expectation(name, entry)?;
+    Ok(Step { needs: needs.unwrap_or_default(), action, expectation })
+}
+
+fn read_expectation(step: &str, entry: &Map<String, Value>) -> Result<Option<Expectation>, Error> {
+    let regex_with_references = |key: &str, value| {
+        let path = format!("steps.{step}.{key}");
+        let source = string(&path, value)?;
+        // A reference is no regex syntax, and will be plain text by the time that it is matched.
+        let plain: String = split(source, |_| false)
+            .into_iter()
+            .map(|segment| if let Segment::Text(text) = segment { text } else { "x" })
+            .collect();
+        regex(&path, &plain).map(|_| source.to_owned())
+    };
+    Ok(Some(match (entry.get("expect"), entry.get("expect-error")) {
+        (None, None) => return Ok(None),
+        (None, Some(regex)) => Expectation::Error(regex_with_references("expect-error", regex)?),
+        (Some(regex @ Value::String(_)), None) => {
+            Expectation::Text(regex_with_references("expect", regex)?)
+        }
+        (Some(json @ (Value::Object(_) | Value::Array(_))), None) => {
+            Expectation::Json(json.clone())
+        }
+        (Some(_), None) => {
+            return Err(Error::new(format!(
+                "`steps.{step}.expect` must be a table, an array, or a regex in quotes"
+            )));
+        }
+        (Some(_), Some(_)) => {
+            return Err(Error::new(format!(
+                "in [steps.{step}]: a step has `expect` or `expect-error`, and not both"
+            )));
+        }
+    }))
+}
+
+fn read_test(name: &str, entry: &Value) -> Result<Vec<String>, Error> {
+    let entry = table(&format!("tests.{name}"), entry)?;
+    if let Some(key) = entry.keys().find(|key| *key != "steps") {
+        return Err(unknown_key(&format!("[tests.{name}]"), key, &["steps"]));
+    }
+    names(&format!("tests.{name}.steps"), entry.get("steps").unwrap_or(&Value::Null))
+}
