@@ -1,15 +1,14 @@
 //! Why a test ended as it did. `report` has the words for each.
 
-use std::time::Duration;
-
 use mcp_verdict_core::schema::SchemaError;
 use mcp_verdict_fuzzer::Error;
 use mcp_verdict_fuzzer::InvalidHeader;
 
-use crate::judge::Misshape;
+use crate::driver::{StepError, StepProblem};
+use crate::judge::ShapeError;
+use crate::reply::Transient;
 use crate::session::{CallError, SessionError, Stage};
 use crate::snapshot::SnapshotError;
-use crate::state::{Problem, StepError};
 
 /// How a test ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +49,7 @@ pub(crate) enum Cause {
     NeverWorked,
     OutputRefusedBySdk,
     MalformedResult,
-    Misshapen(Misshape),
+    Misshapen(ShapeError),
     /// The tool is listed, and the server says that it has none of that name.
     UnknownTool,
     Server(ServerFault),
@@ -81,7 +80,7 @@ pub(crate) enum Cause {
         test: String,
     },
     Unrepeatable,
-    Trouble(Trouble),
+    Transient(Transient),
     /// The valid call gets no success either.
     UnclearCrash,
     CrashOrBinding,
@@ -127,15 +126,6 @@ impl From<ServerFault> for Cause {
     fn from(fault: ServerFault) -> Self {
         Self::Server(fault)
     }
-}
-
-/// A rate limit or an outage, which is about no call in particular.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Trouble {
-    pub(crate) is_rate_limit: bool,
-    /// The words or the status by which it is known.
-    pub(crate) sign: String,
-    pub(crate) retry_after: Option<Duration>,
 }
 
 impl Cause {
@@ -186,7 +176,7 @@ impl Cause {
             | Self::ControlFails
             | Self::ValidCallFails { .. }
             | Self::Unrepeatable
-            | Self::Trouble(_)
+            | Self::Transient(_)
             | Self::UnclearCrash
             | Self::CrashOrBinding
             | Self::SameError
@@ -215,7 +205,8 @@ impl Cause {
     pub(crate) fn may_be_from_leftovers(&self) -> bool {
         match self {
             Self::Step(error) => {
-                error.said().is_some() || matches!(error.problem, Problem::NoSuchValue { .. })
+                error.message().is_some()
+                    || matches!(error.problem, StepProblem::NoSuchValue { .. })
             }
             other => matches!(
                 other,

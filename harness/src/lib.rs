@@ -22,20 +22,22 @@
 //! The cases really call the tools. Only those marked `destructiveHint: true` are held back, so point
 //! the server at scratch data.
 
-#![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `tell`")]
+#![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `to_stderr`")]
 #![cfg_attr(not(feature = "cli"), allow(unreachable_pub, reason = "`__cli` exports those items"))]
 
 mod cause;
+mod driver;
 mod interrupt;
 mod judge;
 mod learn;
 mod libtest;
+mod reply;
 mod report;
 mod run;
+mod scratch;
 mod server;
 mod session;
 mod snapshot;
-mod state;
 mod suite;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -130,10 +132,12 @@ pub mod __macro {
 pub mod __cli {
     pub use crate::cause::Status;
     pub use crate::interrupt::{INTERRUPTED, catch_interrupt, is_interrupted};
-    pub use crate::learn::{Course, LearnError};
+    pub use crate::learn::{Event, Stop};
     pub use crate::libtest::run_suite;
-    pub use crate::report::{Format, Likeness, Meter, Report, Words, tell};
+    pub use crate::report::LearnProgress;
+    pub use crate::report::{Format, GroupKey, ProgressBar, Renderer, Report, to_stderr};
     pub use crate::run::{Findings, Outcome, Runner, Test, TestList};
+    pub use crate::run::{LearnError, LearnSummary, Learning};
     pub use crate::session::{Session, SessionError};
     pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, check_writable, write_atomically};
     pub use crate::suite::Suite;

@@ -10,15 +10,15 @@ use std::{fmt, io};
 
 use tokio::io::DuplexStream;
 
-use crate::state::Placement;
+use crate::scratch::CommandSpec;
 
 /// How to reach the server under test.
 ///
 /// The server is started when the first test needs it, and again after it crashes or hangs.
-pub struct Server(pub(crate) Way);
+pub struct Server(pub(crate) ServerKind);
 
-pub(crate) enum Way {
-    Stdio(Box<tokio::process::Command>, Placement),
+pub(crate) enum ServerKind {
+    Stdio(Box<tokio::process::Command>, CommandSpec),
     StdioWith(Box<dyn Fn(&Path) -> Command + Send + Sync>),
     InProcess(Factory),
     #[cfg(feature = "http")]
@@ -50,8 +50,8 @@ impl Server {
     /// let server = mcp_verdict::Server::stdio(command);
     /// ```
     pub fn stdio(command: Command) -> Self {
-        let placement = Placement::of(&command);
-        Self(Way::Stdio(Box::new(command.into()), placement))
+        let spec = CommandSpec::of(&command);
+        Self(ServerKind::Stdio(Box::new(command.into()), spec))
     }
 
     /// Like [`stdio`](Self::stdio), for a server that needs more preparation than the settings can give.
@@ -69,7 +69,7 @@ impl Server {
     /// });
     /// ```
     pub fn stdio_with(prepare: impl Fn(&Path) -> Command + Send + Sync + 'static) -> Self {
-        Self(Way::StdioWith(Box::new(prepare)))
+        Self(ServerKind::StdioWith(Box::new(prepare)))
     }
 
     /// Runs the server inside the test process, on a multi-threaded tokio runtime of its own.
@@ -92,7 +92,7 @@ impl Server {
         F: Fn(DuplexStream) -> Serving + Send + Sync + 'static,
         Serving: Future + 'static,
     {
-        Self(Way::InProcess(Arc::new(move |stream| {
+        Self(ServerKind::InProcess(Arc::new(move |stream| {
             let serving = factory(stream);
             Box::pin(async move { describe_end(&serving.await) })
         })))
@@ -108,7 +108,7 @@ impl Server {
     /// ```
     #[cfg(feature = "http")]
     pub fn http(url: impl Into<String>) -> Self {
-        Self(Way::Http(Endpoint { url: url.into(), ..Default::default() }))
+        Self(ServerKind::Http(Endpoint { url: url.into(), ..Default::default() }))
     }
 
     /// Sends a header with every request. A credential in it is never printed.
@@ -141,7 +141,7 @@ impl Server {
     #[track_caller]
     fn endpoint(&mut self) -> &mut Endpoint {
         match &mut self.0 {
-            Way::Http(endpoint) => endpoint,
+            ServerKind::Http(endpoint) => endpoint,
             _ => panic!("`header` and `allow_remote` apply only to `Server::http`"),
         }
     }
@@ -167,7 +167,7 @@ fn describe_end<T: Any>(output: &T) -> Option<String> {
     known.iter().find_map(|read| read(output)).unwrap_or_else(unknown)
 }
 
-impl Way {
+impl ServerKind {
     /// Whether a second request can be sent while the answer to the first may still come.
     pub(crate) fn is_stream(&self) -> bool {
         self.is_process() || matches!(self, Self::InProcess(_))
@@ -180,7 +180,7 @@ impl Way {
     /// Whether it cannot start without a scratch folder.
     pub(crate) fn wants_scratch(&self) -> bool {
         match self {
-            Self::Stdio(_, placement) => placement.names_scratch(),
+            Self::Stdio(_, spec) => spec.names_scratch(),
             other => matches!(other, Self::StdioWith(_)),
         }
     }
@@ -198,11 +198,11 @@ impl Way {
 impl fmt::Debug for Server {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self.0 {
-            Way::Stdio(..) => "Server::stdio(..)",
-            Way::StdioWith(_) => "Server::stdio_with(..)",
-            Way::InProcess(_) => "Server::in_process(..)",
+            ServerKind::Stdio(..) => "Server::stdio(..)",
+            ServerKind::StdioWith(_) => "Server::stdio_with(..)",
+            ServerKind::InProcess(_) => "Server::in_process(..)",
             #[cfg(feature = "http")]
-            Way::Http(_) => "Server::http(..)",
+            ServerKind::Http(_) => "Server::http(..)",
         })
     }
 }

@@ -85,6 +85,9 @@ pub(crate) struct CaptureArgs {
 pub(crate) struct LearnArgs {
     /// The tool list, beside which the file is written. Without one, the server's own list and the current folder
     pub(crate) tools: Option<PathBuf>,
+    /// Show each try, and why it was made
+    #[arg(long, short)]
+    pub(crate) verbose: bool,
     #[command(flatten)]
     pub(crate) server: ServerArgs,
 }

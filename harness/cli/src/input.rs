@@ -4,7 +4,7 @@ use std::error::Error;
 use std::io;
 use std::path::Path;
 
-use mcp_verdict::__cli::tell;
+use mcp_verdict::__cli::to_stderr;
 use mcp_verdict_core::files;
 use mcp_verdict_fuzzer::{Settings, Tools};
 
@@ -19,7 +19,7 @@ pub(crate) fn tools(path: &Path) -> Result<Tools, Box<dyn Error>> {
         files::read_tools(path)?
     };
     for warning in tools.warnings() {
-        tell(format_args!("warning: {}: {warning}\n", path.display()));
+        to_stderr(format_args!("warning: {}: {warning}\n", path.display()));
     }
     Ok(tools)
 }

@@ -1,6 +1,6 @@
 //! The `mcp-verdict` command. It is a library only so that the end-to-end tests can link it.
 
-#![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `tell`")]
+#![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `to_stderr`")]
 
 mod args;
 mod init;
@@ -15,7 +15,7 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use mcp_verdict::__cli::tell;
+use mcp_verdict::__cli::to_stderr;
 use mcp_verdict_core::text::printable_lines;
 
 use self::args::{Cli, Command};
@@ -36,7 +36,7 @@ pub fn main() -> ExitCode {
         Some(Command::Init(args)) => init::init(&args),
     };
     exit.unwrap_or_else(|error| {
-        tell(format_args!("error: {}\n", printable_lines(&error.to_string())));
+        to_stderr(format_args!("error: {}\n", printable_lines(&error.to_string())));
         ExitCode::from(2)
     })
 }

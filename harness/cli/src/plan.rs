@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use mcp_verdict::__cli::tell;
+use mcp_verdict::__cli::to_stderr;
 use mcp_verdict::__cli::write_atomically;
 use mcp_verdict_core::text::{count, excerpt, printable};
 use mcp_verdict_fuzzer::plan_files;
@@ -21,7 +21,7 @@ pub(crate) fn plan(args: &PlanArgs) -> Exit {
     let plan = plan_files(&tools, &settings, &path)?;
     for tool in &plan.plans {
         if let Some(problem) = &tool.problem {
-            tell(format_args!(
+            to_stderr(format_args!(
                 "warning: the tool `{}` has no cases: {problem}\n",
                 printable(&tool.tool)
             ));

@@ -2,24 +2,24 @@
 
 use std::io;
 
-use mcp_verdict::__cli::{Likeness, Meter, Outcome, Status, Words};
+use mcp_verdict::__cli::{GroupKey, Outcome, ProgressBar, Renderer, Status};
 
 use crate::print;
 
 pub(crate) struct Progress<'w> {
-    words: &'w Words,
+    renderer: &'w Renderer,
     total: usize,
     done: usize,
     failed: usize,
     is_clean: bool,
-    shown_causes: Vec<Likeness>,
-    meter: Meter,
+    shown_causes: Vec<GroupKey>,
+    bar: ProgressBar,
 }
 
 impl<'w> Progress<'w> {
-    pub(crate) fn new(total: usize, words: &'w Words) -> Self {
-        let meter = Meter::default();
-        Self { words, total, done: 0, failed: 0, is_clean: true, shown_causes: Vec::new(), meter }
+    pub(crate) fn new(total: usize, renderer: &'w Renderer) -> Self {
+        let bar = ProgressBar::default();
+        Self { renderer, total, done: 0, failed: 0, is_clean: true, shown_causes: Vec::new(), bar }
     }
 
     pub(crate) fn add(&mut self, outcome: &Outcome) -> io::Result<()> {
@@ -27,15 +27,15 @@ impl<'w> Progress<'w> {
         self.failed += usize::from(outcome.status == Status::Failed);
         self.is_clean &= matches!(outcome.status, Status::Passed | Status::Ignored);
         if outcome.status == Status::Failed && !outcome.fails_for_strictness() {
-            let likeness = self.words.likeness(outcome);
-            if !self.shown_causes.contains(&likeness) {
-                self.shown_causes.push(likeness);
-                self.meter.clear();
-                print(|out| writeln!(out, "{}", self.words.in_full(outcome)))?;
+            let group_key = self.renderer.group_key(outcome);
+            if !self.shown_causes.contains(&group_key) {
+                self.shown_causes.push(group_key);
+                self.bar.clear();
+                print(|out| writeln!(out, "{}", self.renderer.in_full(outcome)))?;
             }
         }
         let Self { done, total, failed, .. } = *self;
-        self.meter.show(done, total, format_args!("{done}/{total} tests, {failed} failed"));
+        self.bar.show(done, total, format_args!("{done}/{total} tests, {failed} failed"));
         Ok(())
     }
 

@@ -9,8 +9,8 @@ use std::sync::{Mutex, PoisonError};
 use std::{io, thread};
 
 use mcp_verdict::__cli::{
-    Course, Format, INTERRUPTED, Report, Runner, Session, Suite, TestList, Words, catch_interrupt,
-    check_writable, is_interrupted, tell, write_atomically,
+    Format, INTERRUPTED, LearnProgress, Learning, Renderer, Report, Runner, Session, Suite,
+    TestList, catch_interrupt, check_writable, is_interrupted, to_stderr, write_atomically,
 };
 use mcp_verdict::Server;
 use mcp_verdict_core::files;
@@ -25,11 +25,11 @@ const DEFAULT_TOOLS: &str = "tools.json";
 
 pub(crate) fn capture(args: CaptureArgs) -> Exit {
     let settings = files::read_settings(args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS)))?;
-    let (server, words) = server(&args.server, None)?;
+    let (server, renderer) = server(&args.server, None)?;
     let tools = Session::new(server, &settings.run).capture();
-    let tools = tools.map_err(|error| words.no_reply_with_stderr(&error))?;
+    let tools = tools.map_err(|error| renderer.no_reply_with_stderr(&error))?;
     for error in tools.left_out() {
-        tell(format_args!("warning: left out of the list: {error}\n"));
+        to_stderr(format_args!("warning: left out of the list: {error}\n"));
     }
     let text = tools.to_json();
     match args.out {
@@ -45,21 +45,25 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
         return Err("`learn` writes beside the tool list, so that cannot be standard input".into());
     }
     let settings = input::settings(path)?;
-    let (server, words) = server(&args.server, None)?;
+    let (server, renderer) = server(&args.server, None)?;
     let session = Session::new(server, &settings.run);
     let tools = match args.tools {
         Some(_) => input::tools(path)?,
-        None => session.capture().map_err(|error| words.no_reply_with_stderr(&error))?,
+        None => session.capture().map_err(|error| renderer.no_reply_with_stderr(&error))?,
     };
     catch_interrupt();
-    let course = Course::new(session, &tools, args.tools.is_some(), &settings, path);
-    match course.and_then(|course| words.learn(&course)) {
-        Ok(lesson) => print(|out| out.write_all(lesson.as_bytes()))?,
+    let course = Learning::new(session, &tools, args.tools.is_some(), &settings, path);
+    match course.and_then(|course| {
+        to_stderr(Renderer::announcement(course.tools_to_call()));
+        let mut progress = LearnProgress::new(&renderer, args.verbose);
+        course.run(&mut move |event| progress.show(event))
+    }) {
+        Ok(lesson) => print(|out| out.write_all(renderer.learn_summary(&lesson).as_bytes()))?,
         Err(error) if is_interrupted() => {
-            tell(format_args!("{}\n", words.learn_error(&error)));
+            to_stderr(format_args!("{}\n", renderer.learn_error(&error)));
             return Ok(ExitCode::from(INTERRUPTED));
         }
-        Err(error) => return Err(words.learn_error(&error).into()),
+        Err(error) => return Err(renderer.learn_error(&error).into()),
     }
     exit_with(false)
 }
@@ -76,31 +80,31 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     reports.iter().try_for_each(|(_, path)| check_writable(path))?;
     let path = args.tools.clone().unwrap_or(PathBuf::from(DEFAULT_TOOLS));
     let settings = input::settings(&path)?;
-    let (server, words) = server(&args.server, args.tools.as_deref())?;
+    let (server, renderer) = server(&args.server, args.tools.as_deref())?;
     let session = Session::new(server, &settings.run);
     let tools = match args.tools {
         Some(_) => input::tools(&path)?,
-        None => session.capture().map_err(|error| words.no_reply_with_stderr(&error))?,
+        None => session.capture().map_err(|error| renderer.no_reply_with_stderr(&error))?,
     };
     let suite = Suite::new(&tools, plan_files(&tools, &settings, &path)?);
     let list = TestList::of_cases(suite, &tools, args.tools.is_some(), settings.run);
     let runner = Runner::new(list, session);
 
     let selected = select(&runner.list, &args.filter)?;
-    tell(Words::announcement(runner.tools_to_call(&selected)));
+    to_stderr(Renderer::announcement(runner.tools_to_call(&selected)));
     catch_interrupt();
-    let is_clean = run_tests(&runner, &words, &selected, args.jobs)?;
+    let is_clean = run_tests(&runner, &renderer, &selected, args.jobs)?;
     if !is_clean
         && args.tools.is_some()
         && runner.live_list().is_some_and(|live| live.to_json() != tools.to_json())
     {
-        tell(format_args!(
+        to_stderr(format_args!(
             "warning: the server's tools differ from {}; `capture` and `diff` show how\n",
             path.display()
         ));
     }
     let is_unreachable = runner.session.is_unreachable();
-    let report = Report::new(runner.finish(), words);
+    let report = Report::new(runner.finish(), renderer);
     print(|out| write!(out, "{report}"))?;
     reports.iter().try_for_each(|(format, path)| report.write(*format, path))?;
     if is_interrupted() {
@@ -124,8 +128,14 @@ fn select(list: &TestList, filters: &[String]) -> Result<Vec<usize>, Box<dyn Err
 }
 
 /// True if nothing failed or was inconclusive.
-fn run_tests(runner: &Runner, words: &Words, selected: &[usize], jobs: u16) -> io::Result<bool> {
-    let (next, progress) = (AtomicUsize::new(0), Mutex::new(Progress::new(selected.len(), words)));
+fn run_tests(
+    runner: &Runner,
+    renderer: &Renderer,
+    selected: &[usize],
+    jobs: u16,
+) -> io::Result<bool> {
+    let (next, progress) =
+        (AtomicUsize::new(0), Mutex::new(Progress::new(selected.len(), renderer)));
     let work = || {
         while let Some(index) = selected.get(next.fetch_add(1, Ordering::Relaxed)) {
             let outcome = runner.run(*index);
@@ -143,7 +153,7 @@ fn run_tests(runner: &Runner, words: &Words, selected: &[usize], jobs: u16) -> i
     Ok(progress.into_inner().unwrap_or_else(PoisonError::into_inner).finish())
 }
 
-fn server(args: &ServerArgs, tools: Option<&Path>) -> Result<(Server, Words), Box<dyn Error>> {
+fn server(args: &ServerArgs, tools: Option<&Path>) -> Result<(Server, Renderer), Box<dyn Error>> {
     let mut typed = Vec::new();
     let server = if let Some(url) = &args.url {
         let mut server = Server::http(url);
@@ -163,7 +173,7 @@ fn server(args: &ServerArgs, tools: Option<&Path>) -> Result<(Server, Words), Bo
         typed.extend(args.command.iter().map(|word| word.to_string_lossy().into_owned()));
         Server::stdio(command)
     };
-    let words =
-        Words::on_command_line(&server, tools.map(Path::to_string_lossy).as_deref(), &typed);
-    Ok((server, words))
+    let renderer =
+        Renderer::on_command_line(&server, tools.map(Path::to_string_lossy).as_deref(), &typed);
+    Ok((server, renderer))
 }

@@ -3,8 +3,8 @@
 use mcp_verdict_fuzzer::{Case, ToolPlan};
 use serde_json::Value;
 
-use super::Said;
-use super::wordings::{ABSENCE, URL, VALIDATION, WRAPPER};
+use super::Message;
+use crate::reply::wordings::{ABSENCE, URL, VALIDATION, WRAPPER};
 
 #[derive(Default)]
 pub(crate) struct Change {
@@ -69,7 +69,7 @@ impl Change {
         self.names.first().map(String::as_str)
     }
 
-    pub(super) fn names_in(property: &str, error: &Said) -> bool {
+    pub(super) fn names_in(property: &str, error: &Message) -> bool {
         Self { names: vec![property.to_owned()], ..Self::default() }.is_named_in(&own_words(error))
     }
 
@@ -115,12 +115,12 @@ impl Change {
             .filter(|text| !text.is_empty())
     }
 
-    pub(super) fn is_echoed_in(&self, error: &Said) -> bool {
+    pub(super) fn is_echoed_in(&self, error: &Message) -> bool {
         self.new_strings().any(|text| error.text.contains(text))
     }
 
     /// Whether the error is worded as validation, and names a changed property.
-    pub(crate) fn is_refused_by_name_in(&self, error: &Said) -> bool {
+    pub(crate) fn is_refused_by_name_in(&self, error: &Message) -> bool {
         let text = own_words(error);
         if !self.is_named_in(&text) {
             return false;
@@ -132,7 +132,7 @@ impl Change {
     }
 
     /// A weaker tie: the error names a changed property, or a number next to the one that was sent.
-    pub(super) fn is_hinted_at_in(&self, error: &Said) -> bool {
+    pub(super) fn is_hinted_at_in(&self, error: &Message) -> bool {
         let text = own_words(error);
         let is_bound = |word: &str| {
             word.parse::<f64>()
@@ -169,12 +169,12 @@ impl Change {
 }
 
 /// Whether the error says that arguments are wrong, whichever they are.
-pub(super) fn is_worded_as_validation(error: &Said) -> bool {
+pub(super) fn is_worded_as_validation(error: &Message) -> bool {
     let text = own_words(error);
     VALIDATION.is_in(&text) || ABSENCE.is_in(&text)
 }
 
-fn own_words(error: &Said) -> String {
+fn own_words(error: &Message) -> String {
     URL.remove_from(&WRAPPER.remove_from(&error.text))
 }
 

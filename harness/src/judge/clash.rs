@@ -3,7 +3,7 @@
 use mcp_verdict_core::json::compact;
 use serde_json::{Map, Value};
 
-use super::hearing::Pending;
+use super::replies::Pending;
 use super::{Judge, Reply};
 use crate::cause::Cause;
 
@@ -21,7 +21,7 @@ impl<'q> Judge<'_, 'q, '_> {
                 | Cause::SameError
                 | Cause::ControlFails
         );
-        if !is_error || !self.hearing.recall_or_send(self.base())?.has_succeeded() {
+        if !is_error || !self.replies.recall_or_send(self.base())?.has_succeeded() {
             return Ok(cause);
         }
         let [minimal, full]: [Map<String, Value>; 2] = [self.base(), self.arguments()]
@@ -61,7 +61,7 @@ impl<'q> Judge<'_, 'q, '_> {
         if !(self.question.is_valid)(call) {
             return Ok(None);
         }
-        Ok(match self.hearing.send(compact(call))? {
+        Ok(match self.replies.send(compact(call))? {
             reply if reply.is_accepted() => Some(true),
             Reply::Refusal(..) | Reply::Unexplained(_) | Reply::Crash(..) => Some(false),
             _ => None,

@@ -5,8 +5,8 @@ use mcp_verdict_fuzzer::Kind;
 use serde_json::{Map, Value};
 
 use super::change::Change;
-use super::hearing::Pending;
-use super::{Judge, Said};
+use super::replies::Pending;
+use super::{Judge, Message};
 use crate::cause::Cause;
 
 /// Each costs a call.
@@ -14,7 +14,11 @@ const MOST_TRIES: usize = 8;
 
 impl<'q> Judge<'_, 'q, '_> {
     /// Gives `cause` back unless the call works with other optional properties beside it.
-    pub(super) fn look_for_companion(&mut self, cause: Cause, error: &Said) -> Pending<'q, Cause> {
+    pub(super) fn look_for_companion(
+        &mut self,
+        cause: Cause,
+        error: &Message,
+    ) -> Pending<'q, Cause> {
         let is_error =
             matches!(cause, Cause::RefusedValid | Cause::OnlyThisFails | Cause::SameError);
         let full = self.question.earlier.0.iter().find(|case| case.kind == Kind::ValidFull);
@@ -23,7 +27,7 @@ impl<'q> Judge<'_, 'q, '_> {
         else {
             return Ok(cause);
         };
-        if !self.hearing.recall_or_send(self.base())?.has_succeeded() {
+        if !self.replies.recall_or_send(self.base())?.has_succeeded() {
             return Ok(cause);
         }
         let [call, full]: [Map<String, Value>; 2] =
@@ -44,13 +48,13 @@ impl<'q> Judge<'_, 'q, '_> {
         for added in tries.into_iter().take(MOST_TRIES) {
             let with: Value = call.clone().into_iter().chain(added.iter().cloned()).collect();
             if !(self.question.is_valid)(&with)
-                || !self.hearing.send(compact(&with))?.has_succeeded()
+                || !self.replies.send(compact(&with))?.has_succeeded()
             {
                 continue;
             }
             // Both once more, so that a passing error cannot make a rule.
-            let is_repeatable = !self.hearing.case()?.is_accepted()
-                && self.hearing.send(compact(&with))?.has_succeeded();
+            let is_repeatable = !self.replies.case()?.is_accepted()
+                && self.replies.send(compact(&with))?.has_succeeded();
             let wants = added.iter().map(|(name, _)| name.clone()).collect();
             return Ok(if is_repeatable { Cause::Wants { value, wants } } else { cause });
         }

@@ -10,16 +10,14 @@
 mod change;
 mod clash;
 mod companion;
-mod hearing;
 #[cfg(test)]
 mod recorded;
-mod reply;
+mod replies;
 mod sameness;
 mod shape;
 #[cfg(test)]
 mod tests;
 mod unexplained;
-pub(crate) mod wordings;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -29,13 +27,11 @@ use serde_json::Value;
 
 pub(crate) use self::change::Change;
 use self::change::is_worded_as_validation;
-pub(crate) use self::hearing::Need;
-use self::hearing::{Hearing, Pending};
-use self::reply::Clarity;
-pub(crate) use self::reply::{Channel, Reply, Said};
-pub(crate) use self::shape::{Misshape, misshape};
-pub(crate) use self::wordings::Language;
+pub(crate) use self::replies::Need;
+use self::replies::{Pending, Replies};
+pub(crate) use self::shape::{ShapeError, shape_error};
 use crate::cause::{Cause, Status};
+use crate::reply::{Channel, Clarity, Message, Reply};
 use crate::session::SessionError;
 
 /// How often a case's reply may change before it counts as unrepeatable.
@@ -65,11 +61,11 @@ pub(crate) fn judge<'q>(
 ) -> Result<Cause, Need<'q>> {
     let mut judge = Judge {
         question,
-        hearing: Hearing(replies.iter()),
+        replies: Replies(replies.iter()),
         change: OnceCell::new(),
         base_has_worked: false,
     };
-    let mut reply = judge.hearing.case()?;
+    let mut reply = judge.replies.case()?;
     for _ in 0..MOST_ROUNDS {
         match judge.weigh(reply)? {
             Round::Decided(cause) if question.kind == Kind::ValidFull => {
@@ -90,7 +86,7 @@ pub(crate) fn judge<'q>(
 
 struct Judge<'j, 'q, 'r> {
     question: &'j Question<'q>,
-    hearing: Hearing<'r>,
+    replies: Replies<'r>,
     change: OnceCell<Change>,
     /// Whether the valid call was remembered as succeeding in some round.
     base_has_worked: bool,
@@ -118,7 +114,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     fn weigh(&mut self, reply: &'r Reply) -> Pending<'q, Round<'r>> {
         Ok(Round::Decided(match (self.question.expected, reply) {
             (_, Reply::NotTheTool) => Cause::NotTheTool,
-            (_, Reply::Trouble(trouble)) => Cause::Trouble(trouble.clone()),
+            (_, Reply::Transient(transient)) => Cause::Transient(transient.clone()),
             (_, Reply::Unsent(error)) => Cause::Step(error.clone()),
             (_, Reply::Malformed) => Cause::MalformedResult,
             (_, Reply::Missing(failed)) => self.missing(failed)?,
@@ -126,21 +122,22 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
             (_, Reply::Panicked(answer, panic)) => return self.panic(answer, panic),
             (_, Reply::Unexplained(error)) => return self.unexplained(error),
 
-            (Verdict::Accept, Reply::Success | Reply::Disguised(_) | Reply::BusinessError(_)) => {
-                Cause::Proven
-            }
+            (
+                Verdict::Accept,
+                Reply::Success | Reply::UnflaggedError(_) | Reply::BusinessError(_),
+            ) => Cause::Proven,
             (Verdict::Accept, Reply::OutputFault(_)) => Cause::OutputRefusedBySdk,
             (Verdict::Accept, Reply::Refusal(..)) => {
                 self.blame(is_refusal)?.unwrap_or(Cause::RefusedValid)
             }
 
             (Verdict::Reject, Reply::Success) => Cause::AcceptedInvalid,
-            (Verdict::Reject, Reply::Disguised(_)) => Cause::RefusedWithoutFlag,
+            (Verdict::Reject, Reply::UnflaggedError(_)) => Cause::RefusedWithoutFlag,
             (Verdict::Reject, Reply::BusinessError(_) | Reply::OutputFault(_)) => {
                 Cause::AcceptedThenFailed
             }
             (Verdict::Reject, Reply::Refusal(..))
-                if is_refusal(self.hearing.recall_or_send(self.base())?) =>
+                if is_refusal(self.replies.recall_or_send(self.base())?) =>
             {
                 self.blame(is_refusal)?.unwrap_or(Cause::ControlFails)
             }
@@ -157,7 +154,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     }
 
     fn crash(&mut self, clarity: Clarity) -> Pending<'q, Round<'r>> {
-        let again = self.hearing.case()?;
+        let again = self.replies.case()?;
         if !matches!(again, Reply::Crash(..)) {
             return Ok(Round::Again(again));
         }
@@ -168,18 +165,18 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
             {
                 Cause::CrashOrBinding
             }
-            _ if self.hearing.send(self.base())?.has_succeeded() => Cause::Crashed,
+            _ if self.replies.send(self.base())?.has_succeeded() => Cause::Crashed,
             _ => Cause::UnclearCrash,
         }))
     }
 
     /// A log can quote a panic, and the panic of an earlier call can come late.
     fn panic(&mut self, answer: &'r Reply, panic: &str) -> Pending<'q, Round<'r>> {
-        let base = self.hearing.recall_or_send(self.base())?;
+        let base = self.replies.recall_or_send(self.base())?;
         if matches!(base, Reply::Panicked(..)) && base.has_succeeded() {
             return Ok(Round::Again(answer));
         }
-        let again = self.hearing.case()?;
+        let again = self.replies.case()?;
         if !is_crash(again) {
             return Ok(Round::Again(again));
         }
@@ -198,7 +195,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         let (mut culprit, mut call) = (smallest, self.base());
         while let Some(position) = earlier.iter().position(|case| is_test_of(case, Some(call)))
             && smallest.is_none()
-            && is_alike(self.hearing.recall_or_send(call)?)
+            && is_alike(self.replies.recall_or_send(call)?)
         {
             let owner = &earlier[position];
             (culprit, earlier) = (Some(owner), &earlier[..position]);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Said;
+use super::Message;
 
 /// How languages print a value that is absent, or that is not text.
 const STAND_INS: [&str; 8] = ["null", "none", "nil", "undefined", "nan", "true", "false", "object"];
@@ -18,8 +18,8 @@ const SHORTEST_FRAGMENT: usize = 8;
 
 /// Each error comes with the arguments of its call, as JSON text.
 pub(super) fn is_same(
-    (case, case_arguments): (&Said, &str),
-    (control, control_arguments): (&Said, &str),
+    (case, case_arguments): (&Message, &str),
+    (control, control_arguments): (&Message, &str),
 ) -> bool {
     if case.channel != control.channel {
         return false;

@@ -14,15 +14,15 @@ const BLOCKS: [(&str, &str, &[&str]); 5] = [
 const WITH_STRUCTURED_OBJECTS: [&str; 2] = ["2025-06-18", "2025-11-25"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Misshape {
+pub(crate) enum ShapeError {
     /// With the pointer into the result, and the type that belongs there.
     Wants(String, &'static str),
     /// With the pointer to the block, and its type.
     UnknownBlock(String, String),
 }
 
-pub(crate) fn misshape(result: &Value, version: &str) -> Option<Misshape> {
-    let wants = |place: &str, kind| Some(Misshape::Wants(place.to_owned(), kind));
+pub(crate) fn shape_error(result: &Value, version: &str) -> Option<ShapeError> {
+    let wants = |place: &str, kind| Some(ShapeError::Wants(place.to_owned(), kind));
     let Some(blocks) = result["content"].as_array() else { return wants("/content", "an array") };
     if result.get("isError").is_some_and(|flag| !flag.is_boolean()) {
         return wants("/isError", "true or false");
@@ -39,7 +39,7 @@ pub(crate) fn misshape(result: &Value, version: &str) -> Option<Misshape> {
         let Some((.., fields)) =
             BLOCKS.iter().find(|(known, since, _)| *known == kind && *since <= version)
         else {
-            return Some(Misshape::UnknownBlock(place(""), kind.to_owned()));
+            return Some(ShapeError::UnknownBlock(place(""), kind.to_owned()));
         };
         let body = (kind == "resource" && lacks("/resource/blob")).then_some(&"/resource/text");
         if let Some(field) = fields.iter().chain(body).find(|field| lacks(field)) {
@@ -53,7 +53,7 @@ pub(crate) fn misshape(result: &Value, version: &str) -> Option<Misshape> {
 mod tests {
     use serde_json::json;
 
-    use super::{Misshape, misshape};
+    use super::{ShapeError, shape_error};
 
     #[test]
     fn each_flaw_is_found_at_its_place() {
@@ -90,9 +90,9 @@ mod tests {
             (list, "2026-07-28", None),
         ];
         for (result, version, wanted) in table {
-            let found = misshape(&result, version);
+            let found = shape_error(&result, version);
             let place = found.as_ref().map(
-                |(Misshape::Wants(place, _) | Misshape::UnknownBlock(place, _))| place.as_str(),
+                |(ShapeError::Wants(place, _) | ShapeError::UnknownBlock(place, _))| place.as_str(),
             );
             assert_eq!(place, wanted, "{result} in {version}");
         }

@@ -4,7 +4,7 @@ use mcp_verdict_fuzzer::Verdict::{self, Accept, Reject};
 use regex_automata::meta::Regex;
 use serde_json::{Value, json};
 
-use super::{Channel, Need, Question, Reply, Said, judge, sameness};
+use super::{Channel, Message, Need, Question, Reply, judge, sameness};
 use crate::cause::Cause;
 
 const BASE: &str = r#"{"id":"ada","maxQty":1}"#;
@@ -77,7 +77,7 @@ fn each_wording_is_taken_for_its_kind() {
             ],
         ),
         (
-            "Disguised",
+            "UnflaggedError",
             &[
                 "ok Error: no such user",
                 r#"ok {"error": "no"}"#,
@@ -133,7 +133,7 @@ fn each_wording_is_taken_for_its_kind() {
 
 #[test]
 fn errors_are_the_same_when_only_their_echoes_differ() {
-    let error = |text: &str| Said { channel: Channel::IsError, text: text.into() };
+    let error = |text: &str| Message { channel: Channel::IsError, text: text.into() };
     let long = "sample".repeat(30);
     for (case, arguments, control, is_same) in [
         ("no such id: 42", json!({"id": 42}), "no such id: ada", true),
@@ -154,7 +154,7 @@ fn errors_are_the_same_when_only_their_echoes_differ() {
         );
         assert_eq!(found, is_same, "{case} and {control}");
     }
-    let on_other_channel = Said { channel: Channel::JsonRpcError(-32602), ..error("no") };
+    let on_other_channel = Message { channel: Channel::JsonRpcError(-32602), ..error("no") };
     assert!(!sameness::is_same((&error("no"), "{}"), (&on_other_channel, "{}")));
 }
 

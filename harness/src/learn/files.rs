@@ -42,12 +42,12 @@ const FILE_IN_FOLDER: &str = "file_in_folder";
 
 /// What there is of a scratch folder.
 #[derive(Clone, Copy)]
-pub(super) struct Ground {
-    pub(super) exists: bool,
+pub(crate) struct ScratchInfo {
+    pub(crate) exists: bool,
     /// Whether the server starts in it.
-    pub(super) is_current: bool,
+    pub(crate) is_current: bool,
     /// Its name, if that is the same in every run.
-    pub(super) name: Option<&'static str>,
+    pub(crate) name: Option<&'static str>,
 }
 
 pub(super) fn steps() -> BTreeMap<String, Step> {
@@ -83,7 +83,7 @@ pub(super) fn is_place(slot: &Slot) -> bool {
 pub(super) fn candidates(
     slot: &Slot,
     purpose: &Purpose,
-    ground: Ground,
+    ground: ScratchInfo,
     best: Score,
 ) -> Vec<Candidate> {
     let asks = |(_, words, _): &&(&str, &str, &str), text: &[String]| names::has_any(text, words);

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::names::{self, Verb};
 use super::slot::leaves;
-use crate::judge::Reply;
-use crate::judge::wordings::{NOT_DONE, NOTHING_DONE};
-use crate::state::Output;
+use crate::driver::Output;
+use crate::reply::Reply;
+use crate::reply::wordings::{NOT_DONE, NOTHING_DONE};
 
 /// The fields that a result has whether or not it found anything.
 const BOOKKEEPING: &str =

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::judge::wordings::{BARE_CHOICES, BEFORE_CHOICES, QUOTED, REACHES_OUT};
+use crate::reply::wordings::{BARE_CHOICES, BEFORE_CHOICES, QUOTED, REACHES_OUT};
 
 const MOST_HINTS: usize = 4;
 const LONGEST_HINT: usize = 60;

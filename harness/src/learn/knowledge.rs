@@ -6,7 +6,7 @@ use mcp_verdict_core::recipes::{Recipe, State};
 use serde_json::Value;
 
 use super::draft::{Candidate, Draft, Score, makers, replaced};
-use super::files::{self, Ground};
+use super::files::{self, ScratchInfo};
 use super::form::Form;
 use super::names::{self, Class, Purpose, Verb};
 use super::offer::{Offer, Source};
@@ -31,7 +31,7 @@ pub(super) struct Supplier {
 }
 
 pub(super) struct Knowledge {
-    pub(super) ground: Ground,
+    pub(super) ground: ScratchInfo,
     /// By step.
     pub(super) suppliers: BTreeMap<String, Supplier>,
 }
@@ -119,7 +119,7 @@ impl Advisor<'_> {
             .filter(|path| self.knowledge.ground.exists || path.starts_with("${unique}"))
             .map(|path| Candidate::new(path, 100));
         let hints = hints::spelled_out(error).into_iter().filter(|hint| {
-            !crate::state::has_unique_word(hint) && names::words(hint) != slot.words
+            !crate::scratch::has_unique_word(hint) && names::words(hint) != slot.words
         });
         let hinted = hints.zip(0..).filter_map(|(hint, nth)| {
             let is_rule = slot.class.is_none() && definition.contains(hint);
@@ -285,7 +285,9 @@ impl Advisor<'_> {
             };
             let echoes_error = name
                 .iter()
-                .filter(|word| error.iter().any(|said| word.len() > 3 && said.starts_with(*word)))
+                .filter(|word| {
+                    error.iter().any(|message| word.len() > 3 && message.starts_with(*word))
+                })
                 .count();
             found.push((step.as_str(), cost + behind.len() as Score - 4 * echoes_error as Score));
         }

@@ -6,7 +6,7 @@ use super::knowledge::{Advisor, Knowledge};
 use super::pupil::{Found, Pupil};
 use super::search::{Move, Ranking};
 use super::trial::{Answer, Attempt, Bench, Stop};
-use super::{CALLS_PER_TOOL, Standing};
+use super::{CALLS_PER_TOOL, Event};
 
 /// The tries of each tool in each round. They are few at first, since most of what is lacking then is the
 /// work of another tool.
@@ -20,7 +20,7 @@ pub(super) struct Learner<'r> {
     pub(super) bench: Bench<'r>,
     pub(super) knowledge: Knowledge,
     pub(super) pupils: Vec<Pupil<'r>>,
-    pub(super) show: &'r mut dyn FnMut(Standing),
+    pub(super) show: &'r mut dyn FnMut(Event<'_>),
 }
 
 impl Learner<'_> {
@@ -55,7 +55,7 @@ impl Learner<'_> {
                 // An earlier tool may have ended what `connect` began.
                 if round > 0
                     && tries > 0
-                    && self.bench.has_changed_things
+                    && self.has_changed_data()
                     && self.pupils[index].is_worth_a_try()
                     && !self.bench.state.connect().is_empty()
                 {
@@ -67,8 +67,16 @@ impl Learner<'_> {
         Ok(())
     }
 
+    fn has_changed_data(&self) -> bool {
+        let succeeded = self.bench.server.tools_that_succeeded();
+        let mut forms = self.pupils.iter().map(|pupil| &pupil.form);
+        forms.any(|form| {
+            form.purpose.changes_things() && succeeded.iter().any(|name| name == form.tool.name())
+        })
+    }
+
     pub(super) fn has_calls_left(&self, kept: usize) -> bool {
-        self.bench.calls < (CALLS_PER_TOOL - kept) * self.pupils.len()
+        self.bench.server.calls_sent() < (CALLS_PER_TOOL - kept) * self.pupils.len()
     }
 
     pub(super) fn advisor(&self, index: usize) -> Advisor<'_> {
@@ -83,16 +91,13 @@ impl Learner<'_> {
 
     pub(super) fn attempt(&mut self, index: usize, draft: &Draft) -> Result<Attempt, Stop> {
         let attempt = self.bench.attempt(&self.pupils[index].form, draft);
-        let changes_things = |step: &String| {
-            self.knowledge
-                .suppliers
-                .get(step)
-                .is_some_and(|supplier| supplier.purpose.changes_things())
-        };
-        self.bench.has_changed_things |=
-            self.advisor(index).calls_of(draft).iter().any(changes_things);
         let learned = self.pupils.iter().filter(|pupil| pupil.found.is_some()).count();
-        (self.show)(Standing { learned, tools: self.pupils.len(), calls: self.bench.calls });
+        (self.show)(Event::Progress {
+            learned,
+            tools: self.pupils.len(),
+            calls: self.bench.server.calls_sent(),
+            last: self.pupils[index].form.tool.name(),
+        });
         attempt
     }
 

@@ -7,7 +7,8 @@ use super::form::{Arguments, Form};
 use super::names::{self, Class, Verb};
 use super::slot::leaves;
 use super::trial::Attempt;
-use crate::state::{Output, has_unique_word};
+use crate::driver::Output;
+use crate::scratch::has_unique_word;
 
 const MOST_PER_RESULT: usize = 60;
 const DEEPEST: usize = 6;

@@ -17,7 +17,7 @@ use super::knowledge::Advisor;
 use super::names;
 use super::slot::{Slot, leaves};
 use super::trial::{Answer, Attempt};
-use crate::judge::wordings::{ABSENCE, WRAPPER};
+use crate::reply::wordings::{ABSENCE, WRAPPER};
 
 /// A shorter value could be in an error by chance.
 const SHORTEST_ECHO: usize = 3;
@@ -214,7 +214,7 @@ impl Search {
         let mut signature = names::words(&error);
         signature.retain(|word| {
             !word.contains(|letter: char| letter.is_ascii_digit())
-                && !crate::state::has_unique_word(word)
+                && !crate::scratch::has_unique_word(word)
         });
 
         let echoed: Vec<_> = echoes.into_iter().map(|(_, slot)| slot).collect();

@@ -10,7 +10,7 @@ use super::names::{Purpose, Verb};
 use super::pupil::Pupil;
 use super::trial::{Attempt, Stop};
 use super::{offer, text_ids};
-use crate::state::Output;
+use crate::driver::Output;
 
 impl Learner<'_> {
     /// `calls` are two in a row with the tool's new recipe.

@@ -9,8 +9,8 @@ use mcp_verdict_core::recipes::Match;
 use regex_automata::meta::Regex;
 
 use super::names;
-use crate::judge::wordings::{MEASURE, TOKEN, UUID};
-use crate::state::has_unique_word;
+use crate::reply::wordings::{MEASURE, TOKEN, UUID};
+use crate::scratch::has_unique_word;
 
 const MOST_GROUPS: usize = 3;
 const MOST_TRIED: usize = 12;
@@ -103,7 +103,7 @@ fn joined(groups: &[Group]) -> Option<Match> {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::state::Output;
+    use crate::driver::Output;
 
     fn read(texts: [&str; 3]) -> Option<Value> {
         let pattern = super::pattern([texts[0], texts[1]], &["zqaaaaaaaa".to_owned()])?;

@@ -3,14 +3,14 @@
 use mcp_verdict_core::recipes::State;
 use serde_json::Value;
 
+use super::ToolServer;
 use super::draft::Draft;
 use super::form::Form;
 use super::grade::{self, Grade};
+use crate::driver::StepError;
 use crate::interrupt::is_interrupted;
-use crate::judge::{Reply, Said};
-use crate::run::{Caller, Request, Runner};
+use crate::reply::{Message, Reply};
 use crate::session::SessionError;
-use crate::state::StepError;
 
 /// Why learning ended early. Nothing is written then.
 #[derive(Debug)]
@@ -37,70 +37,65 @@ pub(super) struct Attempt {
 
 #[derive(Clone)]
 pub(crate) enum Answer {
-    Tool(Result<Said, SessionError>),
+    Tool(Result<Message, SessionError>),
     Step(Box<StepError>),
     /// With the words by which the trouble is known.
-    Trouble(String),
+    Transient(String),
 }
 
 impl Attempt {
     pub(super) fn text(&self) -> &str {
-        if let Answer::Tool(Ok(said)) = &self.answer { &said.text } else { "" }
+        if let Answer::Tool(Ok(message)) = &self.answer { &message.text } else { "" }
     }
 }
 
 pub(super) struct Bench<'r> {
-    runner: &'r Runner,
+    pub(super) server: &'r mut dyn ToolServer,
     /// Its `learned` is what has been found so far.
     pub(super) state: State,
-    pub(super) calls: usize,
-    /// Whether a tool has changed or removed something on this connection.
-    pub(super) has_changed_things: bool,
-    is_fresh: bool,
 }
 
-impl<'r> Bench<'r> {
-    pub(super) fn new(runner: &'r Runner, state: State) -> Self {
-        Self { runner, state, calls: 0, has_changed_things: false, is_fresh: true }
-    }
-
+impl Bench<'_> {
     pub(super) fn start_afresh(&mut self) {
-        self.has_changed_things = false;
-        if !std::mem::replace(&mut self.is_fresh, true) {
-            Caller::with_state(self.runner, &self.state).start_afresh();
-        }
+        self.server.start_afresh();
     }
 
     pub(super) fn attempt(&mut self, form: &Form<'_>, draft: &Draft) -> Result<Attempt, Stop> {
         let (arguments, needs) = (draft.arguments(form), draft.needs(form, &self.state));
-        let mut caller = Caller::with_state(self.runner, &self.state);
-        let heard = caller.call(form.tool, Request::Written(&arguments, &needs));
-        self.calls += caller.calls;
-        self.is_fresh = false;
+        let exchange = self.server.call(&self.state, form.tool, &arguments, &needs);
         if is_interrupted() {
             return Err(Stop::Interrupted);
         }
-        let sent = heard.sent.and_then(|sent| serde_json::from_str(&sent).ok()).unwrap_or_default();
-        let (answer, result) = match (heard.reply.answer(), heard.response) {
+        let exchange = match exchange {
+            Ok(exchange) => exchange,
+            Err(error) => {
+                let (sent, result, words) = Default::default();
+                let (grade, answer) = (Grade::Failed, Answer::Step(error));
+                return Ok(Attempt { grade, answer, sent, result, words, is_futile: false });
+            }
+        };
+        let sent =
+            exchange.sent.and_then(|sent| serde_json::from_str(&sent).ok()).unwrap_or_default();
+        let (answer, result) = match (exchange.reply.answer(), exchange.response) {
             (Reply::Missing(failed), _) if failed.is_start_failure() => {
                 return Err(Stop::NoServer(failed.clone()));
             }
             (_, Some(Ok(mut response))) => {
-                (Answer::Tool(Ok(Said::by(&response))), response["result"].take())
+                (Answer::Tool(Ok(Message::of(&response))), response["result"].take())
             }
             (_, Some(Err(failed))) => (Answer::Tool(Err(failed)), Value::Null),
-            (Reply::Unsent(error), None) => (Answer::Step(error.clone()), Value::Null),
             (Reply::Missing(failed), None) => (Answer::Tool(Err(*failed.clone())), Value::Null),
-            (Reply::Trouble(trouble), None) => (Answer::Trouble(trouble.sign.clone()), Value::Null),
+            (Reply::Transient(transient), None) => {
+                (Answer::Transient(transient.sign.clone()), Value::Null)
+            }
             (_, None) => unreachable!("any other reply is read from a response"),
         };
-        let is_futile = match heard.reply.answer() {
+        let is_futile = match exchange.reply.answer() {
             Reply::Missing(failed) => failed.error.is_timeout(),
-            other => matches!(other, Reply::Trouble(_) | Reply::NotTheTool),
+            other => matches!(other, Reply::Transient(_) | Reply::NotTheTool),
         };
-        let words = heard.scope.iter().flat_map(|scope| scope.unique_words()).map(str::to_owned);
-        let grade = grade::of(heard.reply.answer(), &result, &sent, form.purpose.verb);
-        self.has_changed_things |= grade > Grade::Failed && form.purpose.changes_things();
+        let words = exchange.scope.iter().flat_map(|scope| scope.unique_words()).map(str::to_owned);
+        let grade = grade::of(exchange.reply.answer(), &result, &sent, form.purpose.verb);
         Ok(Attempt { grade, words: words.collect(), answer, sent, result, is_futile })
     }
 

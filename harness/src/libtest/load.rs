@@ -9,8 +9,10 @@ use mcp_verdict_fuzzer::plan_files;
 use mcp_verdict_fuzzer::{Error, Settings, Tools};
 
 use crate::cause::Cause;
-use crate::learn::{Course, LearnError, Stop};
-use crate::report::{Words, tell};
+use crate::learn::Stop;
+use crate::report::LearnProgress;
+use crate::report::{Renderer, to_stderr};
+use crate::run::{LearnError, Learning};
 use crate::run::{TOOLS_LIST, Test};
 use crate::session::Session;
 use crate::snapshot::{SnapshotError, Snapshots};
@@ -61,13 +63,16 @@ pub(super) fn saved(
 /// Writes `verdict.learned.toml` for the server's own list.
 pub(super) fn learned(
     session: Session,
-    words: &Words,
+    renderer: &Renderer,
     snapshots: &Snapshots,
     settings: &Settings,
 ) -> Result<Session, LearnError> {
     let live = session.capture().map_err(|error| LearnError::Stop(Stop::NoServer(error.into())))?;
-    let course = Course::new(session, &live, false, settings, &snapshots.tools_path)?;
-    tell(words.learn(&course)?);
+    let course = Learning::new(session, &live, false, settings, &snapshots.tools_path)?;
+    to_stderr(Renderer::announcement(course.tools_to_call()));
+    let mut progress = LearnProgress::new(renderer, false);
+    let summary = course.run(&mut move |event| progress.show(event))?;
+    to_stderr(renderer.learn_summary(&summary));
     Ok(course.into_session())
 }
 

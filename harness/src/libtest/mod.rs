@@ -17,7 +17,7 @@ use self::flags::Flags;
 pub use self::load::Cases;
 use crate::Server;
 use crate::interrupt::catch_interrupt;
-use crate::report::{Format, Notice, Report, Words, tell};
+use crate::report::{Format, Notice, Renderer, Report, to_stderr};
 use crate::run::{Runner, TestList};
 use crate::session::Session;
 use crate::snapshot::{Snapshots, check_writable};
@@ -64,17 +64,17 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
 
     let server = (!flags.arguments.list).then(server);
     let mut running =
-        server.map(|server| (Words::under_cargo(&server), Session::new(server, &run_settings)));
+        server.map(|server| (Renderer::under_cargo(&server), Session::new(server, &run_settings)));
     // nextest reports an interrupted run itself.
     if running.is_some() && !is_nextest {
         catch_interrupt();
     }
     if let Ok(before) = &settings
-        && let Some((words, session)) = running.take_if(|_| learns)
+        && let Some((renderer, session)) = running.take_if(|_| learns)
     {
-        match load::learned(session, &words, &snapshots, before) {
-            Ok(session) => running = Some((words, session)),
-            Err(error) => return refuse(&Notice::NotLearned(&words.learn_error(&error))),
+        match load::learned(session, &renderer, &snapshots, before) {
+            Ok(session) => running = Some((renderer, session)),
+            Err(error) => return refuse(&Notice::NotLearned(&renderer.learn_error(&error))),
         }
         (settings, run_settings) = read_settings();
     }
@@ -86,15 +86,15 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
         Ok((tools, suite)) => TestList::with_snapshots(suite, tools, run_settings, snapshots),
         Err(test) => TestList::of_only(test),
     };
-    let Some((words, session)) = running else { return trials::list(&list, &flags, is_nextest) };
+    let Some((renderer, session)) = running else { return trials::list(&list, &flags, is_nextest) };
 
     let (mut has_failed, findings) =
-        trials::run(Runner::new(list, session), &words, &flags, is_nextest);
-    match findings.map(|findings| Report::new(findings, words)) {
+        trials::run(Runner::new(list, session), &renderer, &flags, is_nextest);
+    match findings.map(|findings| Report::new(findings, renderer)) {
         // Under nextest a process has one test, so a summary or a report would be about that one alone.
         Some(report) if is_nextest => {
             let late = report.late_failures();
-            tell(&late);
+            to_stderr(&late);
             has_failed |= !late.is_empty();
         }
         Some(report) => has_failed |= !conclude(&report, &flags),
@@ -105,13 +105,13 @@ pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> Ex
 
 /// Runs tests as `main` does, with no files and no flags. The benchmark of calls times this.
 #[cfg(feature = "cli")]
-pub fn run_suite(runner: Runner, words: &Words) -> ExitCode {
-    let (has_failed, _) = trials::run(runner, words, &Flags::parse(env::args().take(1)), false);
+pub fn run_suite(runner: Runner, renderer: &Renderer) -> ExitCode {
+    let (has_failed, _) = trials::run(runner, renderer, &Flags::parse(env::args().take(1)), false);
     ExitCode::from(if has_failed { FAILURE } else { 0 })
 }
 
 fn refuse(notice: &Notice<'_>) -> ExitCode {
-    tell(format_args!("{notice}\n"));
+    to_stderr(format_args!("{notice}\n"));
     ExitCode::from(FAILURE)
 }
 
@@ -124,13 +124,13 @@ fn wanted_reports() -> impl Iterator<Item = (Format, PathBuf)> {
 /// Prints the summary and writes the reports that were asked for. False if the run must fail.
 fn conclude(report: &Report, flags: &Flags) -> bool {
     match flags.arguments.format {
-        Some(FormatSetting::Json) => tell(report),
+        Some(FormatSetting::Json) => to_stderr(report),
         _ => drop(writeln!(io::stdout(), "{report}")),
     }
     let mut is_fine = !report.has_failed();
     for (format, path) in wanted_reports() {
         if let Err(error) = report.write(format, &path) {
-            tell(format_args!("{}\n", Notice::NotWritten(&error)));
+            to_stderr(format_args!("{}\n", Notice::NotWritten(&error)));
             is_fine = false;
         }
     }

@@ -7,7 +7,7 @@ use libtest_mimic::{Completion, Failed, Trial};
 
 use super::flags::Flags;
 use crate::cause::{Cause, Status};
-use crate::report::{Notice, Words, tell};
+use crate::report::{Notice, Renderer, to_stderr};
 use crate::run::{Findings, Outcome, Runner, Test, TestList};
 
 fn trial(
@@ -30,11 +30,11 @@ pub(super) fn list(list: &TestList, flags: &Flags, is_nextest: bool) -> ExitCode
 /// Gives whether a trial failed, and the findings if any test was selected.
 pub(super) fn run(
     runner: Runner,
-    words: &Words,
+    renderer: &Renderer,
     flags: &Flags,
     is_nextest: bool,
 ) -> (bool, Option<Findings>) {
-    let shared = Arc::new((runner, words.clone()));
+    let shared = Arc::new((runner, renderer.clone()));
     let (runner, _) = &*shared;
     let mut trials = Vec::new();
     let (mut is_any_selected, mut to_run) = (false, Vec::new());
@@ -44,8 +44,8 @@ pub(super) fn run(
         }
         let shared = Arc::clone(&shared);
         let trial = trial(&runner.list, test, is_nextest, move || {
-            let (runner, words) = &*shared;
-            completion(&runner.run(index), words, is_nextest)
+            let (runner, renderer) = &*shared;
+            completion(&runner.run(index), renderer, is_nextest)
         });
         if !flags.arguments.is_filtered_out(&trial) && !flags.arguments.bench {
             is_any_selected = true;
@@ -59,26 +59,30 @@ pub(super) fn run(
         trials.push(trial);
     }
     if let ([only], false) = (runner.list.tests(), is_any_selected) {
-        tell(format_args!("{}\n", Notice::NoCases(&only.name())));
+        to_stderr(format_args!("{}\n", Notice::NoCases(&only.name())));
     }
     if !is_nextest {
-        tell(Words::announcement(runner.tools_to_call(&to_run)));
+        to_stderr(Renderer::announcement(runner.tools_to_call(&to_run)));
     }
     let has_failed = libtest_mimic::run(&flags.arguments, trials).has_failed();
     let (runner, _) = Arc::into_inner(shared).expect("every trial has ended");
     (has_failed, is_any_selected.then(|| runner.finish()))
 }
 
-fn completion(outcome: &Outcome, words: &Words, is_nextest: bool) -> Result<Completion, Failed> {
+fn completion(
+    outcome: &Outcome,
+    renderer: &Renderer,
+    is_nextest: bool,
+) -> Result<Completion, Failed> {
     let is_excused = outcome.known_failure.is_some() || outcome.cause == Cause::OutdatedPlan;
     match outcome.status {
         Status::Passed => Ok(Completion::Completed),
         Status::Ignored if is_nextest && !is_excused => {
-            Err(Notice::NotRun(&words.details(outcome)).into())
+            Err(Notice::NotRun(&renderer.details(outcome)).into())
         }
         Status::Ignored | Status::Inconclusive => {
-            Ok(Completion::ignored_with(words.reason(outcome)))
+            Ok(Completion::ignored_with(renderer.reason(outcome)))
         }
-        Status::Failed => Err(words.details(outcome).into()),
+        Status::Failed => Err(renderer.details(outcome).into()),
     }
 }

@@ -3,12 +3,12 @@
 use mcp_verdict_fuzzer::{Case, Kind};
 
 use crate::cause::{Cause, ServerFault, Status};
+use crate::driver::StepProblem;
 use crate::judge::Change;
-use crate::judge::Language::{self, Go, JavaScript, Python, Rust};
+use crate::reply::Language::{self, Go, JavaScript, Python, Rust};
 use crate::run::Outcome;
 use crate::session::{CallError, SessionError};
 use crate::snapshot::SnapshotError;
-use crate::state::Problem;
 
 /// Advice for any server, and what there is to add for some languages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -231,10 +231,10 @@ impl Advice {
             Cause::Unrepeatable => plain(
                 "The same call got different replies. Run the server on data and backends that keep still.",
             ),
-            Cause::Trouble(trouble) if trouble.is_rate_limit => plain(
+            Cause::Transient(transient) if transient.is_rate_limit => plain(
                 "Set `rate-limit` in a verdict.toml to the calls per second that the server takes.",
             ),
-            Cause::Trouble(_) => plain(
+            Cause::Transient(_) => plain(
                 "Something that the server needs did not answer. Start it, or a stand-in for it.",
             ),
 
@@ -283,7 +283,7 @@ fn for_refused(outcome: &Outcome) -> Option<Advice> {
             plain("`arguments` is optional in MCP. Treat a call without it as one with `{}`.")
         }
         Kind::ValidMember if Change::of(&tool.plan, case).sends_null() => NULL_IS_REFUSED,
-        _ if names_an_integer_type(&outcome.said()?.text) => WIDEN_INTEGER,
+        _ if names_an_integer_type(&outcome.message()?.text) => WIDEN_INTEGER,
         _ => return None,
     })
 }
@@ -331,14 +331,14 @@ fn for_server(fault: &ServerFault) -> Advice {
     })
 }
 
-fn for_step(problem: &Problem) -> Advice {
+fn for_step(problem: &StepProblem) -> Advice {
     plain(match problem {
-        Problem::HeldBack(_) => {
+        StepProblem::HeldBack(_) => {
             "A step never calls a tool that is held back. Set `run = true` under its [tools.NAME] in \
              verdict.toml, or `run-destructive = true` if all data is scratch."
         }
-        Problem::NoScratch => "Add a [scratch] table to verdict.toml.",
-        Problem::Folder(_) => {
+        StepProblem::NoScratch => "Add a [scratch] table to verdict.toml.",
+        StepProblem::Folder(_) => {
             "Give the step a new path inside the scratch folder, such as `${unique}.txt`."
         }
         _ => "Correct it in verdict.toml. If it stands in verdict.learned.toml, run `learn` again.",

@@ -1,16 +1,16 @@
 //! What a server owes beyond checking arguments, in words.
 
-use super::Words;
+use super::Renderer;
 use crate::cause::ServerFault;
-use crate::judge::Misshape;
+use crate::judge::ShapeError;
 
 const SHOWN_NAME: usize = 120;
 
-impl Words {
-    pub(super) fn misshape(&self, flaw: &Misshape) -> String {
+impl Renderer {
+    pub(super) fn shape_error(&self, flaw: &ShapeError) -> String {
         let flaw = match flaw {
-            Misshape::Wants(place, kind) => format!("#{place} must be {kind}"),
-            Misshape::UnknownBlock(place, kind) => {
+            ShapeError::Wants(place, kind) => format!("#{place} must be {kind}"),
+            ShapeError::UnknownBlock(place, kind) => {
                 let kind = self.server_text(kind, SHOWN_NAME);
                 format!(
                     "#{place} has the type `{kind}`, which the agreed protocol version does not have"

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use mcp_verdict_core::text::{count, excerpt};
 
 use super::Report;
-use super::gist::Likeness;
+use super::grouping::GroupKey;
 use crate::cause::Status;
 use crate::run::Outcome;
 
@@ -74,12 +74,12 @@ impl Report {
 
     /// The largest first.
     pub(super) fn groups(&self, belongs: impl Fn(&Outcome) -> bool) -> Vec<Group<'_>> {
-        let mut groups: Vec<(Likeness, Vec<&Outcome>)> = Vec::new();
+        let mut groups: Vec<(GroupKey, Vec<&Outcome>)> = Vec::new();
         for outcome in self.outcomes().iter().filter(|outcome| belongs(outcome)) {
-            let likeness = self.words.likeness(outcome);
-            match groups.iter_mut().find(|(other, _)| *other == likeness) {
+            let group_key = self.renderer.group_key(outcome);
+            match groups.iter_mut().find(|(other, _)| *other == group_key) {
                 Some((_, group)) => group.push(outcome),
-                None => groups.push((likeness, vec![outcome])),
+                None => groups.push((group_key, vec![outcome])),
             }
         }
         groups.sort_by_key(|(_, group)| Reverse(group.len()));

@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use mcp_verdict_core::text::{count, printable};
 use mcp_verdict_fuzzer::Kind;
 
-use super::{Report, Words, escape};
+use super::{Renderer, Report, escape};
 use crate::cause::Status;
 use crate::run::Outcome;
 use crate::suite::Tool;
@@ -72,7 +72,7 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn write_body(page: &mut String, report: &Report) -> fmt::Result {
-    let words = &report.words;
+    let renderer = &report.renderer;
     let mut by_tool: HashMap<Option<&str>, Vec<&Outcome>> = HashMap::new();
     for outcome in report.outcomes() {
         by_tool.entry(outcome.test.tool().map(Tool::name)).or_default().push(outcome);
@@ -119,21 +119,21 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
             warning.name
         )?;
     }
-    write_details(page, words, by_tool.get(&None).map_or(&[], Vec::as_slice))?;
+    write_details(page, renderer, by_tool.get(&None).map_or(&[], Vec::as_slice))?;
     write_causes(page, report)?;
     write_grid(page, &sections)?;
-    sections.iter().try_for_each(|section| write_section(page, words, section))
+    sections.iter().try_for_each(|section| write_section(page, renderer, section))
 }
 
 fn write_causes(page: &mut String, report: &Report) -> fmt::Result {
     for mark in [Mark::Broken, Mark::Inconclusive, Mark::NotRun] {
         let (class, sign) = mark.class_and_sign();
         for group in report.groups(|outcome| Mark::of(outcome) == mark) {
-            let [gist, place] =
-                [report.words.gist(group.first()), group.place()].map(|text| escape(&text));
+            let [one_line, place] =
+                [report.renderer.one_line(group.first()), group.place()].map(|text| escape(&text));
             writeln!(
                 page,
-                r#"<details><summary class="{class}">{sign} {}: <bdi>{gist}</bdi> (<bdi>{place}</bdi>)</summary><ul>"#,
+                r#"<details><summary class="{class}">{sign} {}: <bdi>{one_line}</bdi> (<bdi>{place}</bdi>)</summary><ul>"#,
                 group.size()
             )?;
             for outcome in &group.0 {
@@ -222,7 +222,7 @@ fn annotations(tool: &Tool) -> String {
 
 fn write_section(
     page: &mut String,
-    words: &Words,
+    renderer: &Renderer,
     Section { number, tool, outcomes, .. }: &Section<'_>,
 ) -> fmt::Result {
     if tool.plan.untested.is_empty()
@@ -235,7 +235,7 @@ fn write_section(
         r#"<h2 id="tool-{number}"><bdi>{}</bdi></h2>"#,
         escape(&printable(tool.name()))
     )?;
-    write_details(page, words, outcomes)?;
+    write_details(page, renderer, outcomes)?;
     for rule in &tool.plan.untested {
         writeln!(
             page,
@@ -247,12 +247,12 @@ fn write_section(
     Ok(())
 }
 
-fn write_details(page: &mut String, words: &Words, outcomes: &[&Outcome]) -> fmt::Result {
+fn write_details(page: &mut String, renderer: &Renderer, outcomes: &[&Outcome]) -> fmt::Result {
     for mark in [Mark::Broken, Mark::Inconclusive] {
         let (class, sign) = mark.class_and_sign();
         let open = if mark == Mark::Broken { " open" } else { "" };
         for outcome in outcomes.iter().filter(|outcome| Mark::of(outcome) == mark) {
-            let headline = words.headline(outcome);
+            let headline = renderer.headline(outcome);
             let (headline, more) = headline.split_once('\n').unwrap_or((&headline, ""));
             writeln!(
                 page,
@@ -260,7 +260,8 @@ fn write_details(page: &mut String, words: &Words, outcomes: &[&Outcome]) -> fmt
                 escape(&outcome.test.name()),
                 escape(headline)
             )?;
-            let rows = [("details", more.trim().to_owned())].into_iter().chain(words.rows(outcome));
+            let rows =
+                [("details", more.trim().to_owned())].into_iter().chain(renderer.rows(outcome));
             for (label, text) in rows.filter(|(label, text)| *label != "tool" && !text.is_empty()) {
                 writeln!(page, "<dt>{label}</dt><dd>{}</dd>", escape(&text))?;
             }

@@ -41,8 +41,8 @@ fn result(outcome: &Outcome, report: &Report) -> Value {
         Status::Failed => "failed",
     };
     let mut result = json!({"name": outcome.test.name(), "status": status, "cause": cause_name::of(&outcome.cause)});
-    if let Some(said) = outcome.said() {
-        result["reply"] = report.words.secrets.hide(&said.text).into();
+    if let Some(message) = outcome.message() {
+        result["reply"] = report.renderer.secrets.hide(&message.text).into();
     }
     if let Some(tool) = outcome.test.tool() {
         result["tool"] = tool.name().into();
@@ -55,7 +55,7 @@ fn result(outcome: &Outcome, report: &Report) -> Value {
     if outcome.status != Status::Passed {
         let suggestion = report.suggestion(outcome).map(|line| format!("   to allow: {line}\n"));
         result["message"] =
-            (report.words.details(outcome) + &suggestion.unwrap_or_default()).into();
+            (report.renderer.details(outcome) + &suggestion.unwrap_or_default()).into();
         if outcome.fails_for_strictness() {
             result["inconclusive"] = true.into();
         }

@@ -9,19 +9,19 @@ pub(super) fn render(report: &Report) -> String {
         let name = outcome.test.name();
         let class = escape(name.split("::").next().unwrap_or_default());
         let _ = write!(cases, r#"    <testcase classname="{class}" name="{}""#, escape(&name));
-        let headline = escape(report.words.headline(outcome).lines().next().unwrap_or_default());
+        let headline = escape(report.renderer.headline(outcome).lines().next().unwrap_or_default());
         let _ = match outcome.status {
             Status::Passed => writeln!(cases, "/>"),
             Status::Failed => writeln!(
                 cases,
                 r#"><failure message="{headline}">{}</failure></testcase>"#,
-                escape(&report.words.details(outcome))
+                escape(&report.renderer.details(outcome))
             ),
             Status::Ignored | Status::Inconclusive => {
                 writeln!(
                     cases,
                     r#"><skipped message="{}"/></testcase>"#,
-                    escape(&report.words.reason(outcome))
+                    escape(&report.renderer.reason(outcome))
                 )
             }
         };

@@ -4,17 +4,17 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::judge::Language;
-use crate::server::Way;
+use crate::reply::Language;
+use crate::server::ServerKind;
 
 /// By how it is started.
-pub(super) fn of_way(way: &Way) -> Option<Language> {
-    let command = match way {
-        Way::Stdio(command, _) => command.as_std(),
-        Way::StdioWith(_) => return None,
-        Way::InProcess(_) => return Some(Language::Rust),
+pub(super) fn of_server(kind: &ServerKind) -> Option<Language> {
+    let command = match kind {
+        ServerKind::Stdio(command, _) => command.as_std(),
+        ServerKind::StdioWith(_) => return None,
+        ServerKind::InProcess(_) => return Some(Language::Rust),
         #[cfg(feature = "http")]
-        Way::Http(_) => return None,
+        ServerKind::Http(_) => return None,
     };
     // A launcher or a wrapper comes before the server, so the last word that tells is the best.
     let words = [command.get_program()].into_iter().chain(command.get_args());

@@ -26,8 +26,8 @@ fn write_page(page: &mut String, report: &Report) -> fmt::Result {
         ("Ignored", Heading::Ignored),
     ] {
         let lines = report.groups_under(heading).into_iter().map(|group| {
-            let gist = report.words.gist(group.first());
-            format!("{}: {} ({})", group.size(), code(&gist), code(&group.place()))
+            let one_line = report.renderer.one_line(group.first());
+            format!("{}: {} ({})", group.size(), code(&one_line), code(&group.place()))
         });
         write_list(page, title, &lines.collect::<Vec<_>>())?;
     }

@@ -3,35 +3,36 @@
 mod advice;
 mod cause_name;
 mod contract;
-mod gist;
+mod grouping;
 mod groups;
 mod html;
 mod json;
 mod junit;
 mod language;
-mod lesson;
+mod learn;
 mod markdown;
-mod meter;
 mod no_reply;
 mod notice;
+mod progress_bar;
+mod renderer;
 mod rerun;
 mod secrets;
 mod steps;
 mod suggestion;
 mod summary;
 mod warnings;
-mod words;
 
 use std::path::Path;
 
 use mcp_verdict_core::text::{count, printable_lines};
 
 #[cfg(feature = "cli")]
-pub use self::gist::Likeness;
-pub use self::meter::Meter;
+pub use self::grouping::GroupKey;
+pub use self::learn::LearnProgress;
 pub(crate) use self::notice::Notice;
-pub use self::notice::tell;
-pub use self::words::Words;
+pub use self::notice::to_stderr;
+pub use self::progress_bar::ProgressBar;
+pub use self::renderer::Renderer;
 use crate::cause::{Cause, Status};
 use crate::judge::Change;
 use crate::run::{Findings, Outcome};
@@ -53,13 +54,13 @@ pub enum Format {
 /// The outcomes of a run. It displays as the closing summary.
 pub struct Report {
     findings: Findings,
-    words: Words,
+    renderer: Renderer,
 }
 
 impl Report {
     /// Nothing is worded until it is shown or written.
-    pub fn new(findings: Findings, words: Words) -> Self {
-        Self { findings, words }
+    pub fn new(findings: Findings, renderer: Renderer) -> Self {
+        Self { findings, renderer }
     }
 
     /// Whether a test failed, cases ran and proved nothing, or the run was cut short.
@@ -85,7 +86,7 @@ impl Report {
         self.findings
             .late
             .iter()
-            .map(|index| self.words.in_full(&self.outcomes()[*index]) + "\n")
+            .map(|index| self.renderer.in_full(&self.outcomes()[*index]) + "\n")
             .collect()
     }
 
@@ -128,13 +129,13 @@ impl Report {
     /// The setting that would allow a failure, where that is safe to offer.
     fn suggestion(&self, outcome: &Outcome) -> Option<String> {
         let (tool, case) = outcome.test.tool().zip(outcome.test.case())?;
-        let said = outcome.said().filter(|_| outcome.cause == Cause::OnlyThisFails)?;
-        if Change::of(&tool.plan, case).is_refused_by_name_in(said) {
+        let message = outcome.message().filter(|_| outcome.cause == Cause::OnlyThisFails)?;
+        if Change::of(&tool.plan, case).is_refused_by_name_in(message) {
             return None;
         }
         let arguments = outcome.arguments().unwrap_or_default();
         suggestion::business_errors_line(
-            &self.words.secrets.hide(&said.text),
+            &self.renderer.secrets.hide(&message.text),
             arguments,
             &self.findings.memory.possible_refusals,
         )

@@ -1,11 +1,11 @@
 //! Why a request got no response, in words.
 
-use super::Words;
+use super::Renderer;
 use crate::session::{CallError, EXTENSION, LARGEST_MESSAGE, SessionError, Stage};
 
 const SHOWN_CHARS: usize = 400;
 
-impl Words {
+impl Renderer {
     /// For an error outside any test.
     pub fn no_reply_with_stderr(&self, failed: &SessionError) -> String {
         let message = self.no_reply(failed);

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 
 use mcp_verdict_core::text::{count, printable};
 
-use super::Words;
+use super::Renderer;
 use crate::snapshot::WriteError;
 
 /// Writes to standard error. Where that is closed, `eprint!` would panic.
-pub fn tell(text: impl fmt::Display) {
+pub fn to_stderr(text: impl fmt::Display) {
     let _ = write!(io::stderr(), "{text}");
 }
 
@@ -46,7 +46,7 @@ impl fmt::Display for Notice<'_> {
     }
 }
 
-impl Words {
+impl Renderer {
     /// The line before the first call, from the number of tools and of those that are not read-only.
     pub fn announcement((tools, writing): (usize, usize)) -> String {
         let verb = if writing == 1 { "is" } else { "are" };

@@ -4,11 +4,12 @@ use std::fmt;
 
 use mcp_verdict_core::text::{excerpt, printable};
 
-use super::Words;
-use super::words::SHOWN_TEXT;
-use crate::state::{FolderError, Problem, StepError};
+use super::Renderer;
+use super::renderer::SHOWN_TEXT;
+use crate::driver::{StepError, StepProblem};
+use crate::scratch::FolderError;
 
-impl Words {
+impl Renderer {
     /// It is the same for every test that the step spoils, so that they are listed once.
     pub(super) fn step_error(&self, error: &StepError) -> String {
         let place = match &error.step {
@@ -16,32 +17,32 @@ impl Words {
             None => "the tool's known-good `arguments`".to_owned(),
         };
         let problem = match &error.problem {
-            Problem::Failed { tool, .. } => format!("the call to `{}` failed", printable(tool)),
-            Problem::HeldBack(tool) => format!("`{}` is held back", printable(tool)),
-            Problem::NotListed(tool) => format!("there is no tool `{}`", printable(tool)),
-            Problem::NoSuchValue { reference, .. } => {
+            StepProblem::Failed { tool, .. } => format!("the call to `{}` failed", printable(tool)),
+            StepProblem::HeldBack(tool) => format!("`{}` is held back", printable(tool)),
+            StepProblem::NotListed(tool) => format!("there is no tool `{}`", printable(tool)),
+            StepProblem::NoSuchValue { reference, .. } => {
                 format!("the step's result has nothing for `{}`", printable(reference))
             }
-            Problem::Unfit { references, .. } => format!(
+            StepProblem::Unfit { references, .. } => format!(
                 "with the real value of `{}`, the call does not fit the schema as planned",
                 printable(&references.join("` and `"))
             ),
-            Problem::NoScratch => "there is no scratch folder".to_owned(),
-            Problem::Folder(error) => error.to_string(),
+            StepProblem::NoScratch => "there is no scratch folder".to_owned(),
+            StepProblem::Folder(error) => error.to_string(),
         };
         format!("in {place}: {problem}")
     }
 
     pub(super) fn step_rows(&self, error: &StepError) -> Vec<(&'static str, String)> {
         match &error.problem {
-            Problem::Failed { arguments, answer, .. } => {
+            StepProblem::Failed { arguments, answer, .. } => {
                 let arguments = self.secrets.excerpt(arguments, SHOWN_TEXT);
                 vec![("step", format!("{arguments}\ngot {}", self.answer(answer)))]
             }
-            Problem::NoSuchValue { result, .. } => {
+            StepProblem::NoSuchValue { result, .. } => {
                 vec![("result", self.server_text(result, SHOWN_TEXT))]
             }
-            Problem::Unfit { arguments, .. } => {
+            StepProblem::Unfit { arguments, .. } => {
                 vec![("not sent", self.secrets.excerpt(arguments, SHOWN_TEXT))]
             }
             _ => Vec::new(),

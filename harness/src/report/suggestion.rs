@@ -6,7 +6,7 @@ use mcp_verdict_core::json::compact;
 use serde_json::Value;
 
 use super::secrets::MASK;
-use crate::judge::wordings::WRAPPER;
+use crate::reply::wordings::WRAPPER;
 
 const MOST_WORDS: usize = 8;
 /// One word would match errors of every sort.

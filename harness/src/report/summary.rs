@@ -9,9 +9,9 @@ use super::advice::Advice;
 use super::groups::{Group, Heading, some_of};
 use super::rerun::Rerun;
 use super::warnings::Warning;
-use super::{Report, words};
+use super::{Report, renderer};
 use crate::cause::Status;
-use crate::judge::Language;
+use crate::reply::Language;
 
 /// Of each section but the failures, which are all listed.
 const MOST_GROUPS: usize = 10;
@@ -36,18 +36,18 @@ impl Notes {
 impl Report {
     fn language(&self) -> Option<Language> {
         let by_schema =
-            || self.outcomes().iter().find_map(|outcome| self.words.language_for(outcome));
+            || self.outcomes().iter().find_map(|outcome| self.renderer.language_for(outcome));
         self.findings.memory.language.or_else(by_schema)
     }
 
     fn write_group(&self, out: &mut String, group: &Group<'_>, notes: &mut Notes) -> fmt::Result {
         let first = group.first();
         let advice = Advice::of(first).filter(|_| first.known_failure.is_none());
-        let (gist, mark) = (self.words.gist(first), notes.mark(advice, self.language()));
+        let (one_line, mark) = (self.renderer.one_line(first), notes.mark(advice, self.language()));
         if first.test.tool().is_none() {
-            return writeln!(out, "  {}   {gist}{mark}", group.place());
+            return writeln!(out, "  {}   {one_line}{mark}", group.place());
         }
-        writeln!(out, "  {}   {gist}   ({}){mark}", group.size(), group.place())
+        writeln!(out, "  {}   {one_line}   ({}){mark}", group.size(), group.place())
     }
 
     fn write_failures(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
@@ -58,7 +58,7 @@ impl Report {
         for group in &groups {
             self.write_group(out, group, notes)?;
             if let Some(rerun) =
-                self.words.rerun.as_ref().filter(|_| !group.first().cause.is_start_failure())
+                self.renderer.rerun.as_ref().filter(|_| !group.first().cause.is_start_failure())
             {
                 let names: Vec<_> = group.0.iter().map(|outcome| outcome.test.name()).collect();
                 writeln!(out, "       tests: {}", some_of(&names, MOST_NAMES))?;
@@ -139,7 +139,7 @@ impl Report {
         idle.dedup();
         if !idle.is_empty() {
             let command = self
-                .words
+                .renderer
                 .rerun
                 .as_ref()
                 .map_or("MCP_VERDICT=learn cargo test".to_owned(), Rerun::learn);
@@ -148,7 +148,7 @@ impl Report {
         }
         let hint = match self.untested() {
             0 => "",
-            _ if self.words.rerun.is_some() => " (`--json` and `--html` say why)",
+            _ if self.renderer.rerun.is_some() => " (`--json` and `--html` say why)",
             _ => " (verdict.plan says why)",
         };
         writeln!(out, "mcp-verdict: {}{hint}", self.counts())?;
@@ -172,7 +172,7 @@ impl fmt::Display for Report {
         }
         self.write_warnings(&mut out, &mut notes)?;
         for (index, note) in notes.0.iter().enumerate() {
-            writeln!(out, "[{}] {}", index + 1, words::wrap(note).replace('\n', "\n    "))?;
+            writeln!(out, "[{}] {}", index + 1, renderer::wrap(note).replace('\n', "\n    "))?;
         }
         self.write_counts(&mut out)?;
         formatter.write_str(&out)

@@ -21,14 +21,14 @@ impl Report {
         let mut warnings = Vec::new();
         for tool in &self.findings.suite.tools {
             let memory = self.findings.memory.tools.get(tool.name());
-            if let Some((calls, said)) = memory.and_then(|memory| memory.disguised.as_ref()) {
+            if let Some((calls, message)) = memory.and_then(|memory| memory.disguised.as_ref()) {
                 let calls = count(*calls, "valid call");
                 warnings.push(Warning {
                     name: "error-without-flag",
                     tool: Some(tool.name().to_owned()),
                     message: format!(
                         "{calls} got an error without `isError`, such as {}",
-                        self.words.quote(&said.text)
+                        self.renderer.quote(&message.text)
                     ),
                     advice: Some(Advice::FOR_ERROR_WITHOUT_FLAG),
                 });
@@ -63,7 +63,7 @@ impl Report {
                 tool: aftermath.culprit.as_ref().map(|call| call.tool.clone()),
                 message: format!(
                     "once, and for no test's own call, {}",
-                    self.words.no_reply(&aftermath.error)
+                    self.renderer.no_reply(&aftermath.error)
                 ),
                 advice: None,
             });
@@ -80,7 +80,7 @@ impl Report {
                     "a reply has half of a surrogate pair, which clients in Rust refuse; cut text between characters".to_owned(),
                 ),
                 Quirk::UnusableTool(_) if has_test_for_list => continue,
-                Quirk::UnusableTool(error) => ("unusable-tool", None, self.words.server_text(&error.to_string(), 200)),
+                Quirk::UnusableTool(error) => ("unusable-tool", None, self.renderer.server_text(&error.to_string(), 200)),
             };
             warnings.push(Warning { name, tool, message, advice: None });
         }
@@ -109,7 +109,7 @@ impl Report {
         }
         for (place, reference) in state.unknown_references() {
             let (place, reference) =
-                (excerpt(&place, 100), self.words.secrets.excerpt(reference, 100));
+                (excerpt(&place, 100), self.renderer.secrets.excerpt(reference, 100));
             let message = format!("in {place}: `{reference}` names no step, and is sent as text");
             warnings.push(Warning { name: "unknown-reference", tool: None, message, advice: None });
         }

@@ -11,10 +11,10 @@ use serde_json::{Map, Value};
 use super::Runner;
 use super::patience::Retries;
 use super::steps::unsent;
-use crate::judge::Reply;
+use crate::driver::{BoundCall, Exchange, Scope, StepProblem};
 use crate::lock;
+use crate::reply::Reply;
 use crate::session::{Call, Lease, SessionError, Stage};
-use crate::state::{Bound, Problem, Scope};
 use crate::suite::Tool;
 
 /// How long a server is watched after a reply, when it is suspected of breaking down then.
@@ -43,21 +43,6 @@ pub(crate) enum Request<'q> {
     Written(&'q Map<String, Value>, &'q [String]),
 }
 
-pub(crate) struct Heard {
-    pub(crate) reply: Reply,
-    /// `None` if the call was not even made.
-    pub(crate) response: Option<Result<Value, SessionError>>,
-    /// The arguments, where they are not the planned ones.
-    pub(crate) sent: Option<String>,
-    pub(crate) scope: Option<Box<Scope>>,
-}
-
-impl From<Reply> for Heard {
-    fn from(reply: Reply) -> Self {
-        Self { reply, response: None, sent: None, scope: None }
-    }
-}
-
 impl<'r> Caller<'r> {
     pub(super) fn new(runner: &'r Runner, lease: Lease<'r>) -> Self {
         Self { runner, state: &runner.list.settings.state, lease, calls: 0 }
@@ -68,16 +53,20 @@ impl<'r> Caller<'r> {
         Self { state, ..Self::new(runner, runner.session.lease()) }
     }
 
+    pub(super) fn succeeded(&mut self) -> Vec<String> {
+        self.lease.surroundings().map(|here| here.succeeded.clone()).unwrap_or_default()
+    }
+
     /// Like [`Self::call`], and remembers the reply.
     pub(super) fn call_valid(
         &mut self,
         tool: &Tool,
         arguments: &str,
         case: Option<&Case>,
-    ) -> Heard {
-        let heard = self.call(tool, Request::Planned(Some(arguments), case));
+    ) -> Exchange {
+        let exchange = self.call(tool, Request::Planned(Some(arguments), case));
         let mut memory = lock(&self.runner.memory);
-        if matches!(heard.reply, Reply::Success)
+        if matches!(exchange.reply, Reply::Success)
             && !memory.has_worked(tool.name())
             && !memory.has_any_worked()
         {
@@ -87,53 +76,56 @@ impl<'r> Caller<'r> {
         let keeps_stand_in = case.is_some_and(|case| {
             tool.plan.bound.iter().any(|binding| binding.except.contains(&case.name))
         });
-        let is_repeatable = !keeps_stand_in && !matches!(heard.reply, Reply::Unsent(_));
-        memory.note_valid(tool.name(), is_repeatable.then_some(arguments), &heard.reply);
-        heard
+        let is_repeatable = !keeps_stand_in && !matches!(exchange.reply, Reply::Unsent(_));
+        memory.note_valid(tool.name(), is_repeatable.then_some(arguments), &exchange.reply);
+        exchange
     }
 
-    pub(crate) fn call(&mut self, tool: &Tool, request: Request<'_>) -> Heard {
+    pub(crate) fn call(&mut self, tool: &Tool, request: Request<'_>) -> Exchange {
         self.past_trouble(|caller| caller.call_cleanly(tool, request))
     }
 
     /// Repeats a request for as long as trouble is waited out.
-    pub(super) fn past_trouble(&mut self, mut request: impl FnMut(&mut Self) -> Heard) -> Heard {
+    pub(super) fn past_trouble(
+        &mut self,
+        mut request: impl FnMut(&mut Self) -> Exchange,
+    ) -> Exchange {
         let Runner { patience, memory, .. } = self.runner;
-        if let Some(trouble) = patience.ban() {
-            return Reply::Trouble(trouble).into();
+        if let Some(transient) = patience.ban() {
+            return Reply::Transient(transient).into();
         }
         let mut retries = Retries::default();
         loop {
-            let heard = request(self);
-            let Reply::Trouble(trouble) = &heard.reply else {
+            let exchange = request(self);
+            let Reply::Transient(transient) = &exchange.reply else {
                 patience.renew();
-                return heard;
+                return exchange;
             };
             let has_server_worked = lock(memory).has_any_worked();
-            let Some(wait) = patience.wait(trouble, &mut retries, has_server_worked) else {
-                return heard;
+            let Some(wait) = patience.wait(transient, &mut retries, has_server_worked) else {
+                return exchange;
             };
             thread::sleep(wait);
         }
     }
 
     /// A used connection may have broken before the call, so then a new one gets the call again.
-    fn call_cleanly(&mut self, tool: &Tool, request: Request<'_>) -> Heard {
+    fn call_cleanly(&mut self, tool: &Tool, request: Request<'_>) -> Exchange {
         if self.state.scratch.as_ref().is_some_and(|scratch| scratch.is_fresh_for_calls) {
             self.start_afresh();
         }
         let previous = self.lease.take_last_call();
-        let heard = self.call_once(tool, request);
-        let (Some(failed), Some(previous)) = (no_reply(&heard.reply), previous) else {
-            return heard;
+        let exchange = self.call_once(tool, request);
+        let (Some(failed), Some(previous)) = (no_reply(&exchange.reply), previous) else {
+            return exchange;
         };
         if !failed.is_breakdown() {
-            return heard;
+            return exchange;
         }
         let again = self.call_once(tool, request);
         match no_reply(&again.reply) {
-            Some(later) if later.stage != Stage::Request => heard,
-            None if !matches!(again.reply, Reply::Trouble(_)) => {
+            Some(later) if later.stage != Stage::Request => exchange,
+            None if !matches!(again.reply, Reply::Transient(_)) => {
                 self.investigate(previous, failed.clone());
                 again
             }
@@ -141,7 +133,7 @@ impl<'r> Caller<'r> {
         }
     }
 
-    fn call_once(&mut self, tool: &Tool, request: Request<'_>) -> Heard {
+    fn call_once(&mut self, tool: &Tool, request: Request<'_>) -> Exchange {
         let (sent, scope) = match self.arguments(tool, request) {
             Ok(prepared) => prepared,
             Err(reply) => {
@@ -165,7 +157,7 @@ impl<'r> Caller<'r> {
         if let Some((scope, error)) = scope.as_ref().zip(reply.error_mut()) {
             error.text = scope.as_planned(&error.text);
         }
-        Heard { reply, response: Some(response), sent, scope }
+        Exchange { reply, response: Some(response), sent, scope }
     }
 
     /// Takes the steps, and gives the arguments if they are not the planned ones.
@@ -177,13 +169,13 @@ impl<'r> Caller<'r> {
         let state = self.state;
         let (scope, sent) = match request {
             Request::Planned(arguments, case) => {
-                let bound = arguments.and_then(|arguments| Bound::of(tool, arguments, case));
+                let bound = arguments.and_then(|arguments| BoundCall::of(tool, arguments, case));
                 let needs = state.needs(tool.name());
                 let has_steps = bound.is_some() || !needs.is_empty() || !state.connect().is_empty();
                 if !has_steps && !self.runner.session.has_scratch {
                     return Ok((None, None));
                 }
-                let templates = bound.as_ref().map(Bound::templates).unwrap_or_default();
+                let templates = bound.as_ref().map(BoundCall::templates).unwrap_or_default();
                 let mut scope = self.prepare(needs, &templates)?;
                 let sent = bound.map(|bound| bound.fill(state, &mut scope)).transpose();
                 (scope, sent)
@@ -212,6 +204,16 @@ impl<'r> Caller<'r> {
         };
         let may_change_things = !tool.is_read_only() || !self.state.connect().is_empty();
         self.lease.note_use(may_change_things && matches!(reply, Reply::Success));
+        if let (Reply::Success, Ok(here)) = (
+            &reply,
+            response
+                .is_ok()
+                .then(|| self.lease.surroundings())
+                .ok_or(())
+                .and_then(|here| here.map_err(drop)),
+        ) {
+            here.succeeded.push(tool.name().to_owned());
+        }
         (reply, response)
     }
 
@@ -237,8 +239,8 @@ impl<'r> Caller<'r> {
     fn investigate(&mut self, suspect: Call, error: SessionError) {
         let stderr = self.lease.hang_up();
         let tool = self.runner.list.suite.tool(&suspect.tool).expect("it has been called");
-        let heard = self.call_once(tool, Request::Planned(suspect.arguments.as_deref(), None));
-        let repeated = match heard.response {
+        let exchange = self.call_once(tool, Request::Planned(suspect.arguments.as_deref(), None));
+        let repeated = match exchange.response {
             Some(Ok(_)) => self.lease.check_alive(LINGER).err(),
             other => other.and_then(Result::err),
         };
@@ -257,7 +259,7 @@ fn no_reply(reply: &Reply) -> Option<&SessionError> {
     match reply {
         Reply::Missing(failed) => Some(failed),
         Reply::Unsent(error) => match &error.problem {
-            Problem::Failed { answer, .. } => (**answer).as_ref().err(),
+            StepProblem::Failed { answer, .. } => (**answer).as_ref().err(),
             _ => None,
         },
         _ => None,

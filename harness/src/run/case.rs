@@ -4,11 +4,13 @@ use mcp_verdict_fuzzer::Verdict;
 
 use serde_json::Value;
 
-use super::caller::{Caller, Heard, Request};
+use super::caller::{Caller, Request};
 use super::{Evidence, Runner, defaults, result};
 use crate::cause::{Cause, Status};
-use crate::judge::{self, Need, Question, Reply, Said};
+use crate::driver::Exchange;
+use crate::judge::{self, Need, Question};
 use crate::lock;
+use crate::reply::{Message, Reply};
 use crate::suite::Tool;
 
 pub(super) type Ending = (Cause, Option<Box<Evidence>>);
@@ -33,15 +35,15 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
             Ok(cause) => break cause,
             Err(Need::Recall(call)) => lock(&runner.memory).recall(tool.name(), call),
             Err(Need::Case) => {
-                let heard = match arguments.filter(|_| is_valid) {
+                let exchange = match arguments.filter(|_| is_valid) {
                     Some(arguments) => caller.call_valid(tool, arguments, Some(case)),
                     None => caller.call(tool, Request::Planned(arguments, Some(case))),
                 };
-                Some(own.insert((heard, caller.lease.stderr())).0.reply.clone())
+                Some(own.insert((exchange, caller.lease.stderr())).0.reply.clone())
             }
             Err(Need::Control(call)) => {
-                let heard = caller.call_valid(tool, &call, None);
-                Some(control.insert((call, heard)).1.reply.clone())
+                let exchange = caller.call_valid(tool, &call, None);
+                Some(control.insert((call, exchange)).1.reply.clone())
             }
         };
         match reply {
@@ -52,17 +54,18 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
             reply => replies.push(reply),
         }
     };
-    let (heard, stderr) = own.expect("the judge first asks for the case");
-    lock(&runner.memory).note_case(tool.name(), is_valid, &heard.reply);
-    let cause = match &heard.response {
-        Some(Ok(response)) if is_denied(tool, &heard.reply, response) => match &plan.cases[..index]
-        {
-            [first, ..] => Cause::ValidCallFails { test: first.name.clone() },
-            [] => Cause::UnknownTool,
-        },
+    let (exchange, stderr) = own.expect("the judge first asks for the case");
+    lock(&runner.memory).note_case(tool.name(), is_valid, &exchange.reply);
+    let cause = match &exchange.response {
+        Some(Ok(response)) if is_denied(tool, &exchange.reply, response) => {
+            match &plan.cases[..index] {
+                [first, ..] => Cause::ValidCallFails { test: first.name.clone() },
+                [] => Cause::UnknownTool,
+            }
+        }
         Some(Ok(response)) if cause.status() != Status::Failed => {
             let flaw =
-                result::check(tool, heard.reply.answer(), response, runner.session.version());
+                result::check(tool, exchange.reply.answer(), response, runner.session.version());
             flaw.filter(|flaw| cause == Cause::Proven || flaw.status() == Status::Failed)
                 .unwrap_or(cause)
         }
@@ -79,11 +82,11 @@ pub(super) fn run(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool, index: 
         }
         return (cause, None);
     }
-    let control = control.and_then(|(call, heard)| {
-        let Evidence { sent, reply, .. } = evidence(heard, String::new())?;
+    let control = control.and_then(|(call, exchange)| {
+        let Evidence { sent, reply, .. } = evidence(exchange, String::new())?;
         Some((sent.unwrap_or_else(|| call.into_owned()), reply))
     });
-    (cause, evidence(heard, stderr).map(|own| Box::new(Evidence { control, ..own })))
+    (cause, evidence(exchange, stderr).map(|own| Box::new(Evidence { control, ..own })))
 }
 
 /// The test that `require-success` adds: the tool's valid calls, until one gets a real success.
@@ -104,11 +107,11 @@ pub(super) fn works(runner: &Runner, caller: &mut Caller<'_>, tool: &Tool) -> En
         if is_tried {
             continue;
         }
-        let heard = caller.call_valid(tool, call, None);
-        match heard.reply {
+        let exchange = caller.call_valid(tool, call, None);
+        match exchange.reply {
             Reply::Missing(failed) => return (Cause::NoReply(failed), None),
             Reply::Unsent(error) => return (Cause::Step(error), None),
-            _ => first = first.or(evidence(heard, caller.lease.stderr())),
+            _ => first = first.or(evidence(exchange, caller.lease.stderr())),
         }
     }
     if lock(&runner.memory).has_worked(tool.name()) {
@@ -122,10 +125,10 @@ fn is_denied(tool: &Tool, reply: &Reply, response: &Value) -> bool {
     let is_error = !matches!(reply.answer(), Reply::Success);
     let takes_tool_names =
         || tool.definition["inputSchema"].to_string().to_lowercase().contains("tool");
-    is_error && Said::by(response).denies(tool.name(), takes_tool_names)
+    is_error && Message::of(response).denies(tool.name(), takes_tool_names)
 }
 
-pub(super) fn evidence(heard: Heard, stderr: String) -> Option<Evidence> {
-    let reply = heard.response?.map(|response| Said::by(&response));
-    Some(Evidence { sent: heard.sent, reply, control: None, stderr })
+pub(super) fn evidence(exchange: Exchange, stderr: String) -> Option<Evidence> {
+    let reply = exchange.response?.map(|response| Message::of(&response));
+    Some(Evidence { sent: exchange.sent, reply, control: None, stderr })
 }

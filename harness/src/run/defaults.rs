@@ -5,7 +5,7 @@ use mcp_verdict_fuzzer::{Case, Kind};
 use serde_json::Value;
 
 use super::caller::{Caller, Request};
-use crate::judge::Reply;
+use crate::reply::Reply;
 use crate::suite::Tool;
 
 /// For the case that adds an optional argument. Gives its name if the tool answers repeatably, but
@@ -26,9 +26,9 @@ pub(super) fn not_applied(caller: &mut Caller<'_>, tool: &Tool, case: &Case) -> 
     call[name] = schema["properties"][name].get("default").filter(|_| is_top_level)?.clone();
     let with = tool.allows(&call).then(|| compact(&call))?;
     let mut answer = |arguments: &str| {
-        let heard = caller.call(tool, Request::Planned(Some(arguments), None));
-        let mut result = heard.response?.ok()?["result"].take();
-        matches!(heard.reply, Reply::Success)
+        let exchange = caller.call(tool, Request::Planned(Some(arguments), None));
+        let mut result = exchange.response?.ok()?["result"].take();
+        matches!(exchange.reply, Reply::Success)
             .then(|| (result["content"].take(), result["structuredContent"].take()))
     };
     let (plain, spelled) = (answer(without)?, answer(&with)?);

@@ -6,31 +6,32 @@ use mcp_verdict_fuzzer::{Case, Kind, Settings, Tools, fuzz_with};
 use super::caller::{Caller, Request};
 use super::case::{Ending, evidence};
 use crate::cause::Cause;
-use crate::judge::{Reply, is_crash};
+use crate::judge::is_crash;
+use crate::reply::Reply;
 use crate::suite::Tool;
 
 pub(super) fn run(caller: &mut Caller<'_>, tool: &Tool) -> Ending {
     for case in cases(tool, caller.state) {
         let request = Request::Planned(case.arguments.as_deref(), None);
-        let mut heard = caller.call(tool, request);
-        if is_crash(&heard.reply) && !has_timed_out(&heard.reply) {
-            heard = caller.call(tool, request);
+        let mut exchange = caller.call(tool, request);
+        if is_crash(&exchange.reply) && !has_timed_out(&exchange.reply) {
+            exchange = caller.call(tool, request);
         }
-        let cause = match &heard.reply {
+        let cause = match &exchange.reply {
             reply if has_timed_out(reply) => Cause::SlowOnExtreme,
             Reply::Missing(failed) if failed.is_start_failure() => {
                 return (Cause::NoReply(failed.clone()), None);
             }
             Reply::Unsent(error) => Cause::Step(error.clone()),
-            Reply::Trouble(trouble) => Cause::Trouble(trouble.clone()),
+            Reply::Transient(transient) => Cause::Transient(transient.clone()),
             reply if !is_crash(reply) => continue,
             Reply::Missing(failed) => Cause::NoReply(failed.clone()),
             Reply::Panicked(_, panic) => Cause::Panicked(panic.clone()),
             _ => Cause::Crashed,
         };
-        heard.sent = heard.sent.or(case.arguments);
+        exchange.sent = exchange.sent.or(case.arguments);
         let (found, smallest) =
-            (evidence(heard, caller.lease.stderr()).map(Box::new), &tool.plan.cases[0]);
+            (evidence(exchange, caller.lease.stderr()).map(Box::new), &tool.plan.cases[0]);
         if is_crash(&caller.call(tool, Request::Planned(smallest.arguments.as_deref(), None)).reply)
         {
             return (Cause::ValidCallFails { test: smallest.name.clone() }, found);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::judge::{Language, Reply, Said};
+use crate::reply::{Language, Message, Reply};
 
 #[derive(Default)]
 pub(crate) struct Memory {
@@ -24,7 +24,7 @@ pub(crate) struct ToolMemory {
     /// Whether a valid call got a real success.
     pub(crate) has_worked: bool,
     /// How many accept cases got an error without `isError`, and the first such error.
-    pub(crate) disguised: Option<(usize, Said)>,
+    pub(crate) disguised: Option<(usize, Message)>,
 }
 
 impl Memory {
@@ -60,12 +60,12 @@ impl Memory {
     pub(super) fn note_case(&mut self, tool: &str, is_valid: bool, reply: &Reply) {
         match reply.answer() {
             Reply::Refusal(_, language) => self.language = self.language.or(*language),
-            Reply::Disguised(said) if is_valid => {
+            Reply::UnflaggedError(message) if is_valid => {
                 let tool = self.tools.entry(tool.to_owned()).or_default();
-                tool.disguised.get_or_insert_with(|| (0, said.clone())).0 += 1;
+                tool.disguised.get_or_insert_with(|| (0, message.clone())).0 += 1;
             }
-            Reply::Unexplained(said) if !is_valid => {
-                self.possible_refusals.insert(said.text.clone());
+            Reply::Unexplained(message) if !is_valid => {
+                self.possible_refusals.insert(message.text.clone());
             }
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use super::{Aftermath, Test};
 use crate::cause::{Cause, Status};
-use crate::judge::{Language, Said};
+use crate::reply::{Language, Message};
 use crate::session::SessionError;
 
 /// The result of one test.
@@ -28,9 +28,9 @@ pub struct Outcome {
 pub(crate) struct Evidence {
     /// The arguments, where they are not the planned ones.
     pub(crate) sent: Option<String>,
-    pub(crate) reply: Result<Said, SessionError>,
+    pub(crate) reply: Result<Message, SessionError>,
     /// The last control that was sent, and what came back.
-    pub(crate) control: Option<(String, Result<Said, SessionError>)>,
+    pub(crate) control: Option<(String, Result<Message, SessionError>)>,
     pub(crate) stderr: String,
 }
 
@@ -79,7 +79,7 @@ impl Outcome {
     }
 
     /// The text of the case's own reply.
-    pub(crate) fn said(&self) -> Option<&Said> {
+    pub(crate) fn message(&self) -> Option<&Message> {
         self.evidence.as_ref()?.reply.as_ref().ok()
     }
 

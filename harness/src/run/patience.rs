@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::cause::Trouble;
 use crate::lock;
+use crate::reply::Transient;
 use crate::session::LONGEST_RETRY_WAIT;
 
 /// The milliseconds before each retry.
@@ -23,7 +23,7 @@ struct Outlasted {
     outages: HashSet<String>,
     rate_limit: bool,
     /// A `Retry-After` past our bound, and when it was heard.
-    ban: Option<(Trouble, Instant)>,
+    ban: Option<(Transient, Instant)>,
 }
 
 /// How long one call has been retried.
@@ -35,39 +35,40 @@ pub(super) struct Retries {
 
 impl Patience {
     /// The trouble for which the server has asked to be left alone for longer than we wait.
-    pub(super) fn ban(&self) -> Option<Trouble> {
+    pub(super) fn ban(&self) -> Option<Transient> {
         let outlasted = lock(&self.0);
-        let (trouble, since) = outlasted.ban.as_ref()?;
-        (Some(since.elapsed()) < trouble.retry_after).then(|| trouble.clone())
+        let (transient, since) = outlasted.ban.as_ref()?;
+        (Some(since.elapsed()) < transient.retry_after).then(|| transient.clone())
     }
 
     /// How long to wait before the next retry. `None` to give up.
     pub(super) fn wait(
         &self,
-        trouble: &Trouble,
+        transient: &Transient,
         retries: &mut Retries,
         has_server_worked: bool,
     ) -> Option<Duration> {
         let mut outlasted = lock(&self.0);
-        let (is_outlasted, waits) = match trouble.is_rate_limit {
+        let (is_outlasted, waits) = match transient.is_rate_limit {
             true => (outlasted.rate_limit, FOR_RATE_LIMIT),
-            false if has_server_worked => (outlasted.outages.contains(&trouble.sign), FOR_OUTAGE),
-            false => (outlasted.outages.contains(&trouble.sign), FOR_OUTAGE_FROM_THE_START),
+            false if has_server_worked => (outlasted.outages.contains(&transient.sign), FOR_OUTAGE),
+            false => (outlasted.outages.contains(&transient.sign), FOR_OUTAGE_FROM_THE_START),
         };
         let wait = waits.get(retries.count).filter(|_| !is_outlasted);
-        let wait = wait
-            .map(|wait| Duration::from_millis(*wait).max(trouble.retry_after.unwrap_or_default()));
+        let wait = wait.map(|wait| {
+            Duration::from_millis(*wait).max(transient.retry_after.unwrap_or_default())
+        });
         if let Some(wait) =
             wait.filter(|wait| retries.waited.saturating_add(*wait) <= LONGEST_RETRY_WAIT)
         {
             *retries = Retries { count: retries.count + 1, waited: retries.waited + wait };
             return Some(wait);
         }
-        outlasted.ban = trouble.retry_after.map(|_| (trouble.clone(), Instant::now()));
-        if trouble.is_rate_limit {
+        outlasted.ban = transient.retry_after.map(|_| (transient.clone(), Instant::now()));
+        if transient.is_rate_limit {
             outlasted.rate_limit = true;
         } else {
-            outlasted.outages.insert(trouble.sign.clone());
+            outlasted.outages.insert(transient.sign.clone());
         }
         None
     }

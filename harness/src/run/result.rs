@@ -4,7 +4,8 @@ use mcp_verdict_core::validator::Fit;
 use serde_json::Value;
 
 use crate::cause::Cause;
-use crate::judge::{Reply, misshape};
+use crate::judge::shape_error;
+use crate::reply::Reply;
 use crate::suite::Tool;
 
 /// `None` if there is nothing against the response.
@@ -13,7 +14,7 @@ pub(super) fn check(tool: &Tool, reply: &Reply, response: &Value, version: &str)
     if matches!(reply, Reply::NotTheTool) {
         return None;
     }
-    if let Some(flaw) = misshape(result, version) {
+    if let Some(flaw) = shape_error(result, version) {
         return Some(Cause::Misshapen(flaw));
     }
     // An error needs no `structuredContent`, but clients check one that it has, and then hide the error.

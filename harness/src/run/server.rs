@@ -2,13 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::caller::{Caller, Heard};
+use super::caller::Caller;
 use super::case::{Ending, evidence};
 use super::{Evidence, Runner};
 use crate::cause::{Cause, ServerFault};
-use crate::judge::wordings::{TEMPLATE, UNKNOWN_PROMPT};
-use crate::judge::{Reply, is_crash};
+use crate::driver::Exchange;
+use crate::judge::is_crash;
 use crate::lock;
+use crate::reply::Reply;
+use crate::reply::wordings::{TEMPLATE, UNKNOWN_PROMPT};
 use crate::session::{Call, CallError, Lease, SessionError};
 
 const NO_SUCH_TOOL: &str = "mcp_verdict_no_such_tool";
@@ -62,7 +64,7 @@ impl Asker<'_, '_> {
 
         if matches!(
             self.hear(&json!({"name": NO_SUCH_TOOL}), |lease| lease.call(&call, true))?.0,
-            Reply::Success | Reply::Disguised(_)
+            Reply::Success | Reply::UnflaggedError(_)
         ) {
             return Err(ServerFault::TakesUnknownTool.into());
         }
@@ -113,7 +115,7 @@ impl Asker<'_, '_> {
                 }
                 Err(Cause::NoReply(failed))
                     if matches!(failed.error, CallError::HttpStatus { status: 400..500, .. }) => {}
-                heard => drop(heard?),
+                exchange => drop(exchange?),
             }
         }
         Ok(())
@@ -166,10 +168,14 @@ impl Asker<'_, '_> {
         {
             match self.ask("resources/read", uri, &json!({"uri": uri})) {
                 Err(Cause::NoReply(failed)) if failed.error == CallError::TooLarge => {}
-                heard if heard.as_ref().is_ok_and(|(_, result)| !result["contents"].is_array()) => {
+                exchange
+                    if exchange
+                        .as_ref()
+                        .is_ok_and(|(_, result)| !result["contents"].is_array()) =>
+                {
                     return Err(ServerFault::ResourceNotRead(uri.to_owned()).into());
                 }
-                heard => drop(heard?),
+                exchange => drop(exchange?),
             }
         }
         Ok(())
@@ -207,24 +213,29 @@ impl Asker<'_, '_> {
         send: impl Fn(&mut Lease<'_>) -> Result<Value, SessionError>,
     ) -> Result<(Reply, Value), Cause> {
         let settings = &self.runner.list.settings;
-        let heard = self.caller.past_trouble(|caller| {
+        let exchange = self.caller.past_trouble(|caller| {
             let response = send(&mut caller.lease);
             let reply = match &response {
                 Ok(response) => Reply::of(response, settings),
                 Err(failed) => Reply::of_missing(failed.clone()),
             };
-            Heard { reply, response: Some(response), sent: Some(request.to_string()), scope: None }
+            Exchange {
+                reply,
+                response: Some(response),
+                sent: Some(request.to_string()),
+                scope: None,
+            }
         });
-        let result = heard
+        let result = exchange
             .response
             .iter()
             .flatten()
             .find_map(|response| response["result"].as_object().cloned());
-        let reply = heard.reply.clone();
-        self.last = evidence(heard, self.caller.lease.stderr());
+        let reply = exchange.reply.clone();
+        self.last = evidence(exchange, self.caller.lease.stderr());
         match reply {
             Reply::Missing(failed) => Err(Cause::NoReply(failed)),
-            Reply::Trouble(trouble) => Err(Cause::Trouble(trouble)),
+            Reply::Transient(transient) => Err(Cause::Transient(transient)),
             Reply::NotTheTool if result.is_some() => Err(Cause::NotTheTool),
             _ if is_crash(&reply) => Err(Cause::Crashed),
             _ => Ok((reply, result.unwrap_or_default().into())),

@@ -8,11 +8,11 @@ use mcp_verdict_core::recipes::{Action, Match};
 use serde_json::{Map, Value};
 
 use super::caller::Caller;
-use crate::judge::{Reply, Said};
-use crate::state::{Output, Problem, Scope, StepError};
+use crate::driver::{Output, Scope, StepError, StepProblem};
+use crate::reply::{Message, Reply};
 
 /// What stands for the reply to a call that could not be made.
-pub(super) fn unsent(step: Option<&str>, problem: Problem) -> Reply {
+pub(super) fn unsent(step: Option<&str>, problem: StepProblem) -> Reply {
     Reply::Unsent(Box::new(StepError { step: step.map(str::to_owned), problem }))
 }
 
@@ -64,13 +64,13 @@ impl Caller<'_> {
             Action::Folder { path } => (path, None),
         };
         let mut make = || {
-            let scratch = scope.scratch.clone().ok_or(Problem::NoScratch)?;
+            let scratch = scope.scratch.clone().ok_or(StepProblem::NoScratch)?;
             let path = scope.text(state, path)?;
             let made = match text {
                 Some(text) => scratch.make_file(Path::new(&path), &scope.text(state, text)?),
                 None => scratch.make_folder(Path::new(&path)),
             };
-            made.map(|()| Output::of_path(path)).map_err(Problem::Folder)
+            made.map(|()| Output::of_path(path)).map_err(StepProblem::Folder)
         };
         make().map_err(|problem| unsent(Some(name), problem))
     }
@@ -83,17 +83,17 @@ impl Caller<'_> {
     ) -> Result<Output, Reply> {
         let (runner, failure) = (self.runner, |problem| unsent(Some(step), problem));
         let tool = runner.list.suite.tool(name);
-        let tool = tool.ok_or_else(|| failure(Problem::NotListed(name.to_owned())))?;
+        let tool = tool.ok_or_else(|| failure(StepProblem::NotListed(name.to_owned())))?;
         if !runner.may_call(tool) {
-            return Err(failure(Problem::HeldBack(name.to_owned())));
+            return Err(failure(StepProblem::HeldBack(name.to_owned())));
         }
         let arguments = compact(&scope.arguments(self.state, tool, written).map_err(failure)?);
         match self.send(tool, &tool.call(Some(&arguments))) {
             (Reply::Success, Ok(response)) => Ok(Output::of_result(&response["result"], pattern)),
-            (trouble @ Reply::Trouble(_), _) => Err(trouble),
+            (transient @ Reply::Transient(_), _) => Err(transient),
             (_, response) => {
-                let answer = Box::new(response.map(|response| Said::by(&response)));
-                Err(failure(Problem::Failed { tool: name.to_owned(), arguments, answer }))
+                let answer = Box::new(response.map(|response| Message::of(&response)));
+                Err(failure(StepProblem::Failed { tool: name.to_owned(), arguments, answer }))
             }
         }
     }

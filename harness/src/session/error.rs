@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::state::FolderError;
+use crate::scratch::FolderError;
 
 /// A request without a response, and its circumstances.
 #[derive(Debug, Clone, PartialEq)]

@@ -20,7 +20,8 @@ pub use self::error::SessionError;
 pub(crate) use self::error::{CallError, Quirk, Stage};
 pub(crate) use self::message::{Call, EXTENSION, LARGEST_MESSAGE, LONGEST_RETRY_WAIT};
 use self::pool::Pool;
-use crate::state::{Scratches, Surroundings};
+use crate::driver::Surroundings;
+use crate::scratch::ScratchFolders;
 use crate::{Server, lock};
 
 /// How often one request gets a new session because the last has ended.
@@ -43,14 +44,15 @@ pub struct Session {
 impl Session {
     /// Starts nothing yet.
     pub fn new(server: Server, settings: &RunSettings) -> Self {
-        let (way, state) = (server.0, &settings.state);
-        let scratch = state.scratch.clone().or_else(|| way.wants_scratch().then(Default::default));
-        let scratches = scratch.map(Scratches::new);
+        let (kind, state) = (server.0, &settings.state);
+        let scratch = state.scratch.clone().or_else(|| kind.wants_scratch().then(Default::default));
+        let folders = scratch.map(ScratchFolders::new);
         Self {
-            has_scratch: scratches.is_some(),
-            starts_in_scratch: way.is_process() && scratches.is_some(),
-            forgets: way.is_process() && scratches.as_ref().is_some_and(Scratches::are_temporary),
-            pool: Pool::new(way, scratches, settings.startup_timeout),
+            has_scratch: folders.is_some(),
+            starts_in_scratch: kind.is_process() && folders.is_some(),
+            forgets: kind.is_process()
+                && folders.as_ref().is_some_and(ScratchFolders::are_temporary),
+            pool: Pool::new(kind, folders, settings.startup_timeout),
             timeout: settings.timeout,
             pace: settings.call_interval.map(|interval| (interval, Mutex::new(Instant::now()))),
             has_reported_noise: AtomicBool::new(false),
@@ -72,8 +74,8 @@ impl Session {
 
     /// Whether arguments are repeated in headers, which is known once the server has been reached.
     pub(crate) fn mirrors_arguments(&self) -> bool {
-        let habits = self.pool.state().habits;
-        !habits.is_stream && habits.is_modern == Some(true)
+        let facts = self.pool.state().facts;
+        !facts.is_stream && facts.is_modern == Some(true)
     }
 
     /// The protocol version, once the server has been reached.
@@ -83,7 +85,7 @@ impl Session {
 
     /// The name of the scratch folder, if it is the same in every run.
     pub(crate) fn scratch_name(&self) -> Option<&'static str> {
-        self.pool.scratches.as_ref()?.lasting_name()
+        self.pool.folders.as_ref()?.lasting_name()
     }
 
     /// What the server has got slightly wrong, each thing once.

@@ -4,21 +4,21 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use super::client::{Client, Habits};
+use super::client::{Client, KnownFacts};
 use super::error::{CallError, SessionError, Stage};
 use crate::lock;
-use crate::server::Way;
-use crate::state::Scratches;
+use crate::scratch::ScratchFolders;
+use crate::server::ServerKind;
 
 /// The last server may still hold a port or a lock, so a restart gets one more try after this.
 const BEFORE_SECOND_TRY: Duration = Duration::from_millis(500);
 
 pub(super) struct Pool {
-    way: Mutex<Way>,
+    kind: Mutex<ServerKind>,
     timeout: Duration,
     state: Mutex<State>,
     changed: Condvar,
-    pub(super) scratches: Option<Scratches>,
+    pub(super) folders: Option<ScratchFolders>,
 }
 
 #[derive(Default)]
@@ -28,21 +28,25 @@ pub(super) struct State {
     open: usize,
     /// As many as the server has turned out to take.
     most: Option<usize>,
-    pub(super) habits: Habits,
+    pub(super) facts: KnownFacts,
     pub(super) version: &'static str,
     pub(super) has_connected: bool,
     pub(super) has_given_up: bool,
 }
 
 impl Pool {
-    pub(super) fn new(way: Way, scratches: Option<Scratches>, timeout: Duration) -> Self {
-        let habits = Habits { is_stream: way.is_stream(), ..Habits::default() };
+    pub(super) fn new(
+        kind: ServerKind,
+        folders: Option<ScratchFolders>,
+        timeout: Duration,
+    ) -> Self {
+        let facts = KnownFacts { is_stream: kind.is_stream(), ..KnownFacts::default() };
         Self {
-            way: Mutex::new(way),
+            kind: Mutex::new(kind),
             timeout,
-            state: Mutex::new(State { habits, ..State::default() }),
+            state: Mutex::new(State { facts, ..State::default() }),
             changed: Condvar::new(),
-            scratches,
+            folders,
         }
     }
 
@@ -78,18 +82,17 @@ impl Pool {
                 continue;
             }
             state.open += 1;
-            let habits = state.habits;
+            let facts = state.facts;
             drop(state);
             if is_second_try {
                 thread::sleep(BEFORE_SECOND_TRY);
             }
-            let connected =
-                Client::connect(&self.way, self.scratches.as_ref(), habits, self.timeout);
+            let connected = Client::connect(&self.kind, self.folders.as_ref(), facts, self.timeout);
             state = self.state();
             self.changed.notify_all();
             let error = match connected {
                 Ok(client) => {
-                    (state.has_connected, state.habits) = (true, client.habits());
+                    (state.has_connected, state.facts) = (true, client.facts());
                     state.version = client.version.unwrap_or_default();
                     return Ok(client);
                 }
@@ -107,7 +110,7 @@ impl Pool {
 
     pub(super) fn give_back(&self, client: Client) {
         let mut state = self.state();
-        state.habits = client.habits();
+        state.facts = client.facts();
         state.idle.push(client);
         if state.most.is_some() {
             self.changed.notify_all();
@@ -115,10 +118,10 @@ impl Pool {
     }
 
     pub(super) fn close(&self, client: Client) {
-        let habits = client.habits();
+        let facts = client.facts();
         drop(client);
         let mut state = self.state();
-        (state.open, state.habits) = (state.open - 1, habits);
+        (state.open, state.facts) = (state.open - 1, facts);
         self.changed.notify_all();
     }
 }

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::{Client, json_rpc_error, patiently};
+use crate::driver::Surroundings;
 use crate::lock;
-use crate::server::Way;
+use crate::scratch::ScratchFolders;
+use crate::server::ServerKind;
 use crate::session::error::CallError;
 use crate::session::message::MODERN;
 use crate::session::transport;
-use crate::state::{Scratches, Surroundings};
 
 /// Newest first. Only the first has tasks.
 const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -34,7 +35,7 @@ const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 
 /// What one connection has found out about the server, and the next need not.
 #[derive(Clone, Copy, Default)]
-pub(in crate::session) struct Habits {
+pub(in crate::session) struct KnownFacts {
     /// Whether it speaks 2026-07-28, which has no `initialize`.
     pub(in crate::session) is_modern: Option<bool>,
     /// Whether a second request can be sent while the answer to the first may still come.
@@ -45,26 +46,26 @@ pub(in crate::session) struct Habits {
 impl Client {
     /// Starts the server and connects. An error comes with the end of the server's standard error.
     pub(in crate::session) fn connect(
-        way: &Mutex<Way>,
-        scratches: Option<&Scratches>,
-        habits: Habits,
+        kind: &Mutex<ServerKind>,
+        folders: Option<&ScratchFolders>,
+        facts: KnownFacts,
         timeout: Duration,
     ) -> Result<Self, (CallError, String)> {
         let open = || {
             let scratch =
-                scratches.map(Scratches::open).transpose().map_err(CallError::NoScratch)?;
-            let transport = transport::open(&mut lock(way), scratch.as_deref())?;
-            Ok(Self::new(transport, habits, Surroundings { scratch, ..Surroundings::default() }))
+                folders.map(ScratchFolders::open).transpose().map_err(CallError::NoScratch)?;
+            let transport = transport::open(&mut lock(kind), scratch.as_deref())?;
+            Ok(Self::new(transport, facts, Surroundings { scratch, ..Surroundings::default() }))
         };
         let mut client = open().map_err(|error| (error, String::new()))?;
-        let was_probing = habits.is_modern.is_none();
+        let was_probing = facts.is_modern.is_none();
         match client.shake_hands(timeout) {
             Ok(true) => Ok(Self { is_starting: false, ..client }),
             // rmcp before 3 ends the connection over a first message that is not `initialize`.
             Ok(false) | Err(CallError::Closed { .. } | CallError::Panic(_)) if was_probing => {
-                let is_modern = client.habits.is_modern.or(Some(false));
+                let is_modern = client.facts.is_modern.or(Some(false));
                 drop(client);
-                Self::connect(way, scratches, Habits { is_modern, ..habits }, timeout)
+                Self::connect(kind, folders, KnownFacts { is_modern, ..facts }, timeout)
             }
             Ok(false) => Err((CallError::ProtocolChanged, client.stderr())),
             Err(error) => match (error, client.startup_noise.take()) {
@@ -79,10 +80,10 @@ impl Client {
     /// False if the era is now known, but a fresh connection is needed to speak it.
     fn shake_hands(&mut self, timeout: Duration) -> Result<bool, CallError> {
         let mut offered = Vec::new();
-        if self.habits.is_modern != Some(false) {
+        if self.facts.is_modern != Some(false) {
             let response = self.discover(timeout)?;
             if offers_modern(&response) {
-                self.habits.is_modern = Some(true);
+                self.facts.is_modern = Some(true);
                 self.capabilities = response["result"]["capabilities"].clone();
                 return Ok(true);
             }
@@ -93,22 +94,22 @@ impl Client {
         // A server that was only slow to start has now been spoken to in both eras.
         if let Some(response) = self.late_reply.take().filter(offers_modern) {
             self.capabilities = response["result"]["capabilities"].clone();
-            (self.habits.is_modern, self.version) = (Some(true), Some(MODERN));
+            (self.facts.is_modern, self.version) = (Some(true), Some(MODERN));
             return Ok(matches!(
                 initialized,
                 Err(CallError::UnknownVersions(_) | CallError::HandshakeRefused(_))
             ));
         }
         initialized?;
-        self.habits.is_modern = Some(false);
+        self.facts.is_modern = Some(false);
         Ok(true)
     }
 
     /// `Null` for the ways in which a server of the older era shows that it does not know the method.
     fn discover(&mut self, timeout: Duration) -> Result<Value, CallError> {
-        let is_probing = self.habits.is_modern.is_none();
+        let is_probing = self.facts.is_modern.is_none();
         let patience =
-            if is_probing && self.habits.is_stream { PROBE_PATIENCE.min(timeout) } else { timeout };
+            if is_probing && self.facts.is_stream { PROBE_PATIENCE.min(timeout) } else { timeout };
         self.version = Some(MODERN);
         let mut answer = self.patient_request("server/discover", "", patience);
         // One that refuses the version and lists it all the same, as in the middle of a roll-out, gets another try.
@@ -176,7 +177,7 @@ impl Client {
             }
             sent => sent?,
         }
-        self.follows_notification = self.habits.is_stream;
+        self.follows_notification = self.facts.is_stream;
         self.transport.listen();
         Ok(())
     }

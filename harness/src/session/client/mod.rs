@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-pub(super) use self::handshake::Habits;
+pub(super) use self::handshake::KnownFacts;
 use super::error::{CallError, Quirk};
 use super::message::{Call, EXTENSION, LONGEST_RETRY_WAIT, MODERN, Outgoing};
 use super::transport::Transport;
-use crate::state::Surroundings;
+use crate::driver::Surroundings;
 
 const METHOD_NOT_FOUND: i64 = -32601;
 /// The only version in which messages can come in an array.
@@ -29,7 +29,7 @@ pub(super) struct Client {
     /// `None` until the handshake has settled it.
     pub(super) version: Option<&'static str>,
     pub(super) capabilities: Value,
-    habits: Habits,
+    facts: KnownFacts,
     takes_tasks: bool,
     last_id: u64,
     /// A request that was given up on or answered without an id, and whose reply may yet come.
@@ -56,13 +56,13 @@ struct InFlight<'c> {
 }
 
 impl Client {
-    fn new(transport: Box<dyn Transport>, habits: Habits, surroundings: Surroundings) -> Self {
+    fn new(transport: Box<dyn Transport>, facts: KnownFacts, surroundings: Surroundings) -> Self {
         Self {
             transport,
             surroundings,
             version: None,
             capabilities: Value::Null,
-            habits,
+            facts,
             takes_tasks: false,
             last_id: 0,
             abandoned: None,
@@ -75,8 +75,8 @@ impl Client {
         }
     }
 
-    pub(super) fn habits(&self) -> Habits {
-        self.habits
+    pub(super) fn facts(&self) -> KnownFacts {
+        self.facts
     }
 
     pub(super) fn stderr(&self) -> String {
@@ -172,7 +172,7 @@ impl Client {
 
     /// Over HTTP, 2026-07-28 has no such notification: closing the stream does it.
     fn cancel(&mut self) {
-        if self.habits.is_stream || !self.is_modern() {
+        if self.facts.is_stream || !self.is_modern() {
             let params = json!({"requestId": self.last_id, "reason": "timed out"});
             let notification =
                 json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params});
@@ -265,8 +265,7 @@ impl Client {
         let is_for_call =
             could_be_ours && flight.call.is_some() && response["error"]["code"] != METHOD_NOT_FOUND;
         let is_idless = id.is_null() || *id == 0;
-        if follows_notification && is_idless && (self.habits.answers_notifications || !is_for_call)
-        {
+        if follows_notification && is_idless && (self.facts.answers_notifications || !is_for_call) {
             self.note_answered_notification();
         } else if !could_be_ours {
             return Err(CallError::WrongId(line.to_vec()));
@@ -278,7 +277,7 @@ impl Client {
     }
 
     fn note_answered_notification(&mut self) {
-        self.habits.answers_notifications = true;
+        self.facts.answers_notifications = true;
         self.quirks.push(Quirk::AnswersNotification);
     }
 }

@@ -12,7 +12,7 @@ use tokio::io::DuplexStream;
 use tokio::runtime::Builder;
 use tokio::sync::{mpsc, oneshot};
 
-use super::lines::{Lines, Watch};
+use super::lines::{Lines, Monitor};
 use super::{CallError, Transport};
 use crate::lock;
 use crate::server::Factory;
@@ -68,7 +68,7 @@ impl Threads {
             .enable_all()
             .build()?;
         let returned = Arc::<Mutex<String>>::default();
-        let last_words = Arc::clone(&returned);
+        let end_text = Arc::clone(&returned);
         thread::Builder::new().spawn(move || {
             adopt_thread();
             runtime.block_on(async {
@@ -78,7 +78,7 @@ impl Threads {
                     if let Some(Poll::Ready(end)) =
                         serving.as_mut().map(|serving| serving.as_mut().poll(context))
                     {
-                        (serving, *lock(&last_words)) = (None, end.unwrap_or_default());
+                        (serving, *lock(&end_text)) = (None, end.unwrap_or_default());
                     }
                     Pin::new(&mut stopped).poll(context).map(drop)
                 })
@@ -90,7 +90,7 @@ impl Threads {
     }
 }
 
-impl Watch for Threads {
+impl Monitor for Threads {
     fn poll(&mut self, context: &mut Context<'_>) {
         if self.panic.is_none()
             && let Poll::Ready(panic) = self.panics.poll_recv(context)

@@ -15,9 +15,9 @@ use super::{CallError, LARGEST_MESSAGE, Outgoing, Transport};
 use crate::interrupt::is_interrupted;
 
 /// How often a wait looks for Ctrl-C.
-const GLANCE: Duration = Duration::from_millis(100);
+const INTERRUPT_POLL: Duration = Duration::from_millis(100);
 /// How long a failing server gets to finish saying why.
-const LAST_WORDS: Duration = Duration::from_millis(100);
+const STDERR_WAIT: Duration = Duration::from_millis(100);
 /// How long a reply is waited for after a panic. rmcp sends none, but a log may only be quoting one.
 const AFTER_PANIC: Duration = Duration::from_millis(400);
 /// How long a server gets to clean up once its input is closed, and then after TERM.
@@ -25,7 +25,7 @@ const GRACE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
 const GRACE_WHEN_BROKEN: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(500)];
 
 /// What can be seen of a server apart from its replies.
-pub(super) trait Watch: Send {
+pub(super) trait Monitor: Send {
     /// Takes in what has happened since the last time.
     fn poll(&mut self, context: &mut Context<'_>);
 
@@ -47,16 +47,16 @@ pub(super) trait Watch: Send {
     fn forget_stderr(&mut self);
 }
 
-pub(super) struct Lines<R, W, V: Watch> {
+pub(super) struct Lines<R, W, V: Monitor> {
     reader: BufReader<R>,
     writer: Option<W>,
     line: Vec<u8>,
     is_broken: bool,
-    driver: Driver<V>,
+    poller: Poller<V>,
 }
 
-struct Driver<V> {
-    watch: V,
+struct Poller<V> {
+    monitor: V,
     /// Whether a tool has been called. Before that, a panic in the log is from another day.
     is_busy: bool,
     /// When waiting ends, since the server has panicked.
@@ -69,14 +69,14 @@ struct Driver<V> {
     runtime: Runtime,
 }
 
-impl<R, W, V: Watch> Lines<R, W, V> {
+impl<R, W, V: Monitor> Lines<R, W, V> {
     /// `start` runs inside the connection's runtime.
     pub(super) fn open(start: impl FnOnce() -> io::Result<(R, W, V)>) -> io::Result<Self>
     where
         R: AsyncRead,
     {
         let runtime = Builder::new_current_thread().enable_all().build()?;
-        let ((reader, writer, watch), timer) = {
+        let ((reader, writer, monitor), timer) = {
             let _inside = runtime.enter();
             (start()?, Box::pin(sleep(Duration::ZERO)))
         };
@@ -86,8 +86,8 @@ impl<R, W, V: Watch> Lines<R, W, V> {
             writer: Some(writer),
             line: Vec::new(),
             is_broken: false,
-            driver: Driver {
-                watch,
+            poller: Poller {
+                monitor,
                 is_busy: false,
                 after_panic: None,
                 has_waited: false,
@@ -100,11 +100,11 @@ impl<R, W, V: Watch> Lines<R, W, V> {
     /// Says what went wrong, once the server has had a moment to explain itself.
     fn diagnose(&mut self, if_running: CallError) -> CallError {
         self.is_broken = true;
-        let watch = &self.driver.watch;
-        if watch.end().is_some() || matches!(if_running, CallError::Closed { .. }) {
-            self.driver.wait(LAST_WORDS, |_| false);
+        let monitor = &self.poller.monitor;
+        if monitor.end().is_some() || matches!(if_running, CallError::Closed { .. }) {
+            self.poller.wait(STDERR_WAIT, |_| false);
         }
-        match (self.driver.watch.panic(), self.driver.watch.end()) {
+        match (self.poller.monitor.panic(), self.poller.monitor.end()) {
             (Some(message), _) => CallError::Panic(message),
             (None, Some(end)) => CallError::Closed { end: Some(end), partial: self.line.clone() },
             (None, None) => if_running,
@@ -112,15 +112,15 @@ impl<R, W, V: Watch> Lines<R, W, V> {
     }
 }
 
-impl<V: Watch> Driver<V> {
+impl<V: Monitor> Poller<V> {
     /// `None` if the deadline passes, the server ends or Ctrl-C comes before `work` is done.
     fn run<T>(&mut self, deadline: Instant, work: impl Future<Output = T>) -> Option<T> {
         let mut work = pin!(work);
-        self.timer.as_mut().reset(deadline.min(Instant::now() + GLANCE).into());
+        self.timer.as_mut().reset(deadline.min(Instant::now() + INTERRUPT_POLL).into());
         self.has_waited = false;
         self.runtime.block_on(poll_fn(|context| {
-            self.watch.poll(context);
-            if self.is_busy && self.watch.panic().is_some() {
+            self.monitor.poll(context);
+            if self.is_busy && self.monitor.panic().is_some() {
                 self.after_panic.get_or_insert_with(|| Instant::now() + AFTER_PANIC);
             }
             if let Poll::Ready(done) = work.as_mut().poll(context) {
@@ -133,9 +133,9 @@ impl<V: Watch> Driver<V> {
                 if now >= end || is_interrupted() {
                     return Poll::Ready(None);
                 }
-                self.timer.as_mut().reset(end.min(now + GLANCE).into());
+                self.timer.as_mut().reset(end.min(now + INTERRUPT_POLL).into());
             }
-            if self.watch.end().is_some() { Poll::Ready(None) } else { Poll::Pending }
+            if self.monitor.end().is_some() { Poll::Ready(None) } else { Poll::Pending }
         }))
     }
 
@@ -145,7 +145,7 @@ impl<V: Watch> Driver<V> {
             self.runtime.block_on(async {
                 yield_now().await;
                 poll_fn(|context| {
-                    self.watch.poll(context);
+                    self.monitor.poll(context);
                     Poll::Ready(())
                 })
                 .await;
@@ -156,8 +156,8 @@ impl<V: Watch> Driver<V> {
     fn wait(&mut self, longest: Duration, until: impl Fn(&V) -> bool) {
         self.timer.as_mut().reset((Instant::now() + longest).into());
         self.runtime.block_on(poll_fn(|context| {
-            self.watch.poll(context);
-            if until(&self.watch) { Poll::Ready(()) } else { self.timer.as_mut().poll(context) }
+            self.monitor.poll(context);
+            if until(&self.monitor) { Poll::Ready(()) } else { self.timer.as_mut().poll(context) }
         }));
     }
 }
@@ -166,11 +166,11 @@ impl<R, W, V> Transport for Lines<R, W, V>
 where
     R: AsyncRead + Unpin + Send,
     W: AsyncWrite + Unpin + Send,
-    V: Watch,
+    V: Monitor,
 {
     fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), CallError> {
         let writing = self.writer.as_mut().map(|writer| writer.write_all(message.text.as_bytes()));
-        match writing.and_then(|writing| self.driver.run(deadline, writing)) {
+        match writing.and_then(|writing| self.poller.run(deadline, writing)) {
             Some(Ok(())) => Ok(()),
             Some(Err(_)) => Err(self.diagnose(CallError::CLOSED)),
             None => Err(self.diagnose(CallError::NotReading)),
@@ -179,9 +179,9 @@ where
 
     fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, CallError> {
         let mut limited = (&mut self.reader).take((LARGEST_MESSAGE + 1 - self.line.len()) as u64);
-        match self.driver.run(deadline, limited.read_until(b'\n', &mut self.line)) {
+        match self.poller.run(deadline, limited.read_until(b'\n', &mut self.line)) {
             Some(Ok(_)) if self.line.ends_with(b"\n") => {
-                self.driver.catch_up();
+                self.poller.catch_up();
                 Ok(std::mem::take(&mut self.line))
             }
             _ if self.line.len() > LARGEST_MESSAGE => Err(self.diagnose(CallError::TooLarge)),
@@ -190,7 +190,7 @@ where
             }
             None => Err(self.diagnose(CallError::Timeout { partial: self.line.clone() })),
         }
-        .inspect(|_| (self.is_broken, self.driver.after_panic) = (false, None))
+        .inspect(|_| (self.is_broken, self.poller.after_panic) = (false, None))
     }
 
     fn has_more(&self) -> bool {
@@ -198,25 +198,25 @@ where
     }
 
     fn forget_stderr(&mut self) {
-        self.driver.watch.forget_stderr();
-        (self.driver.is_busy, self.driver.after_panic) = (true, None);
+        self.poller.monitor.forget_stderr();
+        (self.poller.is_busy, self.poller.after_panic) = (true, None);
     }
 
     fn panic(&self) -> Option<String> {
-        self.driver.watch.panic()
+        self.poller.monitor.panic()
     }
 
     fn stderr(&self) -> String {
-        self.driver.watch.stderr()
+        self.poller.monitor.stderr()
     }
 }
 
-impl<R, W, V: Watch> Drop for Lines<R, W, V> {
+impl<R, W, V: Monitor> Drop for Lines<R, W, V> {
     fn drop(&mut self) {
         self.writer = None;
         let [to_end, after_term] = if self.is_broken { GRACE_WHEN_BROKEN } else { GRACE };
-        self.driver.wait(to_end, V::has_stopped);
-        self.driver.watch.terminate();
-        self.driver.wait(after_term, V::has_stopped);
+        self.poller.wait(to_end, V::has_stopped);
+        self.poller.monitor.terminate();
+        self.poller.wait(after_term, V::has_stopped);
     }
 }

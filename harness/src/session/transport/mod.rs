@@ -14,28 +14,28 @@ use std::time::Instant;
 
 use super::error::CallError;
 use super::message::{LARGEST_MESSAGE, Outgoing};
-use crate::server::Way;
-use crate::state::{Placement, Scratch};
+use crate::scratch::{CommandSpec, Scratch};
+use crate::server::ServerKind;
 
 pub(super) fn open(
-    way: &mut Way,
+    kind: &mut ServerKind,
     scratch: Option<&Scratch>,
 ) -> Result<Box<dyn Transport>, CallError> {
-    match way {
-        Way::Stdio(command, placement) => {
-            scratch.inspect(|scratch| placement.apply(command.as_std_mut(), scratch));
+    match kind {
+        ServerKind::Stdio(command, spec) => {
+            scratch.inspect(|scratch| spec.apply(command.as_std_mut(), scratch));
             stdio::open(command)
         }
-        Way::StdioWith(prepare) => {
+        ServerKind::StdioWith(prepare) => {
             let scratch = scratch.expect("this way always gets a scratch folder");
             let prepared = catch_unwind(AssertUnwindSafe(|| prepare(scratch.path())));
             let mut command = prepared.map_err(|_| CallError::NotPrepared)?;
-            Placement::of(&command).apply(&mut command, scratch);
+            CommandSpec::of(&command).apply(&mut command, scratch);
             stdio::open(&mut command.into())
         }
-        Way::InProcess(factory) => in_process::open(factory.clone()),
+        ServerKind::InProcess(factory) => in_process::open(factory.clone()),
         #[cfg(feature = "http")]
-        Way::Http(endpoint) => http::open(endpoint),
+        ServerKind::Http(endpoint) => http::open(endpoint),
     }
 }
 

@@ -8,7 +8,7 @@ use std::io;
 use tokio::process::{Child, Command};
 
 #[cfg(unix)]
-const KEEPER: &str = "trap '' HUP INT TERM
+const SUPERVISOR: &str = "trap '' HUP INT TERM
     if read -r line; then kill -s TERM 0; read -r line; else kill -s TERM 0; sleep 1; fi
     kill -s KILL 0";
 
@@ -16,7 +16,7 @@ const KEEPER: &str = "trap '' HUP INT TERM
 /// and the end of the pipe KILL. If this process dies first, the server still gets a second between them.
 #[cfg(unix)]
 pub(super) struct ProcessTree {
-    keeper: std::process::Child,
+    supervisor: std::process::Child,
     is_terminated: bool,
 }
 
@@ -26,24 +26,24 @@ impl ProcessTree {
         use std::os::unix::process::CommandExt;
         use std::process::Stdio;
 
-        let mut keeper = std::process::Command::new("/bin/sh");
-        keeper.args(["-c", KEEPER]).process_group(0);
+        let mut supervisor = std::process::Command::new("/bin/sh");
+        supervisor.args(["-c", SUPERVISOR]).process_group(0);
         let tree = Self {
-            keeper: keeper
+            supervisor: supervisor
                 .stdin(Stdio::piped())
                 .stdout(Stdio::null())
                 .stderr(Stdio::null())
                 .spawn()?,
             is_terminated: false,
         };
-        let child = server.process_group(tree.keeper.id().cast_signed()).spawn()?;
+        let child = server.process_group(tree.supervisor.id().cast_signed()).spawn()?;
         Ok((tree, child))
     }
 
     /// Asks every process to end.
     pub(super) fn terminate(&mut self) {
         if let (Some(pipe), false) =
-            (&mut self.keeper.stdin, std::mem::replace(&mut self.is_terminated, true))
+            (&mut self.supervisor.stdin, std::mem::replace(&mut self.is_terminated, true))
         {
             let _ = io::Write::write_all(pipe, b"\n");
         }
@@ -55,7 +55,7 @@ impl Drop for ProcessTree {
     fn drop(&mut self) {
         self.terminate();
         // Waiting closes the pipe first.
-        let _ = self.keeper.wait();
+        let _ = self.supervisor.wait();
     }
 }
 

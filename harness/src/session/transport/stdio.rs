@@ -9,7 +9,7 @@ use std::{io, thread};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::process::{Child, ChildStderr, Command};
 
-use super::lines::{Lines, Watch};
+use super::lines::{Lines, Monitor};
 use super::process_tree::ProcessTree;
 use super::stderr::Stderr;
 use super::{CallError, Transport, launcher};
@@ -66,7 +66,7 @@ struct Process {
     end: Option<String>,
 }
 
-impl Watch for Process {
+impl Monitor for Process {
     fn poll(&mut self, context: &mut Context<'_>) {
         // A few reads at a time, so that a flood on stderr cannot starve the replies.
         for reads_left in (0..4).rev() {

@@ -3,7 +3,7 @@
 //! Each response is read on a thread of its own, into one inbox. So the server's requests can be answered
 //! while a POST is waiting, and a deadline can move after the request has been sent.
 
-mod link;
+mod client;
 mod mirror;
 mod sse;
 
@@ -17,8 +17,8 @@ use std::time::{Duration, Instant};
 use ureq::Body;
 use ureq::http::{HeaderValue, Method, Response};
 
-use self::link::{Errand, Link, Patience, SESSION};
-use self::sse::{Bookmark, Events};
+use self::client::{HttpClient, HttpRequest, SESSION, Timeouts};
+use self::sse::{Events, ResumePoint};
 use super::Transport;
 use crate::lock;
 use crate::server::Endpoint;
@@ -26,7 +26,7 @@ use crate::session::error::CallError;
 use crate::session::message::{EXTENSION, LARGEST_MESSAGE, MODERN, Outgoing};
 
 /// For requests that only tidy up, or only improve an error message.
-const BRIEFLY: Duration = Duration::from_secs(1);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(1);
 /// Before a cut stream is taken up again, unless the server says how long.
 const RESUME_AFTER: Duration = Duration::from_millis(100);
 /// The number of the GET stream, which belongs to no request.
@@ -35,7 +35,7 @@ const CLOSED: u64 = u64::MAX;
 
 enum Incoming {
     Message(Vec<u8>),
-    Ended(Bookmark),
+    Ended(ResumePoint),
     Failed(CallError),
 }
 
@@ -43,13 +43,13 @@ struct Http {
     shared: Arc<Shared>,
     inbox: Receiver<(u64, Incoming)>,
     /// What the request in flight was given, and whether its stream can be resumed.
-    patience: Duration,
+    timeouts: Duration,
     may_resume: bool,
 }
 
 /// What the reading threads have too.
 struct Shared {
-    link: Link,
+    client: HttpClient,
     inbox: SyncSender<(u64, Incoming)>,
     /// The number of the request in flight. The readers of earlier ones stop.
     current: AtomicU64,
@@ -57,9 +57,17 @@ struct Shared {
 
 pub(super) fn open(endpoint: &Endpoint) -> Result<Box<dyn Transport>, CallError> {
     let (sender, inbox) = mpsc::sync_channel(4);
-    let shared =
-        Shared { link: Link::new(endpoint)?, inbox: sender, current: AtomicU64::new(LISTENER) };
-    Ok(Box::new(Http { shared: Arc::new(shared), inbox, patience: BRIEFLY, may_resume: false }))
+    let shared = Shared {
+        client: HttpClient::new(endpoint)?,
+        inbox: sender,
+        current: AtomicU64::new(LISTENER),
+    };
+    Ok(Box::new(Http {
+        shared: Arc::new(shared),
+        inbox,
+        timeouts: SHORT_TIMEOUT,
+        may_resume: false,
+    }))
 }
 
 impl Shared {
@@ -72,16 +80,20 @@ impl Shared {
         self.is_wanted(number) && self.inbox.send((number, incoming)).is_ok()
     }
 
-    fn get(&self, bookmark: &Bookmark, patience: Patience) -> Result<Response<Body>, CallError> {
-        let last_id = bookmark
+    fn get(
+        &self,
+        resume_point: &ResumePoint,
+        timeouts: Timeouts,
+    ) -> Result<Response<Body>, CallError> {
+        let last_id = resume_point
             .last_id
             .iter()
             .map(|id| ("last-event-id".to_owned(), String::from_utf8_lossy(id).into_owned()));
-        self.link.send(&Errand {
+        self.client.send(&HttpRequest {
             method: Method::GET,
             headers: &last_id.collect::<Vec<_>>(),
             body: "",
-            patience,
+            timeouts,
         })
     }
 
@@ -90,16 +102,17 @@ impl Shared {
         &self,
         number: u64,
         response: Response<Body>,
-        bookmark: Bookmark,
-    ) -> Result<Bookmark, CallError> {
+        resume_point: ResumePoint,
+    ) -> Result<ResumePoint, CallError> {
         if !is_event_stream(&response) {
-            let body = self.link.read(response.into_body())?;
+            let body = self.client.read(response.into_body())?;
             if !body.is_empty() {
                 self.deliver(number, Incoming::Message(body));
             }
-            return Ok(Bookmark::default());
+            return Ok(ResumePoint::default());
         }
-        let mut events = Events::new(BufReader::new(response.into_body().into_reader()), bookmark);
+        let mut events =
+            Events::new(BufReader::new(response.into_body().into_reader()), resume_point);
         // An error in mid-stream is a cut like any other.
         while let Ok(Some(event)) = events.next() {
             let goes_on = if event.is_message() {
@@ -111,13 +124,13 @@ impl Shared {
                 break;
             }
         }
-        Ok(events.bookmark)
+        Ok(events.resume_point)
     }
 
-    fn post(&self, method: &str, errand: &Errand<'_>) -> Result<Response<Body>, CallError> {
-        match self.link.send(errand) {
+    fn post(&self, method: &str, request: &HttpRequest<'_>) -> Result<Response<Body>, CallError> {
+        match self.client.send(request) {
             Ok(response) if method == "initialize" => {
-                lock(&self.link.headers).extend(
+                lock(&self.client.headers).extend(
                     response.headers().get(SESSION).cloned().map(|id| (SESSION.parse().ok(), id)),
                 );
                 Ok(response)
@@ -133,11 +146,11 @@ impl Shared {
 
     /// The transport of 2024-11-05 answers a GET with an `endpoint` event.
     fn is_old_transport(&self) -> bool {
-        let Ok(response) = self.get(&Bookmark::default(), Patience::of(BRIEFLY)) else {
+        let Ok(response) = self.get(&ResumePoint::default(), Timeouts::of(SHORT_TIMEOUT)) else {
             return false;
         };
         let mut events =
-            Events::new(BufReader::new(response.into_body().into_reader()), Bookmark::default());
+            Events::new(BufReader::new(response.into_body().into_reader()), ResumePoint::default());
         let first = std::iter::from_fn(|| events.next().ok().flatten())
             .find(|event| !event.data.is_empty());
         first.is_some_and(|event| event.name == b"endpoint")
@@ -145,16 +158,16 @@ impl Shared {
 
     /// Keeps the GET stream open for as long as the server offers one. `opened` is dropped once it has answered.
     fn listen(&self, opened: mpsc::Sender<()>) {
-        let (mut bookmark, mut opened) = (Bookmark::default(), Some(opened));
+        let (mut resume_point, mut opened) = (ResumePoint::default(), Some(opened));
         while self.is_wanted(LISTENER) {
             let Some(response) =
-                self.get(&bookmark, Patience::default()).ok().filter(is_event_stream)
+                self.get(&resume_point, Timeouts::default()).ok().filter(is_event_stream)
             else {
                 return;
             };
             drop(opened.take());
-            bookmark = self.read(LISTENER, response, bookmark).unwrap_or_default();
-            thread::sleep(bookmark.retry.unwrap_or(BRIEFLY).max(RESUME_AFTER));
+            resume_point = self.read(LISTENER, response, resume_point).unwrap_or_default();
+            thread::sleep(resume_point.retry.unwrap_or(SHORT_TIMEOUT).max(RESUME_AFTER));
         }
     }
 }
@@ -167,23 +180,25 @@ impl Http {
     /// Gets a response for the request in flight on another thread, and reads it into the inbox.
     fn fetch(
         &self,
-        bookmark: Bookmark,
-        get: impl FnOnce(&Shared, &Bookmark) -> Result<Response<Body>, CallError> + Send + 'static,
+        resume_point: ResumePoint,
+        get: impl FnOnce(&Shared, &ResumePoint) -> Result<Response<Body>, CallError> + Send + 'static,
     ) {
         let (shared, number) =
             (Arc::clone(&self.shared), self.shared.current.load(Ordering::Relaxed));
         thread::spawn(move || {
-            let ended = get(&shared, &bookmark)
-                .and_then(|response| shared.read(number, response, bookmark));
+            let ended = get(&shared, &resume_point)
+                .and_then(|response| shared.read(number, response, resume_point));
             shared.deliver(number, ended.map_or_else(Incoming::Failed, Incoming::Ended));
         });
     }
 
-    fn resume(&self, bookmark: Bookmark) {
-        let patience = Patience::of(self.patience * EXTENSION);
-        self.fetch(bookmark, move |shared, bookmark| {
-            thread::sleep(bookmark.retry.unwrap_or(RESUME_AFTER).max(Duration::from_millis(10)));
-            shared.get(bookmark, patience).map_err(|error| match error {
+    fn resume(&self, resume_point: ResumePoint) {
+        let timeouts = Timeouts::of(self.timeouts * EXTENSION);
+        self.fetch(resume_point, move |shared, resume_point| {
+            thread::sleep(
+                resume_point.retry.unwrap_or(RESUME_AFTER).max(Duration::from_millis(10)),
+            );
+            shared.get(resume_point, timeouts).map_err(|error| match error {
                 CallError::HttpStatus { .. } => CallError::CLOSED,
                 other => other,
             })
@@ -195,36 +210,36 @@ impl Transport for Http {
     fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), CallError> {
         match message.version.and_then(|version| HeaderValue::try_from(version).ok()) {
             Some(version) => {
-                lock(&self.shared.link.headers).insert("mcp-protocol-version", version)
+                lock(&self.shared.client.headers).insert("mcp-protocol-version", version)
             }
-            None => lock(&self.shared.link.headers).remove("mcp-protocol-version"),
+            None => lock(&self.shared.client.headers).remove("mcp-protocol-version"),
         };
         let is_modern = message.version == Some(MODERN);
         let headers = if is_modern { mirror::headers(message) } else { Vec::new() };
-        let (body, patience) = (
+        let (body, timeouts) = (
             message.text.trim_end().to_owned(),
             deadline.saturating_duration_since(Instant::now()),
         );
         let Some(method) = message.request.map(str::to_owned) else {
-            let errand = Errand {
+            let request = HttpRequest {
                 method: Method::POST,
                 headers: &headers,
                 body: &body,
-                patience: Patience::of(patience),
+                timeouts: Timeouts::of(timeouts),
             };
-            return self.shared.link.send(&errand).map(drop);
+            return self.shared.client.send(&request).map(drop);
         };
-        (self.patience, self.may_resume) = (patience, !is_modern);
+        (self.timeouts, self.may_resume) = (timeouts, !is_modern);
         self.shared.current.fetch_add(1, Ordering::Relaxed);
-        self.fetch(Bookmark::default(), move |shared, _| {
+        self.fetch(ResumePoint::default(), move |shared, _| {
             // In 2026-07-28 closing the connection cancels the request, and progress comes only on it.
-            let patience = Patience {
-                in_silence: is_modern.then_some(patience),
-                ..Patience::of(patience * EXTENSION)
+            let timeouts = Timeouts {
+                idle: is_modern.then_some(timeouts),
+                ..Timeouts::of(timeouts * EXTENSION)
             };
             shared.post(
                 &method,
-                &Errand { method: Method::POST, headers: &headers, body: &body, patience },
+                &HttpRequest { method: Method::POST, headers: &headers, body: &body, timeouts },
             )
         });
         Ok(())
@@ -241,8 +256,10 @@ impl Transport for Http {
                     return Err(CallError::TooLarge);
                 }
                 Incoming::Message(bytes) => return Ok(bytes),
-                Incoming::Ended(bookmark) if self.may_resume && bookmark.last_id.is_some() => {
-                    self.resume(bookmark)
+                Incoming::Ended(resume_point)
+                    if self.may_resume && resume_point.last_id.is_some() =>
+                {
+                    self.resume(resume_point)
                 }
                 Incoming::Ended(_) if Instant::now() >= deadline => return Err(CallError::TIMEOUT),
                 Incoming::Ended(_) => return Err(CallError::CLOSED),
@@ -262,14 +279,14 @@ impl Transport for Http {
 impl Drop for Http {
     fn drop(&mut self) {
         self.shared.current.store(CLOSED, Ordering::Relaxed);
-        if lock(&self.shared.link.headers).contains_key(SESSION) {
-            let errand = Errand {
+        if lock(&self.shared.client.headers).contains_key(SESSION) {
+            let request = HttpRequest {
                 method: Method::DELETE,
                 headers: &[],
                 body: "",
-                patience: Patience::of(BRIEFLY),
+                timeouts: Timeouts::of(SHORT_TIMEOUT),
             };
-            let _ = self.shared.link.send(&errand);
+            let _ = self.shared.client.send(&request);
         }
     }
 }

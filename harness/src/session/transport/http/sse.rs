@@ -15,7 +15,7 @@ pub(super) struct Event {
 
 /// What it takes to go on with a stream that was cut.
 #[derive(Default, Clone)]
-pub(super) struct Bookmark {
+pub(super) struct ResumePoint {
     pub(super) last_id: Option<Vec<u8>>,
     /// How long the server wants us to wait first.
     pub(super) retry: Option<Duration>,
@@ -25,12 +25,12 @@ pub(super) struct Events<R> {
     stream: R,
     /// The last line ended with a CR, so an LF right after it belongs to that.
     follows_return: bool,
-    pub(super) bookmark: Bookmark,
+    pub(super) resume_point: ResumePoint,
 }
 
 impl<R: BufRead> Events<R> {
-    pub(super) fn new(stream: R, bookmark: Bookmark) -> Self {
-        Self { stream, follows_return: false, bookmark }
+    pub(super) fn new(stream: R, resume_point: ResumePoint) -> Self {
+        Self { stream, follows_return: false, resume_point }
     }
 
     /// The next event, which may have no data, or `None` at the end. Data past the size limit is cut
@@ -57,15 +57,15 @@ impl<R: BufRead> Events<R> {
                 b"retry" => {
                     let milliseconds =
                         str::from_utf8(value).ok().and_then(|text| text.parse().ok());
-                    self.bookmark.retry =
-                        milliseconds.map(Duration::from_millis).or(self.bookmark.retry);
+                    self.resume_point.retry =
+                        milliseconds.map(Duration::from_millis).or(self.resume_point.retry);
                 }
                 _ => {}
             }
         }
         // Only a whole event counts as received.
         if let Some(id) = id {
-            self.bookmark.last_id = Some(id).filter(|id| !id.is_empty());
+            self.resume_point.last_id = Some(id).filter(|id| !id.is_empty());
         }
         Ok(Some(event))
     }
@@ -106,7 +106,7 @@ impl Event {
 
 #[cfg(test)]
 mod tests {
-    use super::{Bookmark, Events};
+    use super::{Events, ResumePoint};
 
     #[test]
     fn every_way_of_writing_events_gives_the_same_messages() {
@@ -116,14 +116,14 @@ mod tests {
             let stream = stream.replace('\n', line_end);
             let mut events = Events::new(
                 std::io::BufReader::with_capacity(1, stream.as_bytes()),
-                Bookmark::default(),
+                ResumePoint::default(),
             );
             let all = std::iter::from_fn(|| events.next().unwrap());
             let messages: Vec<_> =
                 all.filter(|event| event.is_message()).map(|event| event.data).collect();
             assert_eq!(messages, [&b"[1,\n2]\n"[..], b"{\"jsonrpc\":3}\n"]);
-            assert_eq!(events.bookmark.last_id.as_deref(), Some(&b"1"[..]));
-            assert_eq!(events.bookmark.retry.unwrap().as_millis(), 20);
+            assert_eq!(events.resume_point.last_id.as_deref(), Some(&b"1"[..]));
+            assert_eq!(events.resume_point.retry.unwrap().as_millis(), 20);
         }
     }
 }

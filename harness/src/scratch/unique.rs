@@ -12,7 +12,7 @@ const WORDS: u64 = 26u64.pow(LETTERS);
 /// fuzzy search.
 const STRIDE: u64 = 129_062_223_587;
 
-pub(super) fn word() -> String {
+pub(crate) fn unique_word() -> String {
     static NEXT: LazyLock<AtomicU64> =
         LazyLock::new(|| AtomicU64::new(RandomState::new().hash_one(()) % WORDS));
     let nth = u128::from(NEXT.fetch_add(1, Ordering::Relaxed));
@@ -35,7 +35,7 @@ mod tests {
     #[test]
     fn words_do_not_repeat_and_can_be_told_from_others() {
         assert!(!super::STRIDE.is_multiple_of(2) && !super::STRIDE.is_multiple_of(13));
-        let words: HashSet<_> = (0..10_000).map(|_| super::word()).collect();
+        let words: HashSet<_> = (0..10_000).map(|_| super::unique_word()).collect();
         assert_eq!(words.len(), 10_000);
         assert!(words.iter().all(|word| super::has_unique_word(&format!("/a/{word}.md"))));
         assert!(!super::has_unique_word("zqsd, or anything else"));

@@ -1,25 +1,20 @@
-//! What a call finds when it arrives: the scratch folder, and the values that steps have made.
+//! Steps, and the values that they give.
 
 mod bind;
-mod error;
-mod janitor;
+mod exchange;
 mod output;
-mod placement;
 mod scope;
-mod scratch;
-mod seed;
-mod unique;
+mod step_error;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(crate) use self::bind::Bound;
-pub(crate) use self::error::{FolderError, Problem, StepError};
+pub(crate) use self::bind::BoundCall;
+pub(crate) use self::exchange::Exchange;
 pub(crate) use self::output::Output;
-pub(crate) use self::placement::Placement;
 pub(crate) use self::scope::Scope;
-pub(crate) use self::scratch::{Scratch, Scratches};
-pub(crate) use self::unique::has_unique_word;
+pub(crate) use self::step_error::{StepError, StepProblem};
+use crate::scratch::Scratch;
 
 /// What belongs to one connection, and ends with it.
 #[derive(Default)]
@@ -30,4 +25,5 @@ pub(crate) struct Surroundings {
     pub(crate) was_called: bool,
     /// Whether a call has succeeded, and so may have left something behind.
     pub(crate) has_history: bool,
+    pub(crate) succeeded: Vec<String>,
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use super::tell;
+use super::to_stderr;
 
 const WIDTH: usize = 30;
 const REDRAW_AFTER: Duration = Duration::from_millis(50);
@@ -11,20 +11,20 @@ const REDRAW_AFTER: Duration = Duration::from_millis(50);
 const NEW_LINE_AFTER: Duration = Duration::from_secs(5);
 
 /// Dropping it takes the bar off the screen.
-pub struct Meter {
+pub struct ProgressBar {
     is_terminal: bool,
     shown_at: Instant,
     /// Of the bar that is on the screen.
     width: usize,
 }
 
-impl Default for Meter {
+impl Default for ProgressBar {
     fn default() -> Self {
         Self { is_terminal: io::stderr().is_terminal(), shown_at: Instant::now(), width: 0 }
     }
 }
 
-impl Meter {
+impl ProgressBar {
     /// Does nothing if the last was shown just now.
     pub fn show(&mut self, done: usize, total: usize, counts: std::fmt::Arguments<'_>) {
         if self.shown_at.elapsed() < if self.is_terminal { REDRAW_AFTER } else { NEW_LINE_AFTER } {
@@ -32,10 +32,10 @@ impl Meter {
         }
         if self.is_terminal {
             let bar = format!("[{:WIDTH$}] {counts}", "#".repeat(WIDTH * done / total));
-            tell(format_args!("\r{bar:0$}", self.width));
+            to_stderr(format_args!("\r{bar:0$}", self.width));
             self.width = self.width.max(bar.len());
         } else {
-            tell(format_args!("progress: {counts}\n"));
+            to_stderr(format_args!("progress: {counts}\n"));
         }
         self.shown_at = Instant::now();
     }
@@ -43,12 +43,12 @@ impl Meter {
     /// Makes room for other output.
     pub fn clear(&mut self) {
         if let width @ 1.. = std::mem::take(&mut self.width) {
-            tell(format_args!("\r{:width$}\r", ""));
+            to_stderr(format_args!("\r{:width$}\r", ""));
         }
     }
 }
 
-impl Drop for Meter {
+impl Drop for ProgressBar {
     fn drop(&mut self) {
         self.clear();
     }

@@ -17,9 +17,9 @@ pub(crate) enum Need<'q> {
 /// A value, or the need that has to be met first.
 pub(super) type Pending<'q, T> = Result<T, Need<'q>>;
 
-pub(super) struct Hearing<'r>(pub(super) std::slice::Iter<'r, Option<Reply>>);
+pub(super) struct Replies<'r>(pub(super) std::slice::Iter<'r, Option<Reply>>);
 
-impl<'r> Hearing<'r> {
+impl<'r> Replies<'r> {
     pub(super) fn case<'q>(&mut self) -> Pending<'q, &'r Reply> {
         self.0.next().and_then(Option::as_ref).ok_or(Need::Case)
     }

@@ -8,7 +8,8 @@ use mcp_verdict_core::recipes::{Reference, SCRATCH, Segment, State, UNIQUE, stri
 use serde_json::{Map, Value};
 
 use super::bind::adapted;
-use super::{Output, Problem, Scratch, unique};
+use super::{Output, StepProblem};
+use crate::scratch::{Scratch, unique_word};
 use crate::suite::Tool;
 
 /// A shorter value could be in an error by chance.
@@ -31,14 +32,14 @@ impl Scope {
     }
 
     /// A string that is just one reference keeps the value's type.
-    pub(crate) fn value(&mut self, state: &State, template: &str) -> Result<Value, Problem> {
+    pub(crate) fn value(&mut self, state: &State, template: &str) -> Result<Value, StepProblem> {
         match state.segments(template)[..] {
             [Segment::Reference(only)] => self.look_up(only),
             _ => self.text(state, template).map(Value::String),
         }
     }
 
-    pub(crate) fn text(&mut self, state: &State, template: &str) -> Result<String, Problem> {
+    pub(crate) fn text(&mut self, state: &State, template: &str) -> Result<String, StepProblem> {
         let mut text = String::new();
         for part in state.segments(template) {
             match part {
@@ -58,7 +59,7 @@ impl Scope {
         state: &State,
         tool: &Tool,
         written: &Map<String, Value>,
-    ) -> Result<Value, Problem> {
+    ) -> Result<Value, StepProblem> {
         let written = Value::Object(written.clone());
         let mut values = Vec::new();
         for (pointer, template) in strings_in(&written) {
@@ -76,19 +77,19 @@ impl Scope {
         Ok(with(&adapted(&values, |values| tool.allows(&with(values))).unwrap_or(values)))
     }
 
-    fn look_up(&mut self, reference: Reference<'_>) -> Result<Value, Problem> {
+    fn look_up(&mut self, reference: Reference<'_>) -> Result<Value, StepProblem> {
         match reference.name {
             UNIQUE => {
                 let word = self.words.entry(reference.path.to_owned());
-                Ok(word.or_insert_with(unique::word).as_str().into())
+                Ok(word.or_insert_with(unique_word).as_str().into())
             }
             SCRATCH => {
-                let scratch = self.scratch.as_ref().ok_or(Problem::NoScratch)?;
+                let scratch = self.scratch.as_ref().ok_or(StepProblem::NoScratch)?;
                 Ok(scratch.path().to_string_lossy().into())
             }
             step => {
                 let output = self.outputs.get(step).cloned().unwrap_or_default();
-                output.get(reference.path).ok_or_else(|| Problem::NoSuchValue {
+                output.get(reference.path).ok_or_else(|| StepProblem::NoSuchValue {
                     reference: reference.whole.to_owned(),
                     result: output.documents.first().map_or_else(|| output.text.clone(), compact),
                 })

@@ -11,7 +11,7 @@ use super::rerun::Rerun;
 use super::secrets::Secrets;
 use crate::Server;
 use crate::cause::{Cause, Status};
-use crate::judge::{Channel, Language, Said};
+use crate::reply::{Channel, Language, Message};
 use crate::run::{MOST_FOR_SERVER, MOST_FOR_TOOL, Outcome, TOOLS_LIST};
 use crate::session::SessionError;
 use crate::snapshot::{self, ChangedLine, PlanError, SnapshotError};
@@ -22,7 +22,7 @@ const SHOWN_LINES: usize = 60;
 
 /// What it takes to put results into words. All that it returns is safe to print.
 #[derive(Clone)]
-pub struct Words {
+pub struct Renderer {
     pub(super) secrets: Secrets,
     /// As far as the way in tells it.
     language: Option<Language>,
@@ -30,12 +30,12 @@ pub struct Words {
     pub(super) rerun: Option<Rerun>,
 }
 
-impl Words {
+impl Renderer {
     /// For a test target.
     pub fn under_cargo(server: &Server) -> Self {
         Self {
             secrets: Secrets::of_headers(server.0.headers()),
-            language: language::of_way(&server.0),
+            language: language::of_server(&server.0),
             rerun: None,
         }
     }
@@ -72,7 +72,7 @@ impl Words {
     /// One line on why the test shows as ignored.
     pub(crate) fn reason(&self, outcome: &Outcome) -> String {
         let lead = if outcome.status == Status::Inconclusive { "inconclusive: " } else { "" };
-        lead.to_owned() + &self.gist(outcome)
+        lead.to_owned() + &self.one_line(outcome)
     }
 
     pub(super) fn headline(&self, outcome: &Outcome) -> String {
@@ -169,17 +169,17 @@ impl Words {
         }
     }
 
-    pub(super) fn answer(&self, answer: &Result<Said, SessionError>) -> String {
-        let said = match answer {
-            Ok(said) => said,
+    pub(super) fn answer(&self, answer: &Result<Message, SessionError>) -> String {
+        let message = match answer {
+            Ok(message) => message,
             Err(error) => return self.no_reply(error),
         };
-        let channel = match said.channel {
+        let channel = match message.channel {
             Channel::Result => "no error".to_owned(),
             Channel::IsError => "isError".to_owned(),
             Channel::JsonRpcError(code) => format!("error {code}"),
         };
-        match self.server_text(&said.text, SHOWN_TEXT) {
+        match self.server_text(&message.text, SHOWN_TEXT) {
             text if text.is_empty() => format!("({channel}, and no text)"),
             text => format!("{text} ({channel})"),
         }
@@ -241,7 +241,7 @@ impl Words {
                 "the server's SDK says that the result does not fit the tool's `outputSchema`"
             }
             Cause::MalformedResult => "the result is not an object",
-            Cause::Misshapen(flaw) => return self.misshape(flaw),
+            Cause::Misshapen(flaw) => return self.shape_error(flaw),
             Cause::Server(fault) => return self.server_fault(fault),
             Cause::UnknownTool => "the server lists the tool, but says that it has no such tool",
             Cause::SlowOnExtreme => "a call with an extreme value got no reply in time",
@@ -309,10 +309,10 @@ impl Words {
                 return format!("its valid call fails too; see {test}");
             }
             Cause::Unrepeatable => "the call got an error, but not the same one each time",
-            Cause::Trouble(trouble) if trouble.is_rate_limit => {
+            Cause::Transient(transient) if transient.is_rate_limit => {
                 "the call met a rate limit, which outlasted the retries"
             }
-            Cause::Trouble(_) => "the call met an outage, which outlasted the retries",
+            Cause::Transient(_) => "the call met an outage, which outlasted the retries",
             Cause::UnclearCrash => {
                 "the tool may have crashed, but a valid call gets no success either"
             }

@@ -3,33 +3,33 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{FolderError, unique};
+use super::{FolderError, unique_word};
 
 /// A kill by the test runner runs no destructor here, so a shell waits for our end of a pipe to close. With
-/// no line before that, the server is given the time that its own keeper takes to end it.
+/// no line before that, the server is given the time that its own supervisor takes to end it.
 #[cfg(unix)]
 const SCRIPT: &str = r#"trap '' HUP INT TERM
     read -r line || sleep 2
     rm -rf -- "$0" || { find "$0" -type d -exec chmod u+rwx {} \; ; rm -rf -- "$0"; }"#;
 
-pub(super) struct Janitor {
+pub(super) struct TempRoot {
     folder: PathBuf,
     #[cfg(unix)]
     shell: std::process::Child,
 }
 
-impl Janitor {
+impl TempRoot {
     pub(super) fn folder(&self) -> &Path {
         &self.folder
     }
 }
 
 fn new_path() -> PathBuf {
-    env::temp_dir().join(format!("mcp-verdict-{}", unique::word()))
+    env::temp_dir().join(format!("mcp-verdict-{}", unique_word()))
 }
 
 #[cfg(unix)]
-impl Janitor {
+impl TempRoot {
     pub(super) fn new() -> Result<Self, FolderError> {
         use std::os::unix::fs::DirBuilderExt;
         use std::os::unix::process::CommandExt;
@@ -49,7 +49,7 @@ impl Janitor {
 }
 
 #[cfg(not(unix))]
-impl Janitor {
+impl TempRoot {
     pub(super) fn new() -> Result<Self, FolderError> {
         let folder = new_path();
         fs::create_dir(&folder).map_err(FolderError::at(&folder))?;
@@ -57,7 +57,7 @@ impl Janitor {
     }
 }
 
-impl Drop for Janitor {
+impl Drop for TempRoot {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder);
         #[cfg(unix)]

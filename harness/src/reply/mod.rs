@@ -1,13 +1,16 @@
 //! What kind of reply a response is.
 
+pub(crate) mod wordings;
+
+use std::time::Duration;
+
 use mcp_verdict_core::settings::RunSettings;
 use regex_automata::meta::Regex;
 use serde_json::Value;
 
-use super::wordings::{self, Language};
-use crate::cause::Trouble;
+pub(crate) use self::wordings::Language;
+use crate::driver::StepError;
 use crate::session::{CallError, SessionError, Stage};
-use crate::state::StepError;
 
 /// Errors about the request itself: headers, capabilities, versions, its framing or its method.
 const PROTOCOL_CODES: [i64; 7] = [-32020, -32021, -32022, -32042, -32600, -32601, -32700];
@@ -18,14 +21,14 @@ const KEPT_BYTES: usize = 4 << 10;
 pub(crate) enum Reply {
     Success,
     /// No `isError`, but plainly an error.
-    Disguised(Said),
-    Refusal(Said, Option<Language>),
-    BusinessError(Said),
-    Unexplained(Said),
-    Crash(Said, Clarity),
+    UnflaggedError(Message),
+    Refusal(Message, Option<Language>),
+    BusinessError(Message),
+    Unexplained(Message),
+    Crash(Message, Clarity),
     /// The SDK says that the result broke `outputSchema`.
-    OutputFault(Said),
-    Trouble(Trouble),
+    OutputFault(Message),
+    Transient(Transient),
     /// An answer from the protocol layer, which says nothing about the arguments.
     NotTheTool,
     /// The result is not an object.
@@ -37,6 +40,16 @@ pub(crate) enum Reply {
     Panicked(Box<Reply>, String),
 }
 
+/// A rate limit or an outage, which is about no call in particular.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Transient {
+    pub(crate) is_rate_limit: bool,
+    /// The words or the status by which it is known.
+    pub(crate) sign: String,
+    pub(crate) retry_after: Option<Duration>,
+}
+
+/// How sure it is that an error is a crash.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Clarity {
     Clear,
@@ -48,7 +61,7 @@ pub(crate) enum Clarity {
 
 /// The text of a response, without its envelope.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Said {
+pub(crate) struct Message {
     pub(crate) channel: Channel,
     pub(crate) text: String,
 }
@@ -60,8 +73,8 @@ pub(crate) enum Channel {
     JsonRpcError(i64),
 }
 
-impl Said {
-    pub(crate) fn by(response: &Value) -> Self {
+impl Message {
+    pub(crate) fn of(response: &Value) -> Self {
         Self::whole(response).cut()
     }
 
@@ -133,34 +146,37 @@ impl Reply {
         {
             return Self::NotTheTool;
         } else if result["isError"] != true {
-            if !is_error_in_disguise(result) {
+            if !is_unflagged_error(result) {
                 return Self::Success;
             }
-            let said = Said::by(response);
-            return trouble(&said.text).map_or(Self::Disguised(said), Self::Trouble);
+            let message = Message::of(response);
+            return transient(&message.text).map_or(Self::UnflaggedError(message), Self::Transient);
         }
-        Self::of_error(Said::whole(response), settings)
+        Self::of_error(Message::whole(response), settings)
     }
 
-    fn of_error(said: Said, settings: &RunSettings) -> Self {
-        let declared = |regexes: &[Regex]| regexes.iter().any(|regex| regex.is_match(&said.text));
+    fn of_error(message: Message, settings: &RunSettings) -> Self {
+        let declared =
+            |regexes: &[Regex]| regexes.iter().any(|regex| regex.is_match(&message.text));
         let (is_rejection, is_business) =
             (declared(&settings.rejections), declared(&settings.business_errors));
-        let said = said.cut();
-        if let Some(language) = wordings::sdk_refusal(&said.text).or(is_rejection.then_some(None)) {
-            Self::Refusal(said, language)
+        let message = message.cut();
+        if let Some(language) =
+            wordings::sdk_refusal(&message.text).or(is_rejection.then_some(None))
+        {
+            Self::Refusal(message, language)
         } else if is_business {
-            Self::BusinessError(said)
-        } else if wordings::OUTPUT_FAULT.is_in(&said.text) {
-            Self::OutputFault(said)
-        } else if wordings::CRASH.is_in(&said.text) {
-            Self::Crash(said, Clarity::Clear)
-        } else if wordings::UNCLEAR_CRASH.is_in(&said.text) {
-            Self::Crash(said, Clarity::Unclear)
-        } else if wordings::CRASH_OR_BINDING.is_in(&said.text) {
-            Self::Crash(said, Clarity::MaybeBinding)
+            Self::BusinessError(message)
+        } else if wordings::OUTPUT_FAULT.is_in(&message.text) {
+            Self::OutputFault(message)
+        } else if wordings::CRASH.is_in(&message.text) {
+            Self::Crash(message, Clarity::Clear)
+        } else if wordings::UNCLEAR_CRASH.is_in(&message.text) {
+            Self::Crash(message, Clarity::Unclear)
+        } else if wordings::CRASH_OR_BINDING.is_in(&message.text) {
+            Self::Crash(message, Clarity::MaybeBinding)
         } else {
-            trouble(&said.text).map_or(Self::Unexplained(said), Self::Trouble)
+            transient(&message.text).map_or(Self::Unexplained(message), Self::Transient)
         }
     }
 
@@ -173,7 +189,7 @@ impl Reply {
             (Stage::Request, CallError::SessionEnded) => (404, None),
             _ => return Self::Missing(Box::new(failed)),
         };
-        Self::Trouble(Trouble {
+        Self::Transient(Transient {
             is_rate_limit: status == 429,
             sign: format!("HTTP {status}"),
             retry_after,
@@ -185,27 +201,27 @@ impl Reply {
         if let Self::Panicked(reply, _) = self { reply } else { self }
     }
 
-    pub(crate) fn error(&self) -> Option<&Said> {
+    pub(crate) fn error(&self) -> Option<&Message> {
         match self.answer() {
-            Self::Disguised(said)
-            | Self::Refusal(said, _)
-            | Self::BusinessError(said)
-            | Self::Unexplained(said)
-            | Self::Crash(said, _)
-            | Self::OutputFault(said) => Some(said),
+            Self::UnflaggedError(message)
+            | Self::Refusal(message, _)
+            | Self::BusinessError(message)
+            | Self::Unexplained(message)
+            | Self::Crash(message, _)
+            | Self::OutputFault(message) => Some(message),
             _ => None,
         }
     }
 
-    pub(crate) fn error_mut(&mut self) -> Option<&mut Said> {
+    pub(crate) fn error_mut(&mut self) -> Option<&mut Message> {
         match self {
             Self::Panicked(reply, _) => reply.error_mut(),
-            Self::Disguised(said)
-            | Self::Refusal(said, _)
-            | Self::BusinessError(said)
-            | Self::Unexplained(said)
-            | Self::Crash(said, _)
-            | Self::OutputFault(said) => Some(said),
+            Self::UnflaggedError(message)
+            | Self::Refusal(message, _)
+            | Self::BusinessError(message)
+            | Self::Unexplained(message)
+            | Self::Crash(message, _)
+            | Self::OutputFault(message) => Some(message),
             _ => None,
         }
     }
@@ -218,20 +234,24 @@ impl Reply {
     /// Whether the server took the arguments, even if it then did no work.
     pub(crate) fn is_accepted(&self) -> bool {
         match self.answer() {
-            Self::Disguised(_) | Self::OutputFault(_) => true,
-            Self::Unexplained(said) => said.is_about_data(),
+            Self::UnflaggedError(_) | Self::OutputFault(_) => true,
+            Self::Unexplained(message) => message.is_about_data(),
             other => other.has_succeeded(),
         }
     }
 }
 
-fn trouble(text: &str) -> Option<Trouble> {
+fn transient(text: &str) -> Option<Transient> {
     let rate_limit = wordings::RATE_LIMIT.find(text);
     let sign = rate_limit.or_else(|| wordings::OUTAGE.find(text))?;
-    Some(Trouble { is_rate_limit: rate_limit.is_some(), sign: sign.to_owned(), retry_after: None })
+    Some(Transient {
+        is_rate_limit: rate_limit.is_some(),
+        sign: sign.to_owned(),
+        retry_after: None,
+    })
 }
 
-fn is_error_in_disguise(result: &Value) -> bool {
+fn is_unflagged_error(result: &Value) -> bool {
     if is_error_object(&result["structuredContent"]) {
         return true;
     }

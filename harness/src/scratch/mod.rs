@@ -1,22 +1,30 @@
 //! The scratch folder: a temporary one for each connection, or one that the user owns.
 
+mod command;
+mod error;
+mod seed;
+mod temp_root;
+mod unique;
+
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::{fs, io};
 
 use mcp_verdict_core::recipes::{ScratchSettings, stays_inside};
 
-use super::janitor::Janitor;
-use super::{FolderError, seed, unique};
+pub(crate) use self::command::CommandSpec;
+pub(crate) use self::error::FolderError;
+use self::temp_root::TempRoot;
+pub(crate) use self::unique::{has_unique_word, unique_word};
 use crate::lock;
 
 /// Some servers name their data after its folder, so the name is the same in every run.
 const NAME: &str = "scratch";
 
 /// Hands a scratch folder to each connection.
-pub(crate) struct Scratches {
+pub(crate) struct ScratchFolders {
     settings: ScratchSettings,
-    janitor: Mutex<Option<Arc<Janitor>>>,
+    temp_root: Mutex<Option<Arc<TempRoot>>>,
     /// The user's folder, while any connection is in it.
     shared: Mutex<Weak<Scratch>>,
 }
@@ -24,16 +32,16 @@ pub(crate) struct Scratches {
 /// Dropping it removes what we made.
 pub(crate) struct Scratch {
     path: PathBuf,
-    pub(super) is_home: bool,
+    is_home: bool,
     /// `None` in the user's folder.
-    janitor: Option<Arc<Janitor>>,
+    temp_root: Option<Arc<TempRoot>>,
     /// In the user's folder, what we have put there, each folder before its contents.
     made: Mutex<Vec<PathBuf>>,
 }
 
-impl Scratches {
+impl ScratchFolders {
     pub(crate) fn new(settings: ScratchSettings) -> Self {
-        Self { settings, janitor: Mutex::default(), shared: Mutex::default() }
+        Self { settings, temp_root: Mutex::default(), shared: Mutex::default() }
     }
 
     pub(crate) fn are_temporary(&self) -> bool {
@@ -59,22 +67,22 @@ impl Scratches {
     }
 
     fn temporary(&self) -> Result<Arc<Scratch>, FolderError> {
-        let janitor = match &mut *lock(&self.janitor) {
-            Some(janitor) => Arc::clone(janitor),
-            none => Arc::clone(none.insert(Arc::new(Janitor::new()?))),
+        let temp_root = match &mut *lock(&self.temp_root) {
+            Some(temp_root) => Arc::clone(temp_root),
+            none => Arc::clone(none.insert(Arc::new(TempRoot::new()?))),
         };
-        let path = janitor.folder().join(unique::word()).join(NAME);
+        let path = temp_root.folder().join(unique_word()).join(NAME);
         fs::create_dir_all(&path).map_err(FolderError::at(&path))?;
-        self.filled(path, Some(janitor))
+        self.filled(path, Some(temp_root))
     }
 
     fn filled(
         &self,
         path: PathBuf,
-        janitor: Option<Arc<Janitor>>,
+        temp_root: Option<Arc<TempRoot>>,
     ) -> Result<Arc<Scratch>, FolderError> {
         let scratch =
-            Scratch { path, is_home: self.settings.is_home, janitor, made: Mutex::default() };
+            Scratch { path, is_home: self.settings.is_home, temp_root, made: Mutex::default() };
         if let Some(source) = &self.settings.copy {
             seed::copy(source, &scratch)?;
         }
@@ -98,7 +106,7 @@ impl Scratch {
     }
 
     /// Has `create` make an entry where none is. One that is there gives way, unless it is the user's.
-    pub(super) fn make(
+    fn make(
         &self,
         path: &Path,
         create: impl FnOnce(&Path) -> io::Result<()>,
@@ -108,13 +116,13 @@ impl Scratch {
         let place = folder.join(relative.file_name().unwrap_or_default());
         let mut made = lock(&self.made);
         if place.symlink_metadata().is_ok() {
-            if self.janitor.is_none() && !made.contains(&place) {
+            if self.temp_root.is_none() && !made.contains(&place) {
                 return Err(FolderError::NotOurs(path.to_owned()));
             }
             fs::remove_file(&place).map_err(FolderError::at(path))?;
         }
         create(&place).map_err(FolderError::at(path))?;
-        made.extend(self.janitor.is_none().then_some(place));
+        made.extend(self.temp_root.is_none().then_some(place));
         Ok(())
     }
 
@@ -140,7 +148,7 @@ impl Scratch {
                     .ok_or_else(|| FolderError::Outside(asked_for.to_owned()))?;
             }
             match fs::create_dir(&place) {
-                Ok(()) => lock(&self.made).extend(self.janitor.is_none().then(|| place.clone())),
+                Ok(()) => lock(&self.made).extend(self.temp_root.is_none().then(|| place.clone())),
                 Err(_) if place.is_dir() => {}
                 Err(error) => return Err(FolderError::at(asked_for)(error)),
             }
@@ -151,7 +159,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if self.janitor.is_some() {
+        if self.temp_root.is_some() {
             let _ = self.path.parent().map(fs::remove_dir_all);
         }
         for place in lock(&self.made).iter().rev() {

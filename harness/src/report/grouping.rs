@@ -1,32 +1,33 @@
 //! What makes results alike, and a few words for them.
 
-use super::Words;
+use super::Renderer;
 use super::advice::Advice;
 use crate::cause::{Cause, Status};
-use crate::judge::wordings::{URL, WRAPPER};
+use crate::driver::StepProblem;
+use crate::reply::wordings::{URL, WRAPPER};
 use crate::run::Outcome;
-use crate::state::{Problem, has_unique_word};
+use crate::scratch::has_unique_word;
 
 const SHOWN_CHARS: usize = 72;
 const COMPARED_WORDS: usize = 5;
 
 /// Equal for results that have one cause, as far as a reader is concerned.
 #[derive(PartialEq, Eq)]
-pub struct Likeness {
+pub struct GroupKey {
     cause: std::mem::Discriminant<Cause>,
     advice: Option<Advice>,
     words: Vec<String>,
 }
 
-impl Words {
+impl Renderer {
     /// For a list of results. For an inconclusive one, that is the error behind it.
-    pub(super) fn gist(&self, outcome: &Outcome) -> String {
+    pub(super) fn one_line(&self, outcome: &Outcome) -> String {
         match (&outcome.cause, telling_error(outcome)) {
             _ if outcome.known_failure.is_some() => self.headline(outcome),
-            (Cause::Trouble(trouble), _) => self.quote(&trouble.sign),
-            (Cause::Step(error), _) => match error.said() {
-                Some(said) => {
-                    format!("{}: {}", self.step_error(error), self.quote(&said.text))
+            (Cause::Transient(transient), _) => self.quote(&transient.sign),
+            (Cause::Step(error), _) => match error.message() {
+                Some(message) => {
+                    format!("{}: {}", self.step_error(error), self.quote(&message.text))
                 }
                 _ => self.step_error(error),
             },
@@ -45,11 +46,11 @@ impl Words {
     }
 
     /// Results with equal likenesses are shown together.
-    pub fn likeness(&self, outcome: &Outcome) -> Likeness {
+    pub fn group_key(&self, outcome: &Outcome) -> GroupKey {
         let words = match (&outcome.cause, telling_error(outcome)) {
             (_, Some(error)) if outcome.known_failure.is_none() => lasting_words(error, outcome),
             (Cause::Step(error), _) => match &error.problem {
-                Problem::Folder(_) => error.step.iter().cloned().collect(),
+                StepProblem::Folder(_) => error.step.iter().cloned().collect(),
                 _ => vec![self.step_error(error)],
             },
             (Cause::BreaksOutputSchema(violation), _) => violation
@@ -60,15 +61,15 @@ impl Words {
                 .map(str::to_owned)
                 .collect(),
             (Cause::NoReply(_) | Cause::BreaksAfterReply(_), _) => {
-                lasting_words(&self.gist(outcome), outcome)
+                lasting_words(&self.one_line(outcome), outcome)
             }
-            _ => vec![self.gist(outcome)],
+            _ => vec![self.one_line(outcome)],
         };
         let cause = match outcome.cause {
             Cause::ControlFails | Cause::UnclearCrash => &Cause::SameError,
             ref cause => cause,
         };
-        Likeness { cause: std::mem::discriminant(cause), advice: Advice::of(outcome), words }
+        GroupKey { cause: std::mem::discriminant(cause), advice: Advice::of(outcome), words }
     }
 }
 
@@ -90,7 +91,10 @@ fn telling_error(outcome: &Outcome) -> Option<&str> {
             | Unrepeatable
             | UnclearCrash
     );
-    outcome.said().map(|said| said.text.as_str()).filter(|text| is_telling && !text.is_empty())
+    outcome
+        .message()
+        .map(|message| message.text.as_str())
+        .filter(|text| is_telling && !text.is_empty())
 }
 
 /// The first words of an error that do not vary with the tool or the call.

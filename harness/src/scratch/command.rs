@@ -27,14 +27,14 @@ const SCRIPTS: [&str; 14] =
     ["js", "mjs", "cjs", "ts", "mts", "py", "pyz", "rb", "php", "pl", "sh", "jar", "dll", "exs"];
 
 /// A command as the user wrote it.
-pub(crate) struct Placement {
+pub(crate) struct CommandSpec {
     /// The program, and then its arguments.
     words: Vec<OsString>,
     environment: Vec<(OsString, Option<OsString>)>,
     folder: Option<PathBuf>,
 }
 
-impl Placement {
+impl CommandSpec {
     pub(crate) fn of(command: &Command) -> Self {
         let variables = command.get_envs();
         Self {

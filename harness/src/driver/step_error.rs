@@ -1,25 +1,23 @@
 //! Why a call could not be prepared. Text from the server is raw here.
 
-use std::io;
-use std::path::{Path, PathBuf};
-
 use crate::cause::Status;
-use crate::judge::Said;
+use crate::reply::Message;
+use crate::scratch::FolderError;
 use crate::session::SessionError;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct StepError {
     /// `None` for the known-good arguments of the tool under test.
     pub(crate) step: Option<String>,
-    pub(crate) problem: Problem,
+    pub(crate) problem: StepProblem,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Problem {
+pub(crate) enum StepProblem {
     Failed {
         tool: String,
         arguments: String,
-        answer: Box<Result<Said, SessionError>>,
+        answer: Box<Result<Message, SessionError>>,
     },
     HeldBack(String),
     NotListed(String),
@@ -37,20 +35,10 @@ pub(crate) enum Problem {
     Folder(FolderError),
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum FolderError {
-    Outside(PathBuf),
-    /// A link in the folder to copy, which would lead out of the copy.
-    LinkOut(PathBuf),
-    /// It is in the user's own folder already.
-    NotOurs(PathBuf),
-    Io(PathBuf, String),
-}
-
 impl StepError {
     /// What the step's tool answered.
-    pub(crate) fn said(&self) -> Option<&Said> {
-        if let Problem::Failed { answer, .. } = &self.problem {
+    pub(crate) fn message(&self) -> Option<&Message> {
+        if let StepProblem::Failed { answer, .. } = &self.problem {
             (**answer).as_ref().ok()
         } else {
             None
@@ -60,18 +48,14 @@ impl StepError {
     /// A mistake in the settings fails. What the server did proves nothing about the case.
     pub(crate) fn status(&self) -> Status {
         match self.problem {
-            Problem::Failed { .. }
-            | Problem::HeldBack(_)
-            | Problem::NotListed(_)
-            | Problem::Unfit { .. }
-            | Problem::Folder(FolderError::Io(..)) => Status::Inconclusive,
-            Problem::NoSuchValue { .. } | Problem::NoScratch | Problem::Folder(_) => Status::Failed,
+            StepProblem::Failed { .. }
+            | StepProblem::HeldBack(_)
+            | StepProblem::NotListed(_)
+            | StepProblem::Unfit { .. }
+            | StepProblem::Folder(FolderError::Io(..)) => Status::Inconclusive,
+            StepProblem::NoSuchValue { .. } | StepProblem::NoScratch | StepProblem::Folder(_) => {
+                Status::Failed
+            }
         }
-    }
-}
-
-impl FolderError {
-    pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |error| Self::Io(path.to_owned(), error.to_string())
     }
 }

@@ -5,14 +5,14 @@ use mcp_verdict_core::recipes::State;
 use mcp_verdict_fuzzer::{Binding, Case, Verdict};
 use serde_json::Value;
 
-use super::{Problem, Scope};
+use super::{Scope, StepProblem};
 use crate::suite::Tool;
 
 /// Of the values of one call, how many are tried in another type.
 const MOST_CONVERTED: usize = 4;
 
 /// A planned call, and those of the tool's bindings that it is to be filled at.
-pub(crate) struct Bound<'t> {
+pub(crate) struct BoundCall<'t> {
     tool: &'t Tool,
     planned: Value,
     /// The valid call that a reject case was made from.
@@ -20,7 +20,7 @@ pub(crate) struct Bound<'t> {
     bindings: Vec<&'t Binding>,
 }
 
-impl<'t> Bound<'t> {
+impl<'t> BoundCall<'t> {
     /// `None` if the call is sent as it stands. A control has no case.
     pub(crate) fn of(tool: &'t Tool, arguments: &str, case: Option<&Case>) -> Option<Self> {
         if tool.plan.bound.is_empty() {
@@ -43,7 +43,7 @@ impl<'t> Bound<'t> {
     }
 
     /// The arguments to send, if the schema says of them what it said of the planned ones.
-    pub(crate) fn fill(&self, state: &State, scope: &mut Scope) -> Result<String, Problem> {
+    pub(crate) fn fill(&self, state: &State, scope: &mut Scope) -> Result<String, StepProblem> {
         let mut values = Vec::new();
         for binding in &self.bindings {
             values.push((*binding, scope.value(state, &binding.template)?));
@@ -59,7 +59,7 @@ impl<'t> Bound<'t> {
                     == self.tool.allows(&self.planned)
         };
         let Some(values) = adapted(&values, is_allowed).filter(keeps_verdict) else {
-            return Err(Problem::Unfit {
+            return Err(StepProblem::Unfit {
                 references: self.templates().into_iter().map(str::to_owned).collect(),
                 arguments: compact(&filled(&self.planned, &values)),
             });

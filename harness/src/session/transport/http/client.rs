@@ -17,34 +17,34 @@ use crate::session::message::LARGEST_MESSAGE;
 pub(super) const SESSION: &str = "mcp-session-id";
 const MOST_REDIRECTS: usize = 3;
 
-pub(super) struct Link {
+pub(super) struct HttpClient {
     agent: Agent,
     uri: Mutex<Uri>,
     /// The caller's, and those that the connection has settled on.
     pub(super) headers: Mutex<HeaderMap>,
 }
 
-pub(super) struct Errand<'e> {
+pub(super) struct HttpRequest<'e> {
     pub(super) method: Method,
     pub(super) headers: &'e [(String, String)],
     pub(super) body: &'e str,
-    pub(super) patience: Patience,
+    pub(super) timeouts: Timeouts,
 }
 
 /// When a request is given up and its connection closed. The default is never.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Patience {
-    pub(super) in_all: Option<Duration>,
-    pub(super) in_silence: Option<Duration>,
+pub(super) struct Timeouts {
+    pub(super) total: Option<Duration>,
+    pub(super) idle: Option<Duration>,
 }
 
-impl Patience {
-    pub(super) fn of(in_all: Duration) -> Self {
-        Self { in_all: Some(in_all), in_silence: None }
+impl Timeouts {
+    pub(super) fn of(total: Duration) -> Self {
+        Self { total: Some(total), idle: None }
     }
 }
 
-impl Link {
+impl HttpClient {
     /// It only checks and prepares, and connects to nothing.
     pub(super) fn new(endpoint: &Endpoint) -> Result<Self, CallError> {
         let uri = endpoint.url.parse::<Uri>().ok();
@@ -79,11 +79,11 @@ impl Link {
     }
 
     /// Gives the response if it is a 2xx.
-    pub(super) fn send(&self, errand: &Errand<'_>) -> Result<Response<Body>, CallError> {
+    pub(super) fn send(&self, request: &HttpRequest<'_>) -> Result<Response<Body>, CallError> {
         for _ in 0..=MOST_REDIRECTS {
             // A server may close a kept-alive connection just as we use it.
-            let response = self.send_once(errand).or_else(|error| {
-                if is_hang_up(&error) { self.send_once(errand) } else { Err(error) }
+            let response = self.send_once(request).or_else(|error| {
+                if is_hang_up(&error) { self.send_once(request) } else { Err(error) }
             });
             let response = response.map_err(|error| self.failure(error))?;
             if response.status().is_success() {
@@ -97,32 +97,32 @@ impl Link {
         Err(CallError::TooManyRedirects)
     }
 
-    fn send_once(&self, errand: &Errand<'_>) -> Result<Response<Body>, ureq::Error> {
-        let mut request = Request::builder()
-            .method(&errand.method)
+    fn send_once(&self, request: &HttpRequest<'_>) -> Result<Response<Body>, ureq::Error> {
+        let mut builder = Request::builder()
+            .method(&request.method)
             .uri(&*lock(&self.uri))
             .header("accept", "application/json, text/event-stream");
-        if let Some(headers) = request.headers_mut() {
+        if let Some(headers) = builder.headers_mut() {
             headers.extend(lock(&self.headers).clone());
         }
-        for (name, value) in errand.headers {
-            request = request.header(name, value);
+        for (name, value) in request.headers {
+            builder = builder.header(name, value);
         }
-        if errand.method == Method::POST {
-            self.run(request.header("content-type", "application/json").body(errand.body)?, errand)
+        if request.method == Method::POST {
+            let builder = builder.header("content-type", "application/json");
+            self.run(builder.body(request.body)?, request.timeouts)
         } else {
-            self.run(request.body(())?, errand)
+            self.run(builder.body(())?, request.timeouts)
         }
     }
 
     fn run(
         &self,
         request: Request<impl ureq::AsSendBody>,
-        errand: &Errand<'_>,
+        Timeouts { total, idle }: Timeouts,
     ) -> Result<Response<Body>, ureq::Error> {
         let request = self.agent.configure_request(request);
-        let Patience { in_all, in_silence } = errand.patience;
-        self.agent.run(request.timeout_global(in_all).timeout_per_read(in_silence).build())
+        self.agent.run(request.timeout_global(total).timeout_per_read(idle).build())
     }
 
     fn refusal(&self, response: Response<Body>) -> CallError {
@@ -202,7 +202,7 @@ mod tests {
     use super::*;
 
     fn refusal(url: &str, allows_remote: bool) -> Option<CallError> {
-        Link::new(&Endpoint { url: url.into(), allows_remote, headers: Vec::new() }).err()
+        HttpClient::new(&Endpoint { url: url.into(), allows_remote, headers: Vec::new() }).err()
     }
 
     #[test]

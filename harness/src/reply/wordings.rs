@@ -95,7 +95,7 @@ pub(crate) static WRAPPER: Wording = wording![
     r"^MCP error -?\d+: ",
 ];
 
-pub(super) static OUTPUT_FAULT: Wording = wording![
+pub(crate) static OUTPUT_FAULT: Wording = wording![
     r"^(?:MCP error -32602: )?Output validation error:",
     r"^Error executing tool \S+: \d+ validation errors? for \S+Output\b",
     r"^validating tool output:",
@@ -104,7 +104,7 @@ pub(super) static OUTPUT_FAULT: Wording = wording![
 ];
 
 /// A runtime's own message for a programming error.
-pub(super) static CRASH: Wording = wording![
+pub(crate) static CRASH: Wording = wording![
     // Python. A `KeyError` is only its key.
     r"^(?:Error executing tool \S+: |Error calling tool '[^']+': )?'[^'\n]+'$",
     r"\b(?:Key|Index|Attribute|ZeroDivision|UnboundLocal|Recursion)Error\b",
@@ -142,7 +142,7 @@ pub(super) static CRASH: Wording = wording![
 ];
 
 /// A crash that could as well be a backend that is down, or an error in code that the tool was given.
-pub(super) static UNCLEAR_CRASH: Wording = wording![
+pub(crate) static UNCLEAR_CRASH: Wording = wording![
     r"^Error executing tool \S*[^\s:]\s*$",
     r"^Error calling tool '[^']+'\.?\s*$",
     r"(?i)^(?:MCP error -32603: )?internal (?:server )?error\.?\s*$",
@@ -150,10 +150,10 @@ pub(super) static UNCLEAR_CRASH: Wording = wording![
 ];
 
 /// C# says this for a crash, and also when it cannot bind the arguments.
-pub(super) static CRASH_OR_BINDING: Wording =
+pub(crate) static CRASH_OR_BINDING: Wording =
     wording![r"^An error occurred invoking '[^']+'\.?\s*$"];
 
-pub(super) static RATE_LIMIT: Wording = wording![
+pub(crate) static RATE_LIMIT: Wording = wording![
     r"(?i)rate[ -]?limit(?:ed|ing)\b|rate[ _-]?limit[ _](?:\w+ ){0,2}(?:exceeded|reached|hit|error)",
     r"(?i)(?:exceeded|reached|hit) (?:\w+ ){0,3}(?:rate[ -]limit|quota)|quota (?:\w+ ){0,2}(?:exceeded|exhausted)",
     r"(?i)too many (?:requests|calls)|\bthrottl(?:ed|ing)|\bslow down\b|resource[ _]exhausted",
@@ -161,7 +161,7 @@ pub(super) static RATE_LIMIT: Wording = wording![
 ];
 
 /// The network, or something behind the server.
-pub(super) static OUTAGE: Wording = wording![
+pub(crate) static OUTAGE: Wording = wording![
     r"(?i)connection (?:was )?(?:refused|reset|closed|aborted|failed|error|lost)|all connection attempts failed",
     r"\bE(?:CONN(?:REFUSED|RESET|ABORTED)|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH|PIPE)\b",
     r"(?i)\b(?:failed|unable|cannot|can't|could not|couldn't) (?:to )?(?:connect|reach)\b|error sending request",
@@ -174,7 +174,7 @@ pub(super) static OUTAGE: Wording = wording![
 ];
 
 /// The arguments were taken, and what they name is not there, is there already, or is not a file but a folder.
-pub(super) static ABOUT_DATA: Wording = wording![
+pub(crate) static ABOUT_DATA: Wording = wording![
     r"(?i)not[ _]?found|n[o']t be (?:found|located)|no such |(?:does ?n[o']t|do not) exist|\bENOENT\b",
     r"(?i)\bno (?:\w+ ){1,3}(?:found|match|matches|matching|exists|named|with)\b",
     r"(?i)\b(?:cannot|can't|could not|couldn't|unable to|failed to) (?:find|locate)\b",
@@ -183,7 +183,7 @@ pub(super) static ABOUT_DATA: Wording = wording![
 ];
 
 /// What is not found is a part of the request.
-pub(super) static NOT_ABOUT_DATA: Wording = wording![
+pub(crate) static NOT_ABOUT_DATA: Wording = wording![
     r"(?i)^\W*(?:tool|method|handler)\b[^:]*not found|no such (?:tool|method|argument|parameter)",
     r"(?i)\b(?:argument|parameter|param)\b[^:]* not found",
 ];
@@ -196,7 +196,7 @@ pub(crate) static ABSENCE: Wording = wording![
 ];
 
 /// Something is there, and is wrong.
-pub(super) static VALIDATION: Wording = wording![
+pub(crate) static VALIDATION: Wording = wording![
     r"(?i)\b(?:invalid|validat|malformed|illegal|unsupported|unrecogni[sz]ed|unacceptable|unusable|incorrect|disallowed|forbidden value)",
     r"(?i)\b(?:bad|wrong|unknown|unexpected|expected|expects|must|should|has to|needs to|rejected|refused)\b",
     r"(?i)\bnot (?:an?|of|valid|allowed|permitted|supported|accepted|acceptable|in range|one of)\b",
@@ -210,7 +210,7 @@ pub(super) static VALIDATION: Wording = wording![
 pub(crate) static URL: Wording = wording![r"[a-z][a-z0-9+]*://\S+"];
 
 /// How a text without `isError` starts that is an error all the same.
-pub(super) static ERROR_TEXT: Wording = wording![
+pub(crate) static ERROR_TEXT: Wording = wording![
     r"(?i)^\W*(?:\w+ )?\w*(?:error|exception)[*_]*(?::| -|[ \r]*(?:\n|$))",
     r"(?i)^\W*(?:\w+ ){0,3}(?:error|exception) (?:has )?occurred|^\W*error (?:\w+ing[ :]|(?:in|while|from)\b)",
     r"(?i)^\W*(?:failed(?::| to\b)|(?:\w+ ){1,2}failed: \D|(?:could not|unable to|cannot) \w+|invalid \w+)",
@@ -260,7 +260,7 @@ pub(crate) static REACHES_OUT: Wording = wording![
     r"(?i)\.(?:com|org|net|io|dev|ai|co|app|edu|gov|info|local|internal|cloud|uk|de|cn|ru|fr|jp)\b",
 ];
 
-pub(super) static UNKNOWN_TOOL: Wording = wording![
+pub(crate) static UNKNOWN_TOOL: Wording = wording![
     r"(?i)^\W*(?:error\W+)?(?:(?:unknown|no such|unsupported) tool\b|tool (?:\S+ )?(?:is )?(?:not found|not registered|does not exist))",
 ];
 

@@ -5,26 +5,34 @@ use std::fmt::Write;
 use mcp_verdict_core::text::{count, printable};
 
 use super::groups::some_of;
-use super::{Meter, Words, tell};
-use crate::learn::{Answer, Course, LearnError, Left, Lesson, Stop};
+use super::{ProgressBar, Renderer};
+use crate::learn::{Answer, Event, Left, Stop};
+use crate::run::{LearnError, LearnSummary};
 
 const MOST_NAMES: usize = 5;
 
-impl Words {
-    /// Learns, with an announcement and a progress bar, and gives the closing text.
-    pub fn learn(&self, course: &Course) -> Result<String, LearnError> {
-        tell(Self::announcement(course.tools_to_call()));
-        let mut meter = Meter::default();
-        let lesson = course.learn(&mut |now| {
-            meter.show(
-                now.learned,
-                now.tools,
-                format_args!("{}/{} tools learned, {} calls", now.learned, now.tools, now.calls),
-            );
-        })?;
-        Ok(self.lesson(&lesson))
+/// Shows the search on standard error while it runs.
+pub struct LearnProgress {
+    bar: ProgressBar,
+}
+
+impl LearnProgress {
+    /// If it is verbose, it shows each try in the place of a progress bar.
+    pub fn new(_renderer: &Renderer, _is_verbose: bool) -> Self {
+        Self { bar: ProgressBar::default() }
     }
 
+    /// Takes in one event.
+    pub fn show(&mut self, Event::Progress { learned, tools, calls, .. }: Event<'_>) {
+        self.bar.show(
+            learned,
+            tools,
+            format_args!("{learned}/{tools} tools learned, {calls} calls"),
+        );
+    }
+}
+
+impl Renderer {
     /// Why nothing was written.
     pub fn learn_error(&self, error: &LearnError) -> String {
         match error {
@@ -37,12 +45,13 @@ impl Words {
         }
     }
 
-    fn lesson(&self, lesson: &Lesson) -> String {
+    /// The text that ends a `learn`.
+    pub fn learn_summary(&self, summary: &LearnSummary) -> String {
         let mut out = String::new();
-        if !lesson.left.is_empty() {
+        if !summary.learned.left.is_empty() {
             out += "no working call was found for these. Correct the values, and put the lines into verdict.toml:\n";
         }
-        for left in &lesson.left {
+        for left in &summary.learned.left {
             let _ = write!(
                 out,
                 "\n# {}\n{}",
@@ -50,27 +59,27 @@ impl Words {
                 self.secrets.hide(&left.recipe.to_toml(&left.tool))
             );
         }
-        if !lesson.left.is_empty() {
+        if !summary.learned.left.is_empty() {
             out += "\nthen learn again, since other tools may build on them.\n";
-            if !lesson.has_scratch {
+            if !summary.has_scratch {
                 out += "with a [scratch] table in verdict.toml, files and folders can be made for the tools too.\n";
             }
         }
-        if !lesson.held_back.is_empty() {
+        if !summary.held_back.is_empty() {
             let _ = writeln!(
                 out,
                 "held back as destructive: {}\n  if all data is scratch, set `run-destructive = true` in verdict.toml and learn again",
-                some_of(&lesson.held_back, MOST_NAMES)
+                some_of(&summary.held_back, MOST_NAMES)
             );
         }
         let _ = writeln!(
             out,
             "learned {} of {} in {}; {} {}",
-            lesson.tools - lesson.left.len(),
-            count(lesson.tools, "tool"),
-            count(lesson.calls, "call"),
-            printable(&lesson.path.to_string_lossy()),
-            if lesson.has_changed { "is written" } else { "is unchanged" },
+            summary.learned.tools - summary.learned.left.len(),
+            count(summary.learned.tools, "tool"),
+            count(summary.learned.calls, "call"),
+            printable(&summary.path.to_string_lossy()),
+            if summary.has_changed { "is written" } else { "is unchanged" },
         );
         out
     }
@@ -84,7 +93,7 @@ impl Words {
                 format!("last error: {}", self.answer(answer).replace('\n', " "))
             }
             Some(Answer::Step(error)) => format!("last error: {}", self.step_error(error)),
-            Some(Answer::Trouble(sign)) => format!("last error: {}", self.quote(sign)),
+            Some(Answer::Transient(sign)) => format!("last error: {}", self.quote(sign)),
             None => "not tried: the calls ran out".to_owned(),
         }
     }
