@@ -65,7 +65,7 @@ impl fmt::Display for Error {
             Self::FolderInTheWay(folder) => write!(out, "{} exists and holds something else; {RENAME}", folder.display()),
             Self::TestInTheWay(name) => write!(out, "there is another test named `{name}`; {RENAME}"),
             Self::DependencyInTheWay(name) => write!(out, "there is a dev-dependency named `{name}`; {RENAME}"),
-            Self::CannotResolve(message) => write!(out, "cargo cannot resolve the new dependencies:\n{said}"),
+            Self::CannotResolve(said) => write!(out, "cargo cannot resolve the new dependencies:\n{said}"),
             Self::VersionsMustMove(packages) => write!(
                 out,
                 "mcp-verdict needs newer versions than Cargo.lock holds. To move them, run this, and then \
