@@ -1,24 +1,20 @@
 //! `verdict.plan`: the plan as people review it. Each tool's valid call stands once, and each case is a
 //! line with its change, so that a new property adds lines and rewrites few.
 
-use std::collections::{HashMap, HashSet};
+mod read;
+
+use std::collections::HashMap;
 use std::fmt::Write;
 
-use mcp_verdict_core::plan::EDITION;
 use mcp_verdict_core::test_name::tool_prefix;
 use mcp_verdict_core::text::printable;
 use mcp_verdict_fuzzer::{Binding, Case, Kind, ToolPlan};
 use serde_json::Value;
 
+pub(super) use self::read::compare;
+pub(crate) use self::read::{ChangedLine, PlanError, header};
 use super::change;
 use crate::suite::Suite;
-
-const HEADER: &str = "# mcp-verdict plan, format ";
-const FORMAT: u32 = 2;
-
-pub(crate) fn header() -> String {
-    format!("{HEADER}{FORMAT}, edition {EDITION}")
-}
 
 pub(super) fn render(suite: &Suite) -> String {
     let mut text = header()
@@ -114,64 +110,13 @@ fn parse(call: &str) -> Value {
     serde_json::from_str(call).unwrap_or_default()
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum PlanError {
-    Missing,
-    Unreadable(String),
-    NoHeader,
-    /// An older version wrote the file, so a difference would say nothing about the server.
-    Outdated,
-    Newer,
-    Differs(Vec<ChangedLine>),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct ChangedLine {
-    pub(crate) is_new: bool,
-    pub(crate) text: String,
-}
-
-/// Comments, blank lines and line ends do not count.
-pub(super) fn compare(saved: &str, current: &str) -> Result<(), PlanError> {
-    match version(saved) {
-        Some((FORMAT, EDITION)) => {}
-        Some(older) if older < (FORMAT, EDITION) => return Err(PlanError::Outdated),
-        Some(_) => return Err(PlanError::Newer),
-        None => return Err(PlanError::NoHeader),
-    }
-    let [saved, current] = [saved, current]
-        .map(|text| lines(text).filter(|line| !line.starts_with('#')).collect::<HashSet<_>>());
-    let mut changed: Vec<_> = saved.symmetric_difference(&current).copied().collect();
-    // Each line starts with its test's name, so sorting brings the pairs together.
-    changed.sort_by_key(|line| (line.split(' ').next(), current.contains(line), *line));
-    let describe =
-        |line: &str| ChangedLine { is_new: current.contains(line), text: line.to_owned() };
-    if changed.is_empty() {
-        Ok(())
-    } else {
-        Err(PlanError::Differs(changed.into_iter().map(describe).collect()))
-    }
-}
-
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty())
-}
-
-/// The format and the planner's edition. Format 1 named no edition.
-fn version(saved: &str) -> Option<(u32, u32)> {
-    let numbers = lines(saved).next()?.strip_prefix(HEADER)?;
-    match numbers.split_once(", edition ") {
-        Some((format, edition)) => format.parse().ok().zip(edition.parse().ok()),
-        None => numbers.parse().ok().filter(|format| *format != FORMAT).zip(Some(0)),
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use mcp_verdict_core::plan::EDITION;
     use mcp_verdict_fuzzer::{Tools, fuzz};
     use serde_json::{Value, json};
 
-    use super::{EDITION, PlanError, Suite, compare, render};
+    use super::{PlanError, Suite, compare, render};
 
     fn plan_of(schema: &Value) -> String {
         let tools =
