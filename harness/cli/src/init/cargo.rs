@@ -10,8 +10,7 @@ pub(super) fn run<'a>(
     arguments: impl IntoIterator<Item = &'a str>,
     failure: fn(String) -> Error,
 ) -> Result<Vec<u8>, Error> {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    let output = cargo
+    let output = command()
         .args(arguments)
         .args(["--quiet", "--color=never"])
         .output()
@@ -21,4 +20,15 @@ pub(super) fn run<'a>(
     } else {
         Err(failure(String::from_utf8_lossy(&output.stderr).trim_end().to_owned()))
     }
+}
+
+/// The platform that cargo runs on, such as `aarch64-apple-darwin`.
+pub(super) fn host() -> Option<String> {
+    let about = command().args(["--version", "--verbose"]).output().ok()?.stdout;
+    let about = String::from_utf8(about).ok()?;
+    about.lines().find_map(|line| line.strip_prefix("host: ")).map(str::to_owned)
+}
+
+fn command() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
 }

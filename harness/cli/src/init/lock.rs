@@ -58,6 +58,13 @@ pub(super) fn resolve(lock_file: &Path, manifest: &Path, text: &str) -> Result<(
     if moved.is_empty() { Ok(()) } else { Err(Error::VersionsMustMove(specs(&moved))) }
 }
 
+/// Brings the lock file up to date with the manifests. `None` if that fails, or leaves it with other
+/// packages than the text `before` has.
+pub(super) fn update_without_new_versions(lock_file: &Path, before: &str) -> Option<()> {
+    update(&[]).ok()?;
+    (packages(&fs::read_to_string(lock_file).ok()?) == packages(before)).then_some(())
+}
+
 /// Resolves what is new, and lets go of the given packages.
 fn update(unlocked: &[Locked]) -> Result<(), Error> {
     let specs = if unlocked.is_empty() { vec!["--workspace".to_owned()] } else { specs(unlocked) };

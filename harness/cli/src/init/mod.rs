@@ -2,6 +2,7 @@
 
 mod cargo;
 mod error;
+mod features;
 mod journal;
 mod lock;
 mod manifest;
@@ -13,6 +14,7 @@ use std::fs;
 use std::path::Path;
 
 use self::error::Error;
+use self::features::Features;
 use self::journal::Journal;
 use self::package::{Binary, Package};
 use self::scaffold::Layout;
@@ -48,7 +50,8 @@ fn set_up(
 ) -> Result<(), Error> {
     let source = Source::choose(args, text, &package.workspace_root)?;
     let edited = manifest::with_set_up(text, layout, &source, &server.required_features)?;
-    let cases_manifest = scaffold::manifest(layout, &source);
+    let manifest_with = |features: &Features| scaffold::manifest(layout, &source, features);
+    let cases_manifest = manifest_with(&Features::new());
 
     let mut journal = Journal::default();
     let mut write_all = || {
@@ -66,9 +69,10 @@ fn set_up(
         journal
             .write(&layout.test_file(), &scaffold::test(layout, &server.name, &args.arguments))?;
         journal.write(Path::new(MANIFEST), &edited)?;
-        let lock_file = package.workspace_root.join("Cargo.lock");
+        let (lock_file, manifest) = (package.lock_file(), layout.folder.join(MANIFEST));
         journal.remember(&lock_file)?;
-        lock::resolve(&lock_file, &layout.folder.join(MANIFEST), &cases_manifest)
+        lock::resolve(&lock_file, &manifest, &cases_manifest)?;
+        features::share_with_build_script(package, server, &manifest, manifest_with)
     };
     write_all().map_err(|cause| Error::Undone { cause: Box::new(cause), left: journal.undo() })
 }

@@ -72,6 +72,10 @@ impl Package {
             .any(|(_, source)| source.contains("mcp_verdict") && source.contains(&mention))
     }
 
+    pub(super) fn lock_file(&self) -> PathBuf {
+        self.workspace_root.join("Cargo.lock")
+    }
+
     pub(super) fn has_test_named(&self, wanted: &str) -> bool {
         self.tests.iter().any(|(name, _)| name == wanted)
     }

@@ -1,11 +1,14 @@
 //! The files that `init` creates, and their names.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
 use mcp_verdict::__cli::SETTINGS_TEMPLATE;
+use toml_edit::{Array, InlineTable};
 
 use super::error::Error;
+use super::features::{CrateId, Features};
 use super::package::{Binary, Package};
 use super::source::{BUILD_SUPPORT, HARNESS, Source};
 
@@ -23,6 +26,7 @@ pub(super) const LIBRARY: &str = "\
 #[cfg(feature = \"cases\")]
 mcp_verdict::cases!();
 ";
+const WHY_SHARED: &str = "# The server's features, so that cargo compiles mcp-verdict once. Safe to delete, here and in `cases`.\n";
 /// What a folder may hold already and still be ours.
 const DATA_FILES: [&str; 4] =
     ["tools.json", "verdict.plan", "verdict.toml", "verdict.learned.toml"];
@@ -67,12 +71,21 @@ impl Layout {
     }
 }
 
-pub(super) fn manifest(layout: &Layout, source: &Source) -> String {
+/// `shared` are the features that the build script needs to have the same ones as the tests.
+pub(super) fn manifest(layout: &Layout, source: &Source, shared: &Features) -> String {
     let [harness, build_support] = [HARNESS, BUILD_SUPPORT].map(|wanted| {
         let mut entry = source.dependency(wanted, "..");
         entry.insert("optional", true.into());
         format!("{} = {entry}", wanted.name)
     });
+    let mut enabled = Array::from_iter(["dep:mcp-verdict", "dep:mcp-verdict-build"]);
+    let mut for_sharing = if shared.is_empty() { "" } else { WHY_SHARED }.to_owned();
+    for (id, features) in shared {
+        let has_namesake = shared.keys().any(|other| other.name == id.name && other != id);
+        let (key, entry) = build_dependency(id, features, has_namesake);
+        enabled.push(format!("dep:{key}"));
+        for_sharing += &format!("{key} = {entry}\n");
+    }
     format!(
         r#"# Only the tests depend on this crate, and only they turn on its feature.
 [package]
@@ -88,16 +101,39 @@ doctest = false
 doc = false
 
 [features]
-{FEATURE} = ["dep:mcp-verdict", "dep:mcp-verdict-build"]
+{FEATURE} = {enabled}
 
 [dependencies]
 {harness}
 
 [build-dependencies]
 {build_support}
-"#,
+{for_sharing}"#,
         layout.crate_name
     )
+}
+
+/// Its key and its entry. Two versions of one crate need different keys.
+fn build_dependency(
+    CrateId { name, version, .. }: &CrateId,
+    features: &BTreeSet<String>,
+    has_namesake: bool,
+) -> (String, InlineTable) {
+    let mut key = name.clone();
+    let mut entry = InlineTable::from_iter([("version", version)]);
+    if has_namesake {
+        key = format!("{name}-{}", version.replace('.', "_"));
+        entry.insert("package", name.into());
+    }
+    if !features.contains("default") {
+        entry.insert("default-features", false.into());
+    }
+    let named = Array::from_iter(features.iter().filter(|feature| *feature != "default"));
+    if !named.is_empty() {
+        entry.insert("features", named.into());
+    }
+    entry.insert("optional", true.into());
+    (key, entry)
 }
 
 /// A new user's server starts on scratch data, and is linted. `overwrite` writes the template as it is, so that an older
@@ -114,16 +150,19 @@ pub(super) fn settings() -> String {
 
 pub(super) fn test(layout: &Layout, binary: &str, arguments: &[String]) -> String {
     let (folder, cases) = (layout.folder.display(), layout.crate_name.replace('-', "_"));
+    let module = &layout.test;
     let mutable = if arguments.is_empty() { "" } else { "mut " };
     let arguments: String =
         arguments.iter().map(|word| format!("    command.arg({word:?});\n")).collect();
     format!(
         r#"//! One test per rule in the schemas of {folder}/tools.json.
 //! `MCP_VERDICT=overwrite cargo test` updates that file, and `MCP_VERDICT=learn` finds working calls too.
+//! A `#[test]` in this file never runs: put your own tests in another file of tests/.
 
 use std::process::Command;
 
-fn server() -> mcp_verdict::Server {{
+/// The server under test. Your own tests get it with `mod {module};`.
+pub fn server() -> mcp_verdict::Server {{
     let built = env!("CARGO_BIN_EXE_{binary}");
     // A nextest archive has the binary in another place.
     let moved = std::env::var("NEXTEST_BIN_EXE_{binary}");
