@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::session::message::LARGEST_MESSAGE;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const LONGEST_LINE: usize = 2 * LARGEST_MESSAGE;
 
 #[derive(Default)]
 pub(super) struct Event {
@@ -25,17 +26,30 @@ pub(super) struct Events<R> {
     stream: R,
     /// The last line ended with a CR, so an LF right after it belongs to that.
     follows_return: bool,
+    /// The last line was cut at the size limit, and the rest of it is still to be passed over.
+    is_in_cut_line: bool,
+    /// The same for the last event.
+    is_in_cut_event: bool,
     pub(super) resume_point: ResumePoint,
 }
 
 impl<R: BufRead> Events<R> {
     pub(super) fn new(stream: R, resume_point: ResumePoint) -> Self {
-        Self { stream, follows_return: false, resume_point }
+        Self {
+            stream,
+            follows_return: false,
+            is_in_cut_line: false,
+            is_in_cut_event: false,
+            resume_point,
+        }
     }
 
     /// The next event, which may have no data, or `None` at the end. Data past the size limit is cut
     /// just after it.
     pub(super) fn next(&mut self) -> io::Result<Option<Event>> {
+        while self.is_in_cut_event {
+            self.is_in_cut_event = self.line()?.is_some_and(|line| !line.is_empty());
+        }
         let (mut event, mut id) = (Event::default(), None);
         while event.data.len() <= LARGEST_MESSAGE {
             let Some(line) = self.line()? else {
@@ -63,6 +77,7 @@ impl<R: BufRead> Events<R> {
                 _ => {}
             }
         }
+        self.is_in_cut_event = event.data.len() > LARGEST_MESSAGE;
         // Only a whole event counts as received.
         if let Some(id) = id {
             self.resume_point.last_id = Some(id).filter(|id| !id.is_empty());
@@ -73,7 +88,7 @@ impl<R: BufRead> Events<R> {
     /// Lines end with CR, LF or both.
     fn line(&mut self) -> io::Result<Option<Vec<u8>>> {
         let mut line = Vec::new();
-        while line.len() <= 2 * LARGEST_MESSAGE {
+        loop {
             let buffer = self.stream.fill_buf()?;
             if buffer.is_empty() {
                 return Ok(Some(line).filter(|line| !line.is_empty()));
@@ -83,11 +98,19 @@ impl<R: BufRead> Events<R> {
                 continue;
             }
             let end = memchr::memchr2(b'\n', b'\r', buffer);
-            line.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
+            let (length, room) = (end.unwrap_or(buffer.len()), LONGEST_LINE - line.len());
+            if !self.is_in_cut_line {
+                line.extend_from_slice(&buffer[..length.min(room)]);
+                // The line may never end, so the caller gets it now.
+                if length > room {
+                    self.is_in_cut_line = true;
+                    break;
+                }
+            }
             self.follows_return = end.is_some_and(|end| buffer[end] == b'\r');
             let used = end.map_or(buffer.len(), |end| end + 1);
             self.stream.consume(used);
-            if end.is_some() {
+            if end.is_some() && !std::mem::take(&mut self.is_in_cut_line) {
                 break;
             }
         }
@@ -106,7 +129,23 @@ impl Event {
 
 #[cfg(test)]
 mod tests {
-    use super::{Events, ResumePoint};
+    use super::{Events, LARGEST_MESSAGE, LONGEST_LINE, ResumePoint};
+
+    #[test]
+    fn what_follows_a_cut_at_the_size_limit_is_not_read_as_a_field_or_an_event() {
+        let long = "x".repeat(LONGEST_LINE);
+        let comment = format!(":{long}data: 1\ndata: 2\n\n");
+        let event = format!("data:{}\ndata: 3\n\ndata: 4\n\n", &long[..LARGEST_MESSAGE]);
+        let stream = comment + &event;
+        // One piece ends right before the `data` in the comment.
+        let pieces = std::io::BufReader::with_capacity(LONGEST_LINE + 1, stream.as_bytes());
+        let mut events = Events::new(pieces, ResumePoint::default());
+        let mut next = || events.next().unwrap().map(|event| event.data);
+        assert_eq!(next().unwrap(), b"2\n");
+        assert!(next().unwrap().len() > LARGEST_MESSAGE);
+        assert_eq!(next().unwrap(), b"4\n");
+        assert_eq!(next(), None);
+    }
 
     #[test]
     fn every_way_of_writing_events_gives_the_same_messages() {
