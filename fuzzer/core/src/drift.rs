@@ -1,11 +1,11 @@
-//! Which tools of a saved list have cases that the live list no longer stands behind.
+//! Finds the tools whose schemas have changed since `tools.json` was saved, so that their cases are out of date.
 
 use serde_json::Value;
 
 use crate::Tools;
 use crate::schema::{BY_NAME, LITERALS};
 
-/// No verdict rests on these.
+/// The keywords that cannot change a verdict.
 const NOTES: [&str; 7] =
     ["title", "description", "$comment", "default", "examples", "example", "deprecated"];
 

@@ -24,7 +24,7 @@ pub fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// The bytes of a file, or `None` if there is no such file.
-pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     match File::open(path).and_then(read_limited) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

@@ -9,7 +9,7 @@ use crate::number::Number;
 use crate::text::is_unprintable;
 
 /// Sorts keys and gives each number one spelling. Fails on a number that no float can hold.
-pub fn normalize(value: &mut Value) -> Result<(), Error> {
+pub(crate) fn normalize(value: &mut Value) -> Result<(), Error> {
     match value {
         Value::Number(number) => {
             let number = number.clone();
@@ -118,7 +118,9 @@ fn write_entries<'v>(
         }
         write_value(out, value, inner);
     }
-    new_line(out, depth.filter(|_| !empty));
+    if !empty {
+        new_line(out, depth);
+    }
     out.push(close);
 }
 

@@ -7,8 +7,26 @@ use crate::pattern::Patterns;
 use crate::schema::{Checker, Loaded, Rule, SchemaError, SchemaErrorKind, Truth};
 use crate::{json, limits, text};
 
+/// How many subschemas deep a check may recurse on the caller's stack. Each takes a few kB when unoptimised.
+const SHALLOW_RECURSION: usize = 64;
+/// The same on the stack of [`crate::with_deep_stack`].
+const DEEPEST_RECURSION: usize = 16_384;
+
+self_cell::self_cell!(
+    /// A document, and the rules that borrow from it.
+    struct Compiled {
+        owner: Value,
+        #[covariant]
+        dependent: Loaded,
+    }
+);
+
 /// A schema, compiled once.
-pub struct Validator(Loaded<'static>);
+pub struct Validator {
+    compiled: Compiled,
+    /// See [`crate::schema::Schema::longest_chain`].
+    longest_chain: usize,
+}
 
 /// How a value stands to its schema.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,44 +35,66 @@ pub enum Fit {
     Fits,
     /// Validators disagree on it.
     Disputed,
-    /// With the field and the rule. The value comes last and whole, for the caller to cut.
+    /// It breaks a rule. The text names the field and the rule, and ends with the whole value, which the
+    /// caller may shorten.
     Breaks(String),
-    /// Checking it would take more than the limit on work.
+    /// Checking it would take more than the limit on work, or on recursion.
     TooLarge,
 }
 
 impl Validator {
-    /// A run makes one per tool and keeps it to its end, so
-    /// the copy of the document that the rules borrow from is never freed.
+    /// Compiles a copy of the document.
     pub fn new(document: &Value) -> Result<Self, SchemaError> {
         let mut document = document.clone();
         json::normalize(&mut document)
             .map_err(|error| SchemaError::new(SchemaErrorKind::Invalid, "", &error.to_string()))?;
-        let document = Box::leak(Box::new(document));
-        let compiled = crate::with_deep_stack(|| Loaded::new(document, &mut Patterns::default()));
-        compiled.map(Self)
+        crate::with_deep_stack(|| {
+            let compiled = Compiled::try_new(document, |document| {
+                Loaded::new(document, &mut Patterns::default())
+            })?;
+            Ok(Self { longest_chain: compiled.borrow_dependent().schema.longest_chain(), compiled })
+        })
     }
 
     /// With the common formats as rules, as the official TypeScript client reads an `outputSchema`.
     #[must_use]
     pub fn asserting_formats(mut self) -> Self {
-        self.0.assert_formats();
+        self.compiled.with_dependent_mut(|_, loaded| loaded.assert_formats());
         self
     }
 
     /// Checks one value, within a limit on work.
     pub fn check(&self, content: &Value) -> Fit {
-        let loaded = &self.0;
-        crate::with_deep_stack(|| {
-            let budget = Budget::of(limits::RESULT_STEPS);
-            let checker = Checker { schema: &loaded.schema, budget: &budget, waived: None };
-            match checker.passes(loaded.root, content) {
-                Truth::No => Fit::Breaks(describe(loaded, content)),
-                Truth::Unsure if budget.is_spent() => Fit::TooLarge,
-                Truth::Unsure => Fit::Disputed,
-                Truth::Yes => Fit::Fits,
+        let loaded = self.compiled.borrow_dependent();
+        // Starting a thread costs more than most checks do.
+        match self.longest_chain.saturating_mul(levels(content)) {
+            ..=SHALLOW_RECURSION => fit(loaded, content),
+            recursion if recursion <= DEEPEST_RECURSION => {
+                crate::with_deep_stack(|| fit(loaded, content))
             }
-        })
+            _ => Fit::TooLarge,
+        }
+    }
+}
+
+/// 1 for a scalar, and one more for each array or object around the innermost value.
+fn levels(value: &Value) -> usize {
+    let inner = match value {
+        Value::Array(items) => items.iter().map(levels).max(),
+        Value::Object(members) => members.values().map(levels).max(),
+        _ => None,
+    };
+    1 + inner.unwrap_or(0)
+}
+
+fn fit(loaded: &Loaded<'_>, content: &Value) -> Fit {
+    let budget = Budget::of(limits::RESULT_STEPS);
+    let checker = Checker { schema: &loaded.schema, budget: &budget, waived: None };
+    match checker.passes(loaded.root, content) {
+        Truth::No => Fit::Breaks(describe(loaded, content)),
+        Truth::Unsure if budget.is_spent() => Fit::TooLarge,
+        Truth::Unsure => Fit::Disputed,
+        Truth::Yes => Fit::Fits,
     }
 }
 
@@ -75,5 +115,51 @@ fn describe(Loaded { schema, root }: &Loaded<'_>, content: &Value) -> String {
             let (operand, value) = (text::excerpt(&operand, 100), json::compact(found.value));
             format!("at #{}: #{pointer} = {operand} refuses {value}", found.place)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::{DEEPEST_RECURSION, Fit, SHALLOW_RECURSION, Validator};
+
+    /// Checks `leaf` inside objects, on a thread with half the stack that any platform gives.
+    ///
+    /// Each level of the value meets a chain of `chain` subschemas. The rules are those with the largest
+    /// stack frames, and the pattern is nested as deeply as one may be.
+    fn check_on_small_stack(chain: usize, levels: usize, leaf: &str) -> Fit {
+        let pattern = format!("^{}a{}$", "(b|".repeat(60), ")+".repeat(60));
+        let mut schema = json!({"$ref": "#/$defs/1"});
+        for link in 1..chain {
+            schema["$defs"][link.to_string()] = json!({"$ref": format!("#/$defs/{}", link + 1)});
+        }
+        schema["$defs"][(chain - 1).to_string()] =
+            json!({"pattern": pattern, "unevaluatedProperties": {"$ref": "#/$defs/1"}});
+        let value = (1..levels).fold(Value::from(leaf), |inner, _| json!({"a": inner}));
+        let check = move || Validator::new(&schema).unwrap().check(&value);
+        std::thread::Builder::new().stack_size(512 << 10).spawn(check).unwrap().join().unwrap()
+    }
+
+    #[test]
+    fn a_check_needs_no_large_stack_however_deep_the_schema_and_the_value_are() {
+        for (chain, levels) in [
+            (2, SHALLOW_RECURSION / 2),
+            (SHALLOW_RECURSION, 1),
+            (2, 128),
+            (DEEPEST_RECURSION / 128, 128),
+            (1_900, 2),
+        ] {
+            assert_eq!(check_on_small_stack(chain, levels, "a"), Fit::Fits, "{chain} by {levels}");
+        }
+        for (chain, levels) in [(2, SHALLOW_RECURSION / 2), (20, 60)] {
+            let fit = check_on_small_stack(chain, levels, "c");
+            assert!(matches!(&fit, Fit::Breaks(why) if why.ends_with(r#"refuses "c""#)), "{fit:?}");
+        }
+    }
+
+    #[test]
+    fn a_check_that_could_overflow_even_the_large_stack_is_too_large() {
+        assert_eq!(check_on_small_stack(1_900, 128, "a"), Fit::TooLarge);
     }
 }

@@ -1,9 +1,9 @@
 //! The cases for the items of an array.
 
 use super::cursor::Demand;
-use super::{Draft, Walker};
+use super::{CaseDraft, Walker};
 use crate::schema::{Bound, Items, NodeId, Rule, RuleId, Side};
-use crate::solve::{Fact, Step};
+use crate::solve::{Fact, PathStep};
 use crate::{Kind, Verdict};
 
 impl Walker<'_> {
@@ -30,7 +30,7 @@ impl Walker<'_> {
     }
 
     fn cases_for_item(&mut self, index: usize, label: &str, node: NodeId) {
-        self.at_part(Step::Index(index), Some(node), label, |walker| {
+        self.at_part(PathStep::Index(index), Some(node), label, |walker| {
             let is_new = walker.cursor.value().is_none();
             match walker.fill() {
                 Ok(edit) => walker.with_edit(edit, |walker| walker.walk_part(node, is_new)),
@@ -49,7 +49,8 @@ impl Walker<'_> {
         } else {
             (Kind::BoundaryMax, "many")
         };
-        let suffixed = |draft: Draft| draft.suffixed(&format!("+{}", self.schema.keyword(id).name));
+        let suffixed =
+            |draft: CaseDraft| draft.suffixed(&format!("+{}", self.schema.keyword(id).name));
         let pointer = self.schema.pointer(id);
         let inside = self
             .draft(
@@ -62,12 +63,16 @@ impl Walker<'_> {
         let outside = self
             .violation_draft(pointer, &format!("has too {amount} matching items"))
             .map(suffixed);
-        if let Some(draft) = inside.filter(|_| self.schema.keyword(id).name != "contains") {
+        if let Some(draft) = inside
+            && self.schema.keyword(id).name != "contains"
+        {
             let edit = self.cursor.find(&exactly(count.edge()), Demand::Valid);
             self.record(draft, edit);
         }
         let past = count.opposite().edge();
-        if let Some(draft) = outside.filter(|_| past >= 0) {
+        if let Some(draft) = outside
+            && past >= 0
+        {
             let edit = self.break_rule(id, &exactly(past)).or_else(|_| self.break_rule(id, &[]));
             self.record(draft, edit);
         }

@@ -20,19 +20,25 @@ impl<'a> Walker<'a> {
             .count()
             == 1;
         for (&branch, label) in branches.iter().zip(&labels) {
-            let rivals = branches
+            let others_fail = branches
                 .iter()
-                .filter(|rival| **rival != branch)
-                .map(|rival| Fact::Fails(*rival))
+                .filter(|other| **other != branch)
+                .map(|other| Fact::Fails(*other))
                 .collect();
-            // The rival of a free string has a case of its own, even where `valid-optional` makes that call.
+            // In a union such as "any string or a number", the number gets a case of its own, even where
+            // `valid-optional` makes the same call.
             let schema = self.schema;
             let is_free = |branch: &NodeId| schema.nodes[*branch].is_free_string();
             let optional = self.place.optional.clone();
             self.place
                 .optional
                 .take_if(|_| !is_optional && !is_free(&branch) && branches.iter().any(is_free));
-            self.walk_branch(branch, (label, !is_optional), vec![Fact::Passes(branch)], rivals);
+            self.walk_branch(
+                branch,
+                (label, !is_optional),
+                vec![Fact::Passes(branch)],
+                others_fail,
+            );
             self.place.optional = optional;
         }
         if exclusive {
@@ -45,23 +51,23 @@ impl<'a> Walker<'a> {
         self.walk_branch(node, (label, true), vec![condition, Fact::Passes(node)], Vec::new());
     }
 
-    /// Moves to a call in which `choices` hold, and in which the `rivals` fail if they can,
+    /// Moves to a call in which `choices` hold, and in which the other branches fail if they can,
     /// since only then does the call depend on this branch.
     fn walk_branch(
         &mut self,
         node: NodeId,
         (label, is_in_path): (&str, bool),
         choices: Vec<Fact<'a>>,
-        rivals: Vec<Fact<'a>>,
+        others_fail: Vec<Fact<'a>>,
     ) {
         let level = self.cursor.level();
         let outer = (level.choices.len(), level.overlaps.len(), self.place.path.len());
-        level.choices.extend(choices.iter().chain(&rivals).cloned());
+        level.choices.extend(choices.iter().chain(&others_fail).cloned());
         let mut edit = self.enter_branch();
-        if edit.is_err() && !rivals.is_empty() {
+        if edit.is_err() && !others_fail.is_empty() {
             let level = self.cursor.level();
             level.choices.truncate(outer.0 + choices.len());
-            level.overlaps.extend(rivals);
+            level.overlaps.extend(others_fail);
             edit = self.enter_branch();
         }
         let current = Some(self.current_call());
@@ -105,7 +111,7 @@ impl<'a> Walker<'a> {
         self.cursor.find_from(Start::Fresh(0), &[], Demand::Valid)
     }
 
-    /// No valid call takes the branch. Under a `condition`, that forbids the condition itself.
+    /// The case for a branch that no valid call takes. With `"then": false`, say, meeting the `if` is invalid.
     fn closed_branch_case(&mut self, node: NodeId, condition: &[Fact<'a>], why: NoValue) {
         let schema = self.schema;
         let Some(draft) =
@@ -113,8 +119,10 @@ impl<'a> Walker<'a> {
         else {
             return;
         };
-        let mut rules = schema.rules_of(node).map(|(id, _)| id).filter(|_| !condition.is_empty());
-        let edit = rules.find_map(|id| {
+        if condition.is_empty() {
+            return self.give_up_on(node, why.reason());
+        }
+        let edit = schema.rules_of(node).find_map(|(id, _)| {
             self.cursor
                 .find(
                     &[condition, &[Fact::Passes(node), Fact::Breaks(id)]].concat(),

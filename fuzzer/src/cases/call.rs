@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::cursor::{Demand, Edit, Start};
-use super::{Draft, Walker};
+use super::{CaseDraft, Walker};
 use crate::budget::NoValue;
 use crate::schema::NodeId;
 use crate::solve::Fact;
@@ -38,7 +38,10 @@ impl Walker<'_> {
             String::new(),
             "has only what is required",
         ) {
-            self.record_current(Draft { controls: Some(vec![Arc::clone(&full_text)]), ..draft });
+            self.record_current(CaseDraft {
+                controls: Some(vec![Arc::clone(&full_text)]),
+                ..draft
+            });
         }
         if let Some(draft) = self.draft(
             Kind::ValidFull,
@@ -47,7 +50,7 @@ impl Walker<'_> {
             "has every property that fits",
         ) {
             let controls = [Arc::clone(&minimal)].into_iter().chain(other_text).collect();
-            self.record(Draft { controls: Some(controls), ..draft }, full);
+            self.record(CaseDraft { controls: Some(controls), ..draft }, full);
         }
         self.no_arguments_cases(root, [full_text, minimal]);
     }
@@ -67,8 +70,11 @@ impl Walker<'_> {
             else {
                 return;
             };
-            let draft =
-                Draft { path: path.to_owned(), controls: is_valid.then(|| vec![control]), ..draft };
+            let draft = CaseDraft {
+                path: path.to_owned(),
+                controls: is_valid.then(|| vec![control]),
+                ..draft
+            };
             if path == "omitted" && checked.is_ok() {
                 self.add(draft, None);
             } else {

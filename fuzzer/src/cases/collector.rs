@@ -14,23 +14,23 @@ struct Amount {
 }
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Collector {
     cases: Vec<Case>,
     /// The cases that were offered under each name.
-    namesakes: HashMap<String, Vec<usize>>,
+    same_name: HashMap<String, Vec<usize>>,
     places: Places,
     controls: Vec<Arc<str>>,
     control_numbers: HashMap<Arc<str>, usize>,
     untested: BTreeSet<Untested>,
     /// An entry for each case that breaks other rules besides its own.
-    entangled: Vec<Untested>,
+    broken_with_others: Vec<Untested>,
     total: Amount,
     repeated: Amount,
     /// Whether the cases now coming in are for a definition that was tested in another place before.
     pub(super) is_repeating: bool,
 }
 
-impl Ledger {
+impl Collector {
     pub(super) fn is_full(&self) -> bool {
         self.total.cases >= limits::TOOL_CASES || self.total.bytes >= limits::TOOL_BYTES
     }
@@ -47,13 +47,13 @@ impl Ledger {
         controls: impl Iterator<Item = Arc<str>>,
         place: Option<String>,
     ) -> usize {
-        let namesakes = self.namesakes.entry(case.name.clone()).or_default();
-        if namesakes.iter().any(|other| self.cases[*other].arguments == case.arguments) {
+        let same_name = self.same_name.entry(case.name.clone()).or_default();
+        if same_name.iter().any(|other| self.cases[*other].arguments == case.arguments) {
             return 0;
         }
-        namesakes.push(self.cases.len());
-        if namesakes.len() > 1 {
-            case.name += &format!("~{}", namesakes.len());
+        same_name.push(self.cases.len());
+        if same_name.len() > 1 {
+            case.name += &format!("~{}", same_name.len());
         }
         let mut bytes = case.name.len() + case.arguments.as_ref().map_or(0, String::len);
         for control in controls {
@@ -83,27 +83,28 @@ impl Ledger {
     }
 
     /// The rule is left untested, unless another case breaks it alone.
-    pub(super) fn note_entangled(&mut self, schema_path: String, reason: String) {
-        self.entangled.push(Untested::new(schema_path, reason));
+    pub(super) fn note_broken_with_others(&mut self, schema_path: String, reason: String) {
+        self.broken_with_others.push(Untested::new(schema_path, reason));
     }
 
-    fn list_entangled(&mut self) {
-        if self.entangled.is_empty() {
+    fn list_never_broken_alone(&mut self) {
+        if self.broken_with_others.is_empty() {
             return;
         }
         let mut alone: HashMap<&str, isize> = HashMap::new();
         for case in self.cases.iter().filter(|case| case.expected == Verdict::Reject) {
             *alone.entry(&case.schema_path).or_default() += 1;
         }
-        for rule in &self.entangled {
+        for rule in &self.broken_with_others {
             *alone.entry(&rule.schema_path).or_default() -= 1;
         }
-        let untested = self.entangled.iter().filter(|rule| alone[rule.schema_path.as_str()] <= 0);
+        let untested =
+            self.broken_with_others.iter().filter(|rule| alone[rule.schema_path.as_str()] <= 0);
         self.untested.extend(untested.cloned());
     }
 
     pub(super) fn finish(mut self, tool: &str) -> (ToolPlan, Places) {
-        self.list_entangled();
+        self.list_never_broken_alone();
         self.cases
             .sort_unstable_by(|one, other| (one.kind, &one.name).cmp(&(other.kind, &other.name)));
         let mut plan = ToolPlan::empty(tool);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::budget::NoValue;
 use crate::json;
 use crate::schema::{Checker, NodeId, RuleId, Truth};
-use crate::solve::{Fact, Hint, Solver, Step};
+use crate::solve::{Fact, Hint, PathStep, Solver};
 
 /// A new value for the place at `depth` along the cursor's path. `None` leaves the property out.
 #[derive(Clone)]
@@ -38,7 +38,7 @@ pub(super) enum Start {
 /// One value on the way from the arguments to the cursor.
 pub(super) struct Level<'a> {
     /// From the level above. The arguments themselves have none.
-    step: Option<Step>,
+    step: Option<PathStep>,
     /// The subschema that the value is being tested under.
     subject: Vec<Fact<'a>>,
     /// The branches and conditions that lead to the cursor.
@@ -85,11 +85,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn is_at_item(&self) -> bool {
-        matches!(self.levels[self.depth()].step, Some(Step::Index(_)))
+        matches!(self.levels[self.depth()].step, Some(PathStep::Index(_)))
     }
 
     /// Moves to a part, which need not be in the call yet.
-    pub(super) fn descend(&mut self, step: Step, node: Option<NodeId>) {
+    pub(super) fn descend(&mut self, step: PathStep, node: Option<NodeId>) {
         let subject = node.map(Fact::Passes).into_iter().collect();
         self.levels.push(Level {
             step: Some(step),
@@ -106,7 +106,7 @@ impl<'a> Cursor<'a> {
     /// The argument that the cursor is in.
     pub(super) fn argument(&self) -> Option<&str> {
         match &self.levels.get(1)?.step {
-            Some(Step::Key(name)) => Some(name),
+            Some(PathStep::Key(name)) => Some(name),
             _ => None,
         }
     }
@@ -114,8 +114,8 @@ impl<'a> Cursor<'a> {
     pub(super) fn pointer(&self) -> String {
         let steps = self.levels.iter().filter_map(|level| level.step.as_ref());
         steps.fold(String::new(), |pointer, step| match step {
-            Step::Key(name) => json::pointer(&pointer, name),
-            Step::Index(index) => format!("{pointer}/{index}"),
+            PathStep::Key(name) => json::pointer(&pointer, name),
+            PathStep::Index(index) => format!("{pointer}/{index}"),
         })
     }
 
@@ -153,18 +153,18 @@ impl<'a> Cursor<'a> {
             return true;
         }
         match (container, last) {
-            (Value::Object(members), Step::Key(key)) => {
+            (Value::Object(members), PathStep::Key(key)) => {
                 edit.value = match edit.value.take() {
                     Some(value) => members.insert(key.to_string(), value),
                     None => members.remove(&**key),
                 };
             }
-            (Value::Array(items), Step::Index(index))
+            (Value::Array(items), PathStep::Index(index))
                 if edit.value.is_some() && *index == items.len() =>
             {
                 items.extend(edit.value.take())
             }
-            (Value::Array(items), Step::Index(index)) if index + 1 == items.len() => {
+            (Value::Array(items), PathStep::Index(index)) if index + 1 == items.len() => {
                 edit.value = items.pop()
             }
             _ => return false,

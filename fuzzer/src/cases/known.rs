@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::Subject;
 use crate::recipes::{Segment, State, strings_in};
 use crate::schema::{NodeId, Rule, Types};
-use crate::solve::{Fact, Hint, Solver, Step};
+use crate::solve::{Fact, Hint, PathStep, Solver};
 use crate::{Binding, Error, json, text};
 
 #[derive(Default)]
@@ -65,9 +65,9 @@ impl Known {
     ) -> Result<(), Error> {
         let solver = Solver::new(&subject.loaded.schema);
         let mut goal = subject.valid_call();
-        goal.push(Fact::Child(Step::key(name), facts_about(value, state)));
+        goal.push(Fact::Child(PathStep::key(name), facts_about(value, state)));
         let Ok(mut call) = solver.solve(&goal, Hint::default()) else {
-            let property = subject.property(name).filter(|_| !has_reference(value, state));
+            let property = if has_reference(value, state) { None } else { subject.property(name) };
             let detail = property.and_then(|node| broken_rule(&solver, node, value));
             let value = text::excerpt(&json::compact(value), 100);
             return Err(Error::new(format!(
@@ -77,7 +77,8 @@ impl Known {
         };
         let stand_in = if has_reference(value, state) { call[name].take() } else { value.clone() };
         for (pointer, template) in strings_in(value) {
-            if let Some(part) = stand_in.pointer(&pointer).filter(|_| state.has_reference(template))
+            if state.has_reference(template)
+                && let Some(part) = stand_in.pointer(&pointer)
             {
                 let pointer = json::pointer("", name) + &pointer;
                 self.bound.push(Binding::new(pointer, json::compact(part), template.to_owned()));
@@ -97,10 +98,10 @@ fn facts_about<'v>(value: &'v Value, state: &State) -> Vec<Fact<'v>> {
     match value {
         _ if !has_reference(value, state) => vec![Fact::Among(slice::from_ref(value))],
         Value::Array(items) => (items.iter().enumerate())
-            .map(|(index, item)| Fact::Child(Step::Index(index), facts_about(item, state)))
+            .map(|(index, item)| Fact::Child(PathStep::Index(index), facts_about(item, state)))
             .collect(),
         Value::Object(members) => (json::sorted(members).into_iter())
-            .map(|(name, member)| Fact::Child(Step::key(name), facts_about(member, state)))
+            .map(|(name, member)| Fact::Child(PathStep::key(name), facts_about(member, state)))
             .collect(),
         _ => match state.segments(value.as_str().unwrap_or_default())[..] {
             [Segment::Reference(only)] if state.step(only.name).is_some() => {

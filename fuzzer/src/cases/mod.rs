@@ -9,9 +9,9 @@
 mod array;
 mod branch;
 mod call;
+mod collector;
 mod cursor;
 pub(crate) mod known;
-mod ledger;
 pub(crate) mod name;
 mod object;
 mod opt_in;
@@ -28,9 +28,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use self::collector::Collector;
 use self::cursor::{Cursor, Demand, Edit, Start};
-use self::ledger::Ledger;
-use self::record::Draft;
+use self::record::CaseDraft;
 use self::reference::Recursion;
 use self::scalar::UnicodeCases;
 use self::subject::Subject;
@@ -38,11 +38,11 @@ pub(crate) use self::tool::Planner;
 use self::with_known::Places;
 use crate::budget::NoValue;
 use crate::schema::{Loaded, NodeId, Rule, Schema};
-use crate::solve::{Fact, Hint, Solver, Step};
+use crate::solve::{Fact, Hint, PathStep, Solver};
 use crate::{Settings, ToolPlan, limits};
 
 /// The default cases of a schema. Fails if not even one valid call is found.
-pub(crate) fn plan_plainly(loaded: &Loaded<'_>) -> Result<ToolPlan, NoValue> {
+pub(crate) fn plan_with_defaults(loaded: &Loaded<'_>) -> Result<ToolPlan, NoValue> {
     let subject = Subject { loaded, unadvertised: None };
     walk("", subject, &Settings::default(), &Map::new(), false).map(|(plan, _)| plan)
 }
@@ -61,7 +61,7 @@ fn walk(
     goal.push(Fact::Known(known));
     let minimal = solver.solve(&goal, Hint::default())?;
     let mut cursor = Cursor::new(&solver, loaded.root, goal, minimal);
-    // As a choice, it binds every valid call, and leaves the verdict of the others to the schema.
+    // Valid calls must meet the unadvertised rules too. Only the schema decides what is invalid.
     cursor.level().choices.extend(subject.unadvertised.map(Fact::Passes));
     let mut walker = Walker {
         schema: &loaded.schema,
@@ -75,12 +75,12 @@ fn walk(
         recursion: Recursion::default(),
         walked: vec![false; loaded.schema.nodes.len()],
         unicode_cases: UnicodeCases::None,
-        ledger: Ledger::default(),
+        collector: Collector::default(),
         notes_places,
     };
     walker.whole_calls(loaded.root);
     walker.walk(loaded.root);
-    Ok(walker.ledger.finish(tool))
+    Ok(walker.collector.finish(tool))
 }
 
 struct Walker<'a> {
@@ -96,7 +96,7 @@ struct Walker<'a> {
     recursion: Recursion,
     walked: Vec<bool>,
     unicode_cases: UnicodeCases,
-    ledger: Ledger,
+    collector: Collector,
     notes_places: bool,
 }
 
@@ -109,16 +109,16 @@ struct Place {
     /// The call as it was before this place was added to it, or this branch was taken.
     before: Option<Arc<str>>,
     current: Option<Arc<str>>,
-    /// With another value here. Worked out when the first case needs it.
+    /// The valid call with another value at this place. It is worked out when the first case needs it.
     other: Option<Option<Arc<str>>>,
-    /// The call that is due as this place's `valid-optional`. Making it twice would prove no more,
-    /// so an enum member's case stands in for it, and it stands in for a branch's.
+    /// The call of this place's `valid-optional` case. No call is planned twice: an enum member's case
+    /// with the same call replaces that case, and a branch's case with the same call is left out.
     optional: Option<Arc<str>>,
 }
 
 impl<'a> Walker<'a> {
     fn walk(&mut self, node: NodeId) {
-        if self.ledger.is_full() {
+        if self.collector.is_full() {
             return self.give_up_on(node, "the tool is past the limit on cases");
         }
         self.walked[node] = true;
@@ -130,13 +130,13 @@ impl<'a> Walker<'a> {
             if keyword.disputed {
                 let reason =
                     "the schema's dialect ignores this keyword here, and validators differ on it";
-                self.ledger.leave_untested(schema.pointer(id), reason.to_owned());
+                self.collector.leave_untested(schema.pointer(id), reason.to_owned());
                 continue;
             }
             match &keyword.rule {
                 Rule::Never | Rule::Format(_) => {}
                 Rule::Unexplored => self
-                    .ledger
+                    .collector
                     .leave_untested(schema.pointer(id), NoValue::TooMuchWork.reason().to_owned()),
                 Rule::Type(types) => self.type_cases(id, *types),
                 Rule::Among(members) => self.enum_cases(id, members),
@@ -180,7 +180,7 @@ impl<'a> Walker<'a> {
     /// Moves the cursor to a part of the value, which the call may not have yet.
     fn at_part(
         &mut self,
-        step: Step,
+        step: PathStep,
         node: Option<NodeId>,
         label: &str,
         visit: impl FnOnce(&mut Self),
@@ -222,11 +222,10 @@ impl<'a> Walker<'a> {
         if self.cursor.value().filter(|value| !value.is_null()).filter(fits).is_some() {
             return Ok(None);
         }
-        let known = self
-            .cursor
-            .argument()
-            .filter(|_| self.cursor.depth() == 1)
-            .and_then(|name| self.known.get(name));
+        let known = match self.cursor.argument() {
+            Some(name) if self.cursor.depth() == 1 => self.known.get(name),
+            _ => None,
+        };
         match known {
             Some(known) => self
                 .cursor

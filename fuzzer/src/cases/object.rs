@@ -4,10 +4,10 @@ use serde_json::Value;
 use std::collections::HashMap;
 
 use super::cursor::Demand;
-use super::{Draft, Walker, name};
+use super::{CaseDraft, Walker, name};
 use crate::budget::NoValue;
 use crate::schema::{Members, NodeId, Rule, RuleId, Types};
-use crate::solve::{Fact, Step};
+use crate::solve::{Fact, PathStep};
 use crate::{Kind, Verdict};
 
 impl<'a> Walker<'a> {
@@ -35,10 +35,10 @@ impl<'a> Walker<'a> {
     }
 
     fn property_cases(&mut self, key: &str, label: &str, child: NodeId, required: Option<RuleId>) {
-        if self.ledger.is_full() {
+        if self.collector.is_full() {
             return self.give_up_on(child, "the tool is past the limit on cases");
         }
-        self.at_part(Step::key(key), Some(child), label, |walker| match walker.fill() {
+        self.at_part(PathStep::key(key), Some(child), label, |walker| match walker.fill() {
             Ok(edit) => {
                 if edit.is_none() && required.is_none() {
                     walker.absent_case(child, key);
@@ -116,7 +116,7 @@ impl<'a> Walker<'a> {
         {
             return;
         }
-        self.at_part(Step::key(key), None, &name::word(key), |walker| {
+        self.at_part(PathStep::key(key), None, &name::word(key), |walker| {
             let edit = walker.fill().ok().flatten();
             walker.with_edit(edit, |walker| walker.missing_case(id, key));
         });
@@ -138,7 +138,10 @@ impl<'a> Walker<'a> {
         }
         if edit.is_ok() || self.never_rule(node).is_some() {
             let controls = Some(vec![self.current_call()]);
-            self.record(Draft { path: format!("{}+false", draft.path), controls, ..draft }, edit);
+            self.record(
+                CaseDraft { path: format!("{}+false", draft.path), controls, ..draft },
+                edit,
+            );
         }
     }
 
@@ -162,7 +165,7 @@ impl<'a> Walker<'a> {
             .or_else(|why| self.break_with_others(id, why, plain()).map_err(|_| why))
     }
 
-    /// `extra-field` for an object that has no `properties` to bring it about.
+    /// The `extra-field` case for an object without `properties`, whose walk would otherwise make it.
     pub(super) fn open_object_case(&mut self, id: NodeId) {
         let node = &self.schema.nodes[id];
         let is_object = node.types().meets(Types::OBJECT) && node.types() != Types::ALL
@@ -192,17 +195,17 @@ impl<'a> Walker<'a> {
                 schema_path.clone(),
                 "has an undeclared property",
             )?;
-            Some(Draft { controls: controls.clone(), ..draft })
+            Some(CaseDraft { controls: controls.clone(), ..draft })
         };
         if let Some(closed) = rest.filter(|rest| self.never_rule(*rest).is_some()) {
             let Some(draft) = draft(self, Verdict::Reject) else { return };
-            return self.at_part(Step::key(&key), rest, "{}", |walker| {
+            return self.at_part(PathStep::key(&key), rest, "{}", |walker| {
                 let edit = walker.send_forbidden_part(closed);
                 walker.record(draft, edit);
             });
         }
         let draft = draft(self, Verdict::Accept);
-        self.at_part(Step::key(&key), rest, "{}", |walker| match (walker.fill(), rest) {
+        self.at_part(PathStep::key(&key), rest, "{}", |walker| match (walker.fill(), rest) {
             (Ok(edit), _) => walker.with_edit(edit, |walker| {
                 draft.into_iter().for_each(|draft| walker.record_current(draft));
                 if let Some(rest) = rest {

@@ -1,7 +1,7 @@
 //! The cases for the rules under `propertyNames`.
 
 use super::cursor::{Demand, Edit};
-use super::{Draft, Walker};
+use super::{CaseDraft, Walker};
 use crate::budget::NoValue;
 use crate::schema::{NodeId, Rule, RuleId, Types};
 use crate::solve::{Fact, Hint};
@@ -20,7 +20,7 @@ impl Walker<'_> {
             .flat_map(|node| schema.rules_of(node))
             .filter(|(_, keyword)| asserts(&keyword.rule))
             .collect();
-        // The case for a `$ref` or an `allOf` does for a sole rule behind it.
+        // If a `$ref` or an `allOf` leads to just one rule, its own case tests that rule.
         let has_several =
             rules.iter().filter(|(_, keyword)| !is_wrapper(&keyword.rule)).count() > 1;
         for (inner, keyword) in rules {
@@ -34,7 +34,7 @@ impl Walker<'_> {
             };
             let edit = self.send_forbidden_name(id, names, inner);
             let path = format!("{}+propertyNames.{}", draft.path, keyword.name);
-            self.record(Draft { path: path.trim_end_matches('.').to_owned(), ..draft }, edit);
+            self.record(CaseDraft { path: path.trim_end_matches('.').to_owned(), ..draft }, edit);
         }
     }
 

@@ -13,18 +13,18 @@ use crate::solve::{Fact, Hint};
 use crate::{Case, Kind, Verdict};
 
 /// A case that is still without its arguments.
-pub(super) struct Draft {
+pub(super) struct CaseDraft {
     pub(super) kind: Kind,
     pub(super) expected: Verdict,
     /// The last part of the test's name.
     pub(super) path: String,
     pub(super) schema_path: String,
     pub(super) description: String,
-    /// `None` for those of the cursor's place.
+    /// With `None`, the case gets the controls of the cursor's place.
     pub(super) controls: Option<Vec<Arc<str>>>,
 }
 
-impl Draft {
+impl CaseDraft {
     pub(super) fn suffixed(self, suffix: &str) -> Self {
         Self { path: self.path + suffix, ..self }
     }
@@ -57,17 +57,17 @@ impl Walker<'_> {
         expected: Verdict,
         schema_path: String,
         what: &str,
-    ) -> Option<Draft> {
+    ) -> Option<CaseDraft> {
         let path = self.settings.plans(kind).then(|| self.place.path.clone())?;
         let description = if path.is_empty() {
             ["the arguments object ", what].concat()
         } else {
             ["`", &path, "` ", what].concat()
         };
-        Some(Draft { kind, expected, path, schema_path, description, controls: None })
+        Some(CaseDraft { kind, expected, path, schema_path, description, controls: None })
     }
 
-    pub(super) fn violation_draft(&self, schema_path: String, what: &str) -> Option<Draft> {
+    pub(super) fn violation_draft(&self, schema_path: String, what: &str) -> Option<CaseDraft> {
         self.draft(Kind::RuleViolation, Verdict::Reject, schema_path, what)
     }
 
@@ -115,12 +115,12 @@ impl Walker<'_> {
     pub(super) fn list_unless_alone(&mut self, id: RuleId, why: NoValue, edit: &mut Edit) {
         if why != NoValue::Impossible && self.cursor.meets(edit, Demand::BreaksOnly(id)).is_err() {
             let reason = format!("its case breaks another rule too: {}", why.reason());
-            self.ledger.note_entangled(self.schema.pointer(id), reason);
+            self.collector.note_broken_with_others(self.schema.pointer(id), reason);
         }
     }
 
     /// Adds the case, or says why there is none.
-    pub(super) fn record(&mut self, draft: Draft, edit: Result<Edit, NoValue>) {
+    pub(super) fn record(&mut self, draft: CaseDraft, edit: Result<Edit, NoValue>) {
         let is_valid = draft.expected == Verdict::Accept || draft.kind == Kind::FormatViolation;
         let arguments =
             edit.and_then(|mut edit| self.cursor.text_after(&mut edit).ok_or(NoValue::NotFound));
@@ -134,14 +134,14 @@ impl Walker<'_> {
                 } else {
                     why.reason()
                 };
-                self.ledger
+                self.collector
                     .leave_untested(draft.schema_path, format!("no {} case: {cause}", draft.kind));
             }
         }
     }
 
     /// Adds the call as it stands, as an accept case.
-    pub(super) fn record_current(&mut self, mut draft: Draft) {
+    pub(super) fn record_current(&mut self, mut draft: CaseDraft) {
         draft.controls = draft.controls.or_else(|| {
             Some([self.place.before.clone(), self.other_call()].into_iter().flatten().collect())
         });
@@ -149,8 +149,8 @@ impl Walker<'_> {
         self.record(draft, Ok(unchanged));
     }
 
-    pub(super) fn add(&mut self, draft: Draft, arguments: Option<String>) {
-        let Draft { kind, expected, path, schema_path, description, controls } = draft;
+    pub(super) fn add(&mut self, draft: CaseDraft, arguments: Option<String>) {
+        let CaseDraft { kind, expected, path, schema_path, description, controls } = draft;
         if kind == Kind::ValidMember && self.place.optional.as_deref() == arguments.as_deref() {
             return;
         }
@@ -175,11 +175,11 @@ impl Walker<'_> {
         .concat();
         let case = Case::new(name, kind, arguments, expected, description, schema_path);
         let place = self.notes_places.then(|| self.cursor.pointer());
-        self.solver.budget.earn(self.ledger.add(case, controls.into_iter(), place));
+        self.solver.budget.earn(self.collector.add(case, controls.into_iter(), place));
     }
 
     pub(super) fn give_up_on(&mut self, node: NodeId, reason: &str) {
-        self.ledger.leave_untested(
+        self.collector.leave_untested(
             self.schema.nodes[node].pointer.clone(),
             format!("nothing in this subschema is tested: {reason}"),
         );

@@ -7,7 +7,7 @@ use crate::schema::{NodeId, Rule, RuleId};
 
 /// What the walk of one argument has learned about definitions that lead into a recursion.
 ///
-/// Each is expanded once. At its other uses it gets a last turn: its own rules are tested, and its
+/// Each is expanded once. At its other uses only its own rules are tested, and its
 /// references to such definitions are not followed. So where `And` and `Not` each hold an `And` or a
 /// `Not`, the walk reaches `x@And.arg@Not` and `x@Not.arg@And`, and nothing below them.
 #[derive(Default)]
@@ -48,22 +48,22 @@ impl Walker<'_> {
             }
         }
         if self.walked[target]
-            && !(self.ledger.has_room_to_repeat() && self.solver.budget.is_ample())
+            && !(self.collector.has_room_to_repeat() && self.solver.budget.is_ample())
         {
             let reason = "the definition is tested where it is first used; this use is past the limit on repeats";
-            return self.ledger.leave_untested(self.schema.pointer(id), reason.to_owned());
+            return self.collector.leave_untested(self.schema.pointer(id), reason.to_owned());
         }
-        let outer = (recursion.is_last_turn, self.ledger.is_repeating);
+        let outer = (recursion.is_last_turn, self.collector.is_repeating);
         if is_open || is_deferred {
             recursion.is_last_turn = true;
         } else if !recursion.is_last_turn {
             recursion.is_last_turn = !recursion.expanded.insert(target) && is_endless;
         }
-        self.ledger.is_repeating = self.walked[target];
+        self.collector.is_repeating = self.walked[target];
         self.open_refs.push(target);
         self.walk(target);
         self.open_refs.pop();
-        (self.recursion.is_last_turn, self.ledger.is_repeating) = outer;
+        (self.recursion.is_last_turn, self.collector.is_repeating) = outer;
     }
 
     pub(super) fn walk_union(&mut self, id: RuleId, branches: &[NodeId], exclusive: bool) {

@@ -5,7 +5,7 @@ use std::slice;
 use serde_json::{Value, json};
 
 use super::cursor::{Demand, Start};
-use super::{Draft, Walker, name};
+use super::{CaseDraft, Walker, name};
 use crate::budget::NoValue;
 use crate::number::Number;
 use crate::pattern::Pattern;
@@ -13,7 +13,7 @@ use crate::schema::{Bound, Measure, NodeId, Rule, RuleId, Side, Types};
 use crate::solve::Fact;
 use crate::{Kind, Verdict, format, json, limits, text};
 
-/// From here on, a 32-bit float has no room for a half.
+/// From this number on, a 32-bit float cannot hold `n + 0.5`.
 const SINGLE_PRECISION: f64 = 8_388_608.0;
 
 /// The `valid-unicode` cases that the tool's free strings have so far.
@@ -25,7 +25,7 @@ pub(super) enum UnicodeCases {
 }
 
 /// Values of each type that no SDK converts to another, as some do with `"5"`, `1` and `true`.
-fn misfits() -> impl Iterator<Item = Value> {
+fn wrong_typed_values() -> impl Iterator<Item = Value> {
     let makers: [fn() -> Value; 5] =
         [|| json!("five"), || json!(42), || json!({"five": 5}), || json!(["five"]), || json!(true)];
     makers.into_iter().map(|make| make())
@@ -38,7 +38,7 @@ impl Walker<'_> {
         kind: Kind,
         schema_path: String,
         what: &str,
-    ) -> Option<Draft> {
+    ) -> Option<CaseDraft> {
         let mut draft = self.draft(kind, Verdict::Reject, schema_path, what)?;
         draft.path.truncate(self.place.unbranched);
         Some(draft)
@@ -56,13 +56,13 @@ impl Walker<'_> {
                 "has the wrong type",
             )
         {
-            // pydantic reads a number as a point in time, or as seconds.
+            // pydantic accepts 42 for a date or a duration, so a number is not sent as the wrong type there.
             let is_time = matches!(
                 self.schema.nodes[id.node].format,
                 Some("date" | "date-time" | "time" | "duration")
             );
-            let misfits = || {
-                misfits().filter(|value| {
+            let wrong_typed_values = || {
+                wrong_typed_values().filter(|value| {
                     !(types.meets(Types::of(value)) || is_time && value.is_number())
                 })
             };
@@ -71,7 +71,7 @@ impl Walker<'_> {
             let fraction = if types.meets(Types::INTEGER) { Types::FRACTION } else { Types::NONE };
             let wrong = types.or(null).or(fraction).complement();
             let edit =
-                self.cursor.first_of(misfits().take(1), Demand::BreaksOnly(id)).or_else(|_| {
+                self.cursor.first_of(wrong_typed_values().take(1), Demand::BreaksOnly(id)).or_else(|_| {
                     // Beside an `enum`, only a member can break the type alone.
                     let rules_out = |rule: &Rule<'_>| {
                         matches!(rule, Rule::Among(members) if !Types::of_all(members).meets(wrong))
@@ -80,10 +80,10 @@ impl Walker<'_> {
                         return Err(NoValue::Impossible);
                     }
                     self.cursor
-                        .first_of(misfits().skip(1), Demand::BreaksOnly(id))
+                        .first_of(wrong_typed_values().skip(1), Demand::BreaksOnly(id))
                         .or_else(|_| self.cursor.find(&[Fact::Breaks(id), Fact::Is(wrong)], Demand::BreaksOnly(id)))
                 });
-            let edit = edit.or_else(|why| self.break_with_others(id, why, misfits()));
+            let edit = edit.or_else(|why| self.break_with_others(id, why, wrong_typed_values()));
             self.record(draft, edit);
         }
         if types.and(Types::NUMBER) == Types::INTEGER
@@ -99,10 +99,13 @@ impl Walker<'_> {
                 edit => self.record(draft, edit),
             }
         }
-        self.other_flag_case(id);
+        self.other_boolean_case(id);
         let listed =
             self.schema.nodes[id.node].source["type"].as_array().map_or(&[][..], Vec::as_slice);
-        for name in listed.iter().filter_map(Value::as_str).filter(|_| listed.len() > 1) {
+        if listed.len() < 2 {
+            return;
+        }
+        for name in listed.iter().filter_map(Value::as_str) {
             let Some(draft) = self.draft(
                 Kind::ValidMember,
                 Verdict::Accept,
@@ -114,19 +117,24 @@ impl Walker<'_> {
             let mut of_type = |types| self.cursor.find(&[Fact::Is(types)], Demand::Valid);
             let beside_integer = name == "number" && listed.iter().any(|other| other == "integer");
             let edit = of_type(if beside_integer { Types::FRACTION } else { Types::named(name) });
-            // As for the rival of a free string in a union.
-            let optional =
-                self.place.optional.take_if(|_| self.schema.nodes[id.node].spelled.is_some());
+            // With `["string", "number"]`, each type gets its case even where `valid-optional` makes that call.
+            let optional = self
+                .place
+                .optional
+                .take_if(|_| self.schema.nodes[id.node].type_in_string.is_some());
             self.record(draft.suffixed(&format!("@{name}")), edit);
             self.place.optional = self.place.optional.take().or(optional);
         }
     }
 
-    /// Every other case has the one value of a boolean that the planner gives it.
-    fn other_flag_case(&mut self, id: RuleId) {
+    /// Sends `true` where every other case sends `false`, or the reverse.
+    fn other_boolean_case(&mut self, id: RuleId) {
         let is_listed =
             self.schema.nodes[id.node].rules().any(|rule| matches!(rule, Rule::Among(_)));
-        let Some(&Value::Bool(flag)) = self.cursor.value().filter(|_| !is_listed) else { return };
+        if is_listed {
+            return;
+        }
+        let Some(&Value::Bool(flag)) = self.cursor.value() else { return };
         static FLAGS: [Value; 2] = [Value::Bool(true), Value::Bool(false)];
         let other = &FLAGS[usize::from(flag)];
         let what = format!("is {other}");
@@ -194,7 +202,7 @@ impl Walker<'_> {
                 "no valid-member case for the members past the limit of {}",
                 limits::ENUM_MEMBERS
             );
-            self.ledger.leave_untested(self.schema.pointer(id), reason);
+            self.collector.leave_untested(self.schema.pointer(id), reason);
         }
     }
 
@@ -275,8 +283,8 @@ impl Walker<'_> {
         }
     }
 
-    /// The tool's `valid-unicode` case, at the first string that may be any text. A server may look no
-    /// further than a known-good value that is gone, so then the first other string gets one too.
+    /// The tool's `valid-unicode` case, at the first string that may be any text. If that case replaces
+    /// a known-good value, the server may stop at "not found", so the first other string gets one too.
     pub(super) fn free_string_case(&mut self, id: NodeId) {
         let is_known = self.is_in_known_value();
         let is_due = match self.unicode_cases {

@@ -76,7 +76,7 @@ fn index_of(controls: &mut Vec<Arc<str>>, call: &str) -> usize {
     })
 }
 
-/// Rather than about the value's presence or type, which the known-good value shows as well.
+/// Whether the case needs its own value. One about presence or type can use the known-good value instead.
 fn is_about_its_value(case: &Case) -> bool {
     match case.kind {
         Kind::ValidOptional | Kind::ExtraField => false,
@@ -93,7 +93,7 @@ fn overlay(call: &str, place: &str, known: &Map<String, Value>, subject: Subject
         let is_changed = place
             .strip_prefix(&json::pointer("", name))
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        if let Some(sent) = call.get_mut(name).filter(|_| !is_changed) {
+        if !is_changed && let Some(sent) = call.get_mut(name) {
             let made_up = std::mem::replace(sent, value.clone());
             if subject.loaded.allows(&call) != verdict {
                 call[name] = made_up;

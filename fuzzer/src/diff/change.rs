@@ -12,7 +12,7 @@ pub(super) enum Role {
 }
 
 impl Role {
-    /// The version that values are made to. An old caller sends calls, and a new server sends results.
+    /// The version that the sender of a value follows. An old caller sends calls, and a new server sends results.
     pub(super) fn sender(self) -> usize {
         match self {
             Self::Call => OLD,
@@ -20,7 +20,7 @@ impl Role {
         }
     }
 
-    /// The version that values are held to.
+    /// The version that the receiver checks the value against.
     pub(super) fn receiver(self) -> usize {
         1 - self.sender()
     }

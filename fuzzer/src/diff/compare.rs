@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use super::change::{Change, Effect, Harm, NEW, OLD, Role};
 use super::view::{self, View, keys};
-use super::witness::{Merged, Search, Turn, Ways};
+use super::witness::{Descent, Merged, WitnessSearch};
 use super::words;
 use crate::limits;
 use crate::pattern::Patterns;
 use crate::schema::{Loaded, NodeId, Rule, RuleId, Schema, Types};
-use crate::solve::Fact;
+use crate::solve::{Alternatives, Fact};
 
 /// The step of a path to the undeclared properties, as in test names.
 pub(super) const UNDECLARED: &str = "{}";
@@ -19,14 +19,14 @@ pub(super) const UNDECLARED: &str = "{}";
 pub(super) struct Comparison<'a> {
     pub(super) schema: &'a Schema<'a>,
     pub(super) role: Role,
-    pub(super) search: Search<'a>,
+    pub(super) search: WitnessSearch<'a>,
     /// Each pair of subschemas is compared once, on the first path that leads to it.
     compared: HashSet<[Vec<NodeId>; 2]>,
     pub(super) changes: Vec<Change>,
 }
 
 /// The value being compared, and what each version says about it.
-pub(super) struct Place<'p, 'a> {
+pub(super) struct ComparedPlace<'p, 'a> {
     pub(super) path: &'p str,
     pub(super) nodes: [&'p [NodeId]; 2],
     pub(super) views: [View<'a>; 2],
@@ -34,7 +34,7 @@ pub(super) struct Place<'p, 'a> {
     pub(super) context: [Vec<NodeId>; 2],
 }
 
-impl Place<'_, '_> {
+impl ComparedPlace<'_, '_> {
     pub(super) fn says(&self, what: &str) -> String {
         if self.path.is_empty() { what.to_owned() } else { format!("`{}`: {what}", self.path) }
     }
@@ -59,7 +59,7 @@ pub(super) fn schemas(
     let mut comparison = Comparison {
         schema: &merged.schema,
         role,
-        search: Search::new(&merged, role),
+        search: WitnessSearch::new(&merged, role),
         compared: HashSet::new(),
         changes: Vec::new(),
     };
@@ -68,27 +68,27 @@ pub(super) fn schemas(
 }
 
 impl<'a> Comparison<'a> {
-    /// Compares the subschemas that lie one turn further in.
+    /// Compares the subschemas that `descent` leads to.
     pub(super) fn enter(
         &mut self,
-        turn: Turn<'a>,
+        descent: Descent<'a>,
         nodes: [&[NodeId]; 2],
         context: [Vec<NodeId>; 2],
         path: &str,
     ) {
-        self.search.turns.push(turn);
+        self.search.descents.push(descent);
         self.values(nodes, context, path);
-        self.search.turns.pop();
+        self.search.descents.pop();
     }
 
     fn values(&mut self, nodes: [&[NodeId]; 2], context: [Vec<NodeId>; 2], path: &str) {
-        if self.search.turns.len() > limits::VALUE_DEPTH
+        if self.search.descents.len() > limits::VALUE_DEPTH
             || !self.compared.insert(nodes.map(<[NodeId]>::to_vec))
         {
             return;
         }
         let views = nodes.map(|nodes| View::of(self.schema, nodes));
-        let place = Place { path, nodes, views, context };
+        let place = ComparedPlace { path, nodes, views, context };
         self.types(&place);
         self.rules(&place);
         self.notes(&place);
@@ -98,7 +98,7 @@ impl<'a> Comparison<'a> {
         self.conditions(&place);
     }
 
-    fn types(&mut self, place: &Place<'_, 'a>) {
+    fn types(&mut self, place: &ComparedPlace<'_, 'a>) {
         let types = place.views.each_ref().map(|view| view.types);
         if types[OLD] != types[NEW] {
             let [before, after] = types.map(|types| types.map(|types| types.names().join(" or ")));
@@ -108,7 +108,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn rules(&mut self, place: &Place<'_, 'a>) {
+    fn rules(&mut self, place: &ComparedPlace<'_, 'a>) {
         for key in keys(place.views.each_ref().map(|view| &view.rules)) {
             let rules = place.views.each_ref().map(|view| view.rules_named(key));
             if rules.iter().copied().flatten().any(|(id, _)| self.is_condition(*id)) {
@@ -144,7 +144,7 @@ impl<'a> Comparison<'a> {
         )
     }
 
-    fn notes(&mut self, place: &Place<'_, 'a>) {
+    fn notes(&mut self, place: &ComparedPlace<'_, 'a>) {
         for key in keys(place.views.each_ref().map(|view| &view.notes)) {
             let notes =
                 place.views.each_ref().map(|view| view.notes.get(key).cloned().unwrap_or_default());
@@ -160,7 +160,12 @@ impl<'a> Comparison<'a> {
     }
 
     /// Only some validators enforce `format` and `nullable`, so no value can prove the harm.
-    fn harm_of_note(&self, place: &Place<'_, 'a>, key: &str, notes: &[Vec<&Value>; 2]) -> Harm {
+    fn harm_of_note(
+        &self,
+        place: &ComparedPlace<'_, 'a>,
+        key: &str,
+        notes: &[Vec<&Value>; 2],
+    ) -> Harm {
         let (sent, expected) = (&notes[self.role.sender()], &notes[self.role.receiver()]);
         let is_harmful = match key {
             "format" => expected.iter().any(|format| !sent.contains(format)),
@@ -182,23 +187,25 @@ impl<'a> Comparison<'a> {
         Harm::Possible(reason.to_owned())
     }
 
-    fn branches(&mut self, place: &Place<'_, 'a>) {
-        let Place { path, nodes, views, .. } = place;
+    fn branches(&mut self, place: &ComparedPlace<'_, 'a>) {
+        let ComparedPlace { path, nodes, views, .. } = place;
         for label in keys(views.each_ref().map(|view| &view.branches)) {
             let branches = views.each_ref().map(|view| view.branches.get(label).copied());
             if let [Some(old), Some(new)] = branches {
-                let turn = Turn::Given([old, new].map(Fact::Passes));
-                self.enter(turn, [&[old], &[new]], place.applying(), &format!("{path}@{label}"));
+                let descent = Descent::Given([old, new].map(Fact::Passes));
+                self.enter(descent, [&[old], &[new]], place.applying(), &format!("{path}@{label}"));
                 continue;
             }
             let refused_by = |version: usize| {
                 let branch = branches[1 - version];
                 // A union that is new as a whole refuses whatever none of its branches takes.
-                let applies = branch.is_some() || views[1 - version].branches.is_empty();
-                let way = |node: &NodeId| {
+                if branch.is_none() && !views[1 - version].branches.is_empty() {
+                    return Vec::new();
+                }
+                let goal = |node: &NodeId| {
                     branch.map(Fact::Passes).into_iter().chain([Fact::Fails(*node)]).collect()
                 };
-                nodes[version].iter().filter(|_| applies).map(way).collect()
+                nodes[version].iter().map(goal).collect()
             };
             let [before, after] = branches.map(|branch| branch.map(|_| format!("`{label}`")));
             self.judge(
@@ -208,7 +215,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn judge(&mut self, what: String, refused_by: [Ways<'a>; 2]) {
+    fn judge(&mut self, what: String, refused_by: [Alternatives<'a>; 2]) {
         let change = self.classify(what, refused_by);
         self.changes.push(change);
     }
@@ -216,9 +223,9 @@ impl<'a> Comparison<'a> {
     /// The same text can refer to a definition that has changed. Only a value can show that it has.
     pub(super) fn judge_definition(
         &mut self,
-        place: &Place<'_, 'a>,
+        place: &ComparedPlace<'_, 'a>,
         key: &str,
-        refused_by: [Ways<'a>; 2],
+        refused_by: [Alternatives<'a>; 2],
     ) {
         let what = place.says(&format!("a definition under {key} changed"));
         let change = self.classify(what, refused_by);
@@ -227,11 +234,11 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Each version comes with the ways in which the value could fail it.
+    /// Tells a tightening from a loosening. For each version, it takes the goals whose values that version refuses.
     pub(super) fn classify(
         &self,
         what: String,
-        [refused_by_old, refused_by_new]: [Ways<'a>; 2],
+        [refused_by_old, refused_by_new]: [Alternatives<'a>; 2],
     ) -> Change {
         let lost = self.search.only_for(OLD, refused_by_new);
         let gained = self.search.only_for(NEW, refused_by_old);

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::change::{Effect, Harm, NEW, OLD};
-use super::compare::{Comparison, Place};
+use super::compare::{ComparedPlace, Comparison};
 use super::view::{self, View, keys};
-use super::witness::Turn;
+use super::witness::Descent;
 use super::words;
 use crate::cases::name;
 use crate::json;
@@ -30,7 +30,7 @@ impl<'a> Comparison<'a> {
         matches!(self.schema.keyword(id).rule, Rule::If { .. } | Rule::When { .. })
     }
 
-    pub(super) fn conditions(&mut self, place: &Place<'_, 'a>) {
+    pub(super) fn conditions(&mut self, place: &ComparedPlace<'_, 'a>) {
         for key in keys(place.views.each_ref().map(|view| &view.rules)) {
             let by_test = place.views.each_ref().map(|view| self.by_test(view.rules_named(key)));
             let mut unmatched = [Vec::new(), Vec::new()];
@@ -72,7 +72,7 @@ impl<'a> Comparison<'a> {
     fn outcomes(&self, condition: &Condition<'_>) -> Vec<Outcome<'a>> {
         let mut outcomes: Vec<Outcome<'a>> = Vec::new();
         for (id, _) in condition {
-            let ways = match self.schema.keyword(*id).rule {
+            let sides = match self.schema.keyword(*id).rule {
                 Rule::If { test, then, otherwise } => vec![
                     ("then".to_owned(), Fact::Passes(test), then),
                     ("else".to_owned(), Fact::Fails(test), otherwise),
@@ -82,7 +82,7 @@ impl<'a> Comparison<'a> {
                 }
                 _ => continue,
             };
-            for (index, (label, given, node)) in ways.into_iter().enumerate() {
+            for (index, (label, given, node)) in sides.into_iter().enumerate() {
                 if index == outcomes.len() {
                     outcomes.push(Outcome { label, given, nodes: Vec::new() });
                 }
@@ -92,26 +92,31 @@ impl<'a> Comparison<'a> {
         outcomes
     }
 
-    fn same_test(&mut self, place: &Place<'_, 'a>, conditions: [&Condition<'_>; 2]) {
+    fn same_test(&mut self, place: &ComparedPlace<'_, 'a>, conditions: [&Condition<'_>; 2]) {
         let [old, new] = conditions.map(|condition| self.outcomes(condition));
         for (old, new) in old.into_iter().zip(new) {
             let path = format!("{}@{}", place.path, old.label);
-            let turn = Turn::Given([old.given, new.given]);
-            self.enter(turn, [&old.nodes, &new.nodes], place.applying(), &path);
+            let descent = Descent::Given([old.given, new.given]);
+            self.enter(descent, [&old.nodes, &new.nodes], place.applying(), &path);
         }
     }
 
     /// Looks for a value on which a test goes one way in one version, and the other way in the other.
-    fn referring_test(&mut self, place: &Place<'_, 'a>, key: &str, both: [&Condition<'_>; 2]) {
+    fn referring_test(
+        &mut self,
+        place: &ComparedPlace<'_, 'a>,
+        key: &str,
+        both: [&Condition<'_>; 2],
+    ) {
         let [old, new] = both.map(|condition| self.outcomes(condition));
         let refused_by = both.map(|condition| {
-            let mut ways = Vec::new();
+            let mut goals = Vec::new();
             for (old, new) in old.iter().zip(new.iter().rev()).filter(|(a, b)| a.label != b.label) {
                 for (id, _) in condition {
-                    ways.push(vec![old.given.clone(), new.given.clone(), Fact::Breaks(*id)]);
+                    goals.push(vec![old.given.clone(), new.given.clone(), Fact::Breaks(*id)]);
                 }
             }
-            ways
+            goals
         });
         self.judge_definition(place, key, refused_by);
     }
@@ -119,7 +124,7 @@ impl<'a> Comparison<'a> {
     /// Conditions that were added, removed or given another test are reported whole.
     fn other_tests(
         &mut self,
-        place: &Place<'_, 'a>,
+        place: &ComparedPlace<'_, 'a>,
         key: &str,
         unmatched: &[Vec<&Condition<'_>>; 2],
     ) {
@@ -137,10 +142,10 @@ impl<'a> Comparison<'a> {
         self.changes.push(change);
     }
 
-    /// The worst that comes of holding the sender to each outcome that only the receiver has.
+    /// The worst harm from the conditions that only the receiving version has.
     fn harm_of_outcomes(
         &mut self,
-        place: &Place<'_, 'a>,
+        place: &ComparedPlace<'_, 'a>,
         unmatched: &[Vec<&Condition<'_>>; 2],
     ) -> Harm {
         let (sender, receiver) = (self.role.sender(), self.role.receiver());
@@ -155,8 +160,8 @@ impl<'a> Comparison<'a> {
         for Outcome { given, nodes: applied, .. } in &outcomes[receiver] {
             let mut nodes: [&[NodeId]; 2] = [&[], &[]];
             nodes[receiver] = applied;
-            let turn = Turn::Given([given.clone(), given.clone()]);
-            self.enter(turn, nodes, context.clone(), place.path);
+            let descent = Descent::Given([given.clone(), given.clone()]);
+            self.enter(descent, nodes, context.clone(), place.path);
         }
         let mut harms = self.changes.drain(reported..).map(|change| change.harm);
         harms.find(Harm::is_breaking).unwrap_or(Harm::NoneFound)

@@ -95,7 +95,7 @@ impl Mended {
         Some(())
     }
 
-    /// Leaves out what `other` had to.
+    /// Leaves out the keywords that could not be read in `other`.
     fn follow(&mut self, other: &mut Self) {
         for pointer in Vec::from_iter(other.left_out.keys().cloned()) {
             if other.document.pointer(&pointer).is_some() {

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::change::{Change, Effect, Harm, NEW, OLD, Role};
-use super::compare::{Comparison, Place, UNDECLARED};
-use super::view::{self, Part, View, keys};
-use super::witness::Turn;
+use super::compare::{ComparedPlace, Comparison, UNDECLARED};
+use super::view::{self, Selector, View, keys};
+use super::witness::Descent;
 use crate::cases::name;
 use crate::schema::{NodeId, Rule, Types};
-use crate::solve::{Fact, Step};
+use crate::solve::{Fact, PathStep};
 use crate::{json, text};
 
-/// A property that only one version declares, and what a new name for it would have in common with it.
-struct Stray<'a> {
+/// A property that only one version declares, with what is needed to tell whether it was renamed.
+struct Unpaired<'a> {
     name: &'a str,
     /// The name without its case and punctuation.
     letters: String,
@@ -20,9 +20,9 @@ struct Stray<'a> {
     rules_digest: u64,
 }
 
-impl Stray<'_> {
+impl Unpaired<'_> {
     /// How likely the two are to be one property. Greater is likelier.
-    fn likeness(&self, other: &Self) -> Option<(bool, bool)> {
+    fn similarity(&self, other: &Self) -> Option<(bool, bool)> {
         let is_named_alike =
             self.letters.starts_with(&other.letters) || other.letters.starts_with(&self.letters);
         let is_typed_alike = self.types.and(other.types).meets(Types::NULL.complement());
@@ -32,22 +32,22 @@ impl Stray<'_> {
 }
 
 impl<'a> Comparison<'a> {
-    pub(super) fn parts(&mut self, place: &Place<'_, 'a>) {
+    pub(super) fn parts(&mut self, place: &ComparedPlace<'_, 'a>) {
         let applying = place.applying();
-        let mut strays = [Vec::new(), Vec::new()];
+        let mut unpaired = [Vec::new(), Vec::new()];
         for part in keys(place.views.each_ref().map(|view| &view.parts)) {
             let owner = usize::from(!place.views[OLD].parts.contains_key(part));
             match part {
-                Part::Property(name) if !self.declares(&applying[1 - owner], name) => {
-                    strays[owner].push(self.stray(name, place.views[owner].nodes_for(part)));
+                Selector::Property(name) if !self.declares(&applying[1 - owner], name) => {
+                    unpaired[owner].push(self.unpaired(name, place.views[owner].nodes_for(part)));
                 }
                 _ => self.shared_part(place, part, owner),
             }
         }
-        let new_names = self.new_names(&strays);
+        let new_names = self.new_names(&unpaired);
         for (owner, effect) in [(OLD, Effect::Removed), (NEW, Effect::Added)] {
-            for Stray { name, .. } in &strays[owner] {
-                let mut harm = self.harm_of_stray(&applying, name, owner);
+            for Unpaired { name, .. } in &unpaired[owner] {
+                let mut harm = self.harm_of_unpaired(&applying, name, owner);
                 if owner == OLD && harm == Harm::NoneFound {
                     harm = self.harm_of_loss(place, &applying, name, new_names.get(name).copied());
                 }
@@ -57,8 +57,8 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn shared_part(&mut self, place: &Place<'_, 'a>, part: &Part<'a>, owner: usize) {
-        let Place { path, nodes, views, context } = place;
+    fn shared_part(&mut self, place: &ComparedPlace<'_, 'a>, part: &Selector<'a>, owner: usize) {
+        let ComparedPlace { path, nodes, views, context } = place;
         let new_key = |source: Option<&str>| {
             let patterned = nodes[owner]
                 .iter()
@@ -69,16 +69,16 @@ impl<'a> Comparison<'a> {
                 .map(|(pattern, _)| &**pattern)
                 .find(|pattern| Some(&*pattern.source) == source);
             let goal: Vec<_> = nodes[owner].iter().copied().map(Fact::Passes).collect();
-            self.search.solver.new_key(&goal, pattern).map(|key| Step::key(&key))
+            self.search.solver.new_key(&goal, pattern).map(|key| PathStep::key(&key))
         };
         let (Ok(step), path) = (match part {
-            Part::Property(name) => (Ok(Step::key(name)), property_path(path, name)),
-            Part::Patterned(source) => {
+            Selector::Property(name) => (Ok(PathStep::key(name)), property_path(path, name)),
+            Selector::Patterned(source) => {
                 (new_key(Some(source)), join(path, &format!("{{{source}}}")))
             }
-            Part::OtherProperties => (new_key(None), join(path, UNDECLARED)),
-            Part::Item(index) => (Ok(Step::Index(*index)), format!("{path}[{index}]")),
-            Part::OtherItems => (Ok(views[owner].other_item()), format!("{path}[]")),
+            Selector::OtherProperties => (new_key(None), join(path, UNDECLARED)),
+            Selector::Item(index) => (Ok(PathStep::Index(*index)), format!("{path}[{index}]")),
+            Selector::OtherItems => (Ok(views[owner].other_item()), format!("{path}[]")),
         }) else {
             return;
         };
@@ -86,13 +86,13 @@ impl<'a> Comparison<'a> {
         let context = context
             .each_ref()
             .map(|nodes| View::of(self.schema, &self.nodes_at(nodes, &step)).gathered);
-        self.enter(Turn::Part(step), inner, context, &path);
+        self.enter(Descent::Child(step), inner, context, &path);
     }
 
     /// Whether the sender can now make a value that the receiver refuses for its property `name`.
-    fn harm_of_stray(&self, applying: &[Vec<NodeId>; 2], name: &'a str, owner: usize) -> Harm {
+    fn harm_of_unpaired(&self, applying: &[Vec<NodeId>; 2], name: &'a str, owner: usize) -> Harm {
         let (sender, receiver) = (self.role.sender(), self.role.receiver());
-        let step = Step::key(name);
+        let step = PathStep::key(name);
         // Nobody has reason to send a name that their schema does not declare, unless it demands
         // the name, or says what such properties hold.
         let has_rules = |node: &NodeId| !self.schema.nodes[*node].keywords.is_empty();
@@ -102,25 +102,25 @@ impl<'a> Comparison<'a> {
         if !is_sent {
             return Harm::NoneFound;
         }
-        let mut ways = Vec::new();
+        let mut alternatives = Vec::new();
         for node in self.nodes_at(&applying[receiver], &step) {
-            ways.push(vec![Fact::Child(step.clone(), vec![Fact::Fails(node)])]);
+            alternatives.push(vec![Fact::Child(step.clone(), vec![Fact::Fails(node)])]);
         }
         if self.role == Role::Result && owner == sender {
             let rules = applying[receiver].iter().flat_map(|node| self.schema.rules_of(*node));
             for (id, keyword) in rules {
                 if matches!(keyword.rule, Rule::UnevaluatedMembers(_) | Rule::Names(_)) {
-                    ways.push(vec![Fact::has(name), Fact::Breaks(id)]);
+                    alternatives.push(vec![Fact::has(name), Fact::Breaks(id)]);
                 }
             }
         }
-        self.search.harm(self.search.only_for(sender, ways))
+        self.search.harm(self.search.only_for(sender, alternatives))
     }
 
     /// What a removed property can cost even though every value stays valid.
     fn harm_of_loss(
         &self,
-        place: &Place<'_, 'a>,
+        place: &ComparedPlace<'_, 'a>,
         applying: &[Vec<NodeId>; 2],
         name: &str,
         new_name: Option<&str>,
@@ -148,10 +148,10 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    fn stray(&self, name: &'a str, nodes: &[NodeId]) -> Stray<'a> {
+    fn unpaired(&self, name: &'a str, nodes: &[NodeId]) -> Unpaired<'a> {
         let view = View::of(self.schema, nodes);
         let rules = nodes.iter().map(|node| view::without_wording(self.schema.nodes[*node].source));
-        Stray {
+        Unpaired {
             name,
             letters: name
                 .to_lowercase()
@@ -164,15 +164,17 @@ impl<'a> Comparison<'a> {
     }
 
     /// For each removed property, the added one that is most like it.
-    fn new_names(&self, [removed, added]: &[Vec<Stray<'a>>; 2]) -> BTreeMap<&'a str, &'a str> {
+    fn new_names(&self, [removed, added]: &[Vec<Unpaired<'a>>; 2]) -> BTreeMap<&'a str, &'a str> {
         let budget = &self.search.solver.budget;
-        let likest = |old: &Stray<'a>| {
+        let most_similar = |old: &Unpaired<'a>| {
             budget.spend(added.len() as u64).then_some(())?;
-            let scored = added.iter().filter_map(|new| Some((old.likeness(new)?, new.name)));
+            let scored = added.iter().filter_map(|new| Some((old.similarity(new)?, new.name)));
             Some((old.name, scored.max()?.1))
         };
         budget.top_up();
-        budget.attempt(|| Some(removed.iter().filter_map(likest).collect())).unwrap_or_default()
+        budget
+            .attempt(|| Some(removed.iter().filter_map(most_similar).collect()))
+            .unwrap_or_default()
     }
 
     fn declares(&self, nodes: &[NodeId], name: &str) -> bool {
@@ -185,14 +187,14 @@ impl<'a> Comparison<'a> {
     }
 
     /// The subschemas that `nodes` apply to one part of their value.
-    fn nodes_at(&self, nodes: &[NodeId], step: &Step) -> Vec<NodeId> {
+    fn nodes_at(&self, nodes: &[NodeId], step: &PathStep) -> Vec<NodeId> {
         let mut found = Vec::new();
         for rule in nodes.iter().flat_map(|node| self.schema.nodes[*node].rules()) {
             match (rule, step) {
-                (Rule::Members(members), Step::Key(key)) => {
+                (Rule::Members(members), PathStep::Key(key)) => {
                     members.for_key(key, |node| found.push(node));
                 }
-                (Rule::Items(items), Step::Index(index)) => found.extend(items.at(*index)),
+                (Rule::Items(items), PathStep::Index(index)) => found.extend(items.at(*index)),
                 _ => {}
             }
         }

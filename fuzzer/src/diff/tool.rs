@@ -106,7 +106,7 @@ fn loss_of_every_call(schema: &Value, patterns: &mut Patterns) -> Harm {
 }
 
 fn accept_cases(loaded: &Loaded<'_>) -> Vec<Case> {
-    let plan = cases::plan_plainly(loaded);
+    let plan = cases::plan_with_defaults(loaded);
     plan.into_iter()
         .flat_map(|plan| plan.cases)
         .filter(|case| case.expected == Verdict::Accept)

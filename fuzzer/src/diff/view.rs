@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::cases::name;
 use crate::json;
 use crate::schema::{NodeId, Rule, RuleId, Schema, Types};
-use crate::solve::Step;
+use crate::solve::PathStep;
 
 pub(super) const WORDING: [&str; 3] = ["description", "title", "$comment"];
 /// The key of the rule of the schema `false`.
@@ -16,9 +16,9 @@ pub(super) const NEVER: &str = "false";
 const ANNOTATIONS: [&str; 7] =
     ["default", "examples", "example", "format", "nullable", "deprecated", "x-mcp-header"];
 
-/// A part of the value.
+/// Which properties or items of the value a subschema applies to.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Part<'s> {
+pub(super) enum Selector<'s> {
     Property(&'s str),
     Patterned(String),
     OtherProperties,
@@ -34,7 +34,7 @@ pub(super) struct View<'s> {
     /// Each rule by its name, with its operand.
     pub(super) rules: BTreeMap<String, Vec<(RuleId, Value)>>,
     pub(super) notes: BTreeMap<&'static str, Vec<&'s Value>>,
-    pub(super) parts: BTreeMap<Part<'s>, Vec<NodeId>>,
+    pub(super) parts: BTreeMap<Selector<'s>, Vec<NodeId>>,
     pub(super) branches: BTreeMap<String, NodeId>,
 }
 
@@ -71,14 +71,17 @@ impl<'s> View<'s> {
                     continue;
                 }
                 Rule::Members(members) => {
-                    members.named.iter().for_each(|(name, node)| part(Part::Property(name), *node));
+                    members
+                        .named
+                        .iter()
+                        .for_each(|(name, node)| part(Selector::Property(name), *node));
                     members.patterned.iter().for_each(|(pattern, node)| {
-                        part(Part::Patterned(pattern.source.clone()), *node)
+                        part(Selector::Patterned(pattern.source.clone()), *node)
                     });
                     members
                         .additional
                         .into_iter()
-                        .for_each(|node| part(Part::OtherProperties, node));
+                        .for_each(|node| part(Selector::OtherProperties, node));
                     continue;
                 }
                 Rule::Items(items) => {
@@ -86,8 +89,8 @@ impl<'s> View<'s> {
                         .prefix
                         .iter()
                         .enumerate()
-                        .for_each(|(index, node)| part(Part::Item(index), *node));
-                    items.rest.into_iter().for_each(|node| part(Part::OtherItems, node));
+                        .for_each(|(index, node)| part(Selector::Item(index), *node));
+                    items.rest.into_iter().for_each(|node| part(Selector::OtherItems, node));
                     continue;
                 }
                 Rule::Never => (NEVER.to_owned(), Value::Null),
@@ -143,18 +146,18 @@ impl<'s> View<'s> {
     }
 
     /// The subschemas for `part`. One that is not singled out falls under those for "the others".
-    pub(super) fn nodes_for(&self, part: &Part<'s>) -> &[NodeId] {
-        let others = if matches!(part, Part::Item(_) | Part::OtherItems) {
-            Part::OtherItems
+    pub(super) fn nodes_for(&self, part: &Selector<'s>) -> &[NodeId] {
+        let others = if matches!(part, Selector::Item(_) | Selector::OtherItems) {
+            Selector::OtherItems
         } else {
-            Part::OtherProperties
+            Selector::OtherProperties
         };
         self.parts.get(part).or(self.parts.get(&others)).map_or(&[], Vec::as_slice)
     }
 
     /// The first index after the tuple.
-    pub(super) fn other_item(&self) -> Step {
-        Step::Index(self.parts.keys().filter(|part| matches!(part, Part::Item(_))).count())
+    pub(super) fn other_item(&self) -> PathStep {
+        PathStep::Index(self.parts.keys().filter(|part| matches!(part, Selector::Item(_))).count())
     }
 }
 

@@ -7,15 +7,13 @@ use crate::budget::NoValue;
 use crate::json;
 use crate::pattern::Patterns;
 use crate::schema::{Loaded, NodeId, Schema, Truth, Types};
-use crate::solve::{Fact, Hint, Solver, Step};
-
-/// Goals, any one of which will do.
-pub(super) type Ways<'a> = Vec<Vec<Fact<'a>>>;
+use crate::solve::{Alternatives, Fact, Hint, PathStep, Solver};
 
 /// A step on the way from the root to the value being compared.
-pub(super) enum Turn<'a> {
-    Part(Step),
-    /// What puts the value under a branch or a condition, in each version.
+pub(super) enum Descent<'a> {
+    /// Into a property or an item.
+    Child(PathStep),
+    /// Into a branch or a condition, with the fact that selects it in each version.
     Given([Fact<'a>; 2]),
 }
 
@@ -23,7 +21,7 @@ pub(super) enum Turn<'a> {
 pub(super) struct Merged<'a> {
     pub(super) schema: Schema<'a>,
     pub(super) roots: [NodeId; 2],
-    /// As they were written. These have the last word on a witness.
+    /// Each version compiled by itself. A witness is confirmed against these.
     versions: [&'a Loaded<'a>; 2],
 }
 
@@ -36,26 +34,30 @@ impl<'a> Merged<'a> {
     }
 }
 
-pub(super) struct Search<'a> {
+pub(super) struct WitnessSearch<'a> {
     merged: &'a Merged<'a>,
     role: Role,
     /// One for the whole schema, so that its limit on work holds however much has changed.
     pub(super) solver: Solver<'a>,
-    pub(super) turns: Vec<Turn<'a>>,
+    pub(super) descents: Vec<Descent<'a>>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> WitnessSearch<'a> {
     pub(super) fn new(merged: &'a Merged<'a>, role: Role) -> Self {
-        Self { merged, role, solver: Solver::new(&merged.schema), turns: Vec::new() }
+        Self { merged, role, solver: Solver::new(&merged.schema), descents: Vec::new() }
     }
 
-    /// A whole value that `version` takes and the other refuses, whose part at the end of the turns
-    /// is as one of `ways` says.
-    pub(super) fn only_for(&self, version: usize, ways: Ways<'a>) -> Result<String, NoValue> {
+    /// A whole value that `version` takes and the other refuses, in which the value being compared meets
+    /// one of the `alternatives`.
+    pub(super) fn only_for(
+        &self,
+        version: usize,
+        alternatives: Alternatives<'a>,
+    ) -> Result<String, NoValue> {
         self.solver.budget.top_up();
         let mut why = NoValue::Impossible;
-        for way in ways {
-            match self.follow(version, way) {
+        for goal in alternatives {
+            match self.follow(version, goal) {
                 Ok(value) => return Ok(json::compact(&value)),
                 Err(reason) => why = why.max(reason),
             }
@@ -64,10 +66,10 @@ impl<'a> Search<'a> {
     }
 
     fn follow(&self, version: usize, mut goal: Vec<Fact<'a>>) -> Result<Value, NoValue> {
-        for turn in self.turns.iter().rev() {
-            match turn {
-                Turn::Part(step) => goal = vec![Fact::Child(step.clone(), goal)],
-                Turn::Given(facts) => goal.push(facts[version].clone()),
+        for descent in self.descents.iter().rev() {
+            match descent {
+                Descent::Child(step) => goal = vec![Fact::Child(step.clone(), goal)],
+                Descent::Given(facts) => goal.push(facts[version].clone()),
             }
         }
         goal.push(Fact::Passes(self.merged.roots[version]));
@@ -105,6 +107,6 @@ pub(super) fn between(taker: &Value, refuser: &Value, patterns: &mut Patterns) -
     let [taker, refuser] = [taker, refuser].map(|document| Loaded::new(document, patterns).ok());
     let (taker, refuser) = (taker?, refuser?);
     let merged = Merged::new([&taker, &refuser], patterns)?;
-    let search = Search::new(&merged, Role::Call);
+    let search = WitnessSearch::new(&merged, Role::Call);
     search.only_for(OLD, vec![vec![Fact::Fails(merged.roots[NEW])]]).ok()
 }

@@ -1,11 +1,11 @@
-//! How a change to one keyword or field is put.
+//! The wording of a change to one keyword or field.
 
 use serde_json::Value;
 
 use crate::{json, text};
 
 const SHOWN_CHARS: usize = 120;
-/// How much of what two long values share is shown before they part.
+/// How many characters are shown before the first difference between two long values.
 const LEAD_CHARS: usize = 40;
 
 /// What became of the operands that `key` has in each version.

@@ -54,7 +54,7 @@ pub(super) fn empty_description(tool: &Tool<'_>) -> Vec<Spot> {
     vec![Spot::new("/description", "the tool's description is empty")]
 }
 
-/// Only those of the root: the names in nested objects are not checked.
+/// Checks the property names of the root. The names in nested objects are not checked.
 pub(super) fn property_names(tool: &Tool<'_>) -> Vec<Spot> {
     let properties = tool.definition["inputSchema"]["properties"].as_object();
     let mut spots = Vec::new();

@@ -18,7 +18,7 @@ struct Linter<'a, R> {
 pub(super) fn check(loaded: &Loaded<'_>, report: &mut impl FnMut(Lint, &str, String)) {
     let schema = &loaded.schema;
     let mut linter = Linter { schema, solver: Solver::new(schema), report };
-    // The subschemas that stand for a value of their own, as against those that add to another's.
+    // The subschemas of a whole value, such as a property's, and not those under `allOf` or in a union.
     let mut values = vec![loaded.root];
     for rule in schema.nodes.iter().flat_map(Node::rules) {
         match rule {
@@ -59,7 +59,7 @@ impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
         }
     }
 
-    /// Where the schema is read otherwise than its letter says, as validators may not.
+    /// Reports the syntax that we read as its author meant it, and that other validators may not.
     fn readings(&mut self, root: NodeId) {
         if Dialect::assumed(self.schema.nodes[root].source) == Dialect::Draft7 {
             let message = "`items` is an array, which MCP's default dialect refuses, so the schema is read as draft-07";
@@ -157,7 +157,9 @@ impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
                 .and_then(format::largest_integer)
                 .filter(|largest| *largest <= u32::MAX.into());
             if let Some(largest) = largest
-                .filter(|_| node.types().meets(Types::NUMBER) && !is_listed && !has_maximum())
+                && node.types().meets(Types::NUMBER)
+                && !is_listed
+                && !has_maximum()
             {
                 let message = format!(
                     "the schema allows values above {largest}, which `{}` cannot hold",
@@ -183,7 +185,7 @@ impl<R: FnMut(Lint, &str, String)> Linter<'_, R> {
         }
     }
 
-    /// The values that a subschema itself puts forward.
+    /// Checks the values that a subschema itself names, such as its `default`.
     fn own_values(&mut self, id: NodeId) {
         let node = &self.schema.nodes[id];
         let is_refused = |value: &Value| {

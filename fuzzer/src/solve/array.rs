@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Fact, Hint, LEAN_DEPTH, Shape, Solver, Step};
+use super::{Fact, Hint, LEAN_DEPTH, PathStep, Shape, Solver};
 use crate::budget::NoValue;
 use crate::schema::{Measure, NodeId, Rule, Side, Truth};
 use crate::{json, limits};
@@ -12,7 +12,7 @@ use crate::{json, limits};
 const STEPS_PER_ITEM: u64 = 4;
 
 /// An array under construction.
-struct Draft<'s, 'g> {
+struct PartialArray<'s, 'g> {
     shape: &'s Shape<'g>,
     items: Vec<Value>,
     spellings: HashSet<String>,
@@ -21,8 +21,8 @@ struct Draft<'s, 'g> {
     needs_repeat: bool,
 }
 
-impl Draft<'_, '_> {
-    /// The `contains` subschemas on one side of their count: short of a minimum, or at a maximum.
+impl PartialArray<'_, '_> {
+    /// The `contains` subschemas that need more items (`Side::Min`), or that allow no more (`Side::Max`).
     fn at_edge(&self, side: Side) -> Vec<NodeId> {
         let counted = self.shape.contains.iter().zip(&self.counts);
         let at_edge = counted.filter(|((_, bound), count)| {
@@ -40,7 +40,7 @@ impl Solver<'_> {
     pub(super) fn array(&self, shape: &Shape<'_>, hint: Hint<'_>) -> Option<Value> {
         let mut sizes = shape.sizes(Measure::Items, limits::ARRAY_ITEMS, &self.budget)?;
         let singled_out = shape.children.iter().filter_map(|(step, _)| {
-            if let Step::Index(index) = step { Some(index + 1) } else { None }
+            if let PathStep::Index(index) = step { Some(index + 1) } else { None }
         });
         sizes.least = sizes.least.max(singled_out.max().unwrap_or(0));
         let no_count_fits = shape.contains.iter().any(|(_, bound)| bound.edge() < 0);
@@ -55,30 +55,30 @@ impl Solver<'_> {
         };
         let wanted = sizes.nearest(usual);
         let counts = vec![0; shape.contains.len()];
-        let mut draft = Draft {
+        let mut array = PartialArray {
             shape,
             items: Vec::new(),
             spellings: HashSet::new(),
             counts,
             needs_repeat: shape.repeats,
         };
-        while draft.items.len() < sizes.most
-            && (draft.items.len() < wanted || draft.is_unfinished())
+        while array.items.len() < sizes.most
+            && (array.items.len() < wanted || array.is_unfinished())
         {
-            let was_short = draft.at_edge(Side::Min);
-            let counts_before = draft.counts.clone();
-            let Some(item) = self.next_item(&mut draft, hint) else { break };
-            for ((node, _), count) in shape.contains.iter().zip(&mut draft.counts) {
+            let was_short = array.at_edge(Side::Min);
+            let counts_before = array.counts.clone();
+            let Some(item) = self.next_item(&mut array, hint) else { break };
+            for ((node, _), count) in shape.contains.iter().zip(&mut array.counts) {
                 *count += i64::from(self.checker().passes(*node, &item) == Truth::Yes);
             }
-            draft.items.push(item);
-            let is_stuck = !was_short.is_empty() && draft.counts == counts_before;
-            if is_stuck && draft.items.len() > wanted.max(tuple) + shape.children.len() {
+            array.items.push(item);
+            let is_stuck = !was_short.is_empty() && array.counts == counts_before;
+            if is_stuck && array.items.len() > wanted.max(tuple) + shape.children.len() {
                 break;
             }
         }
-        if draft.items.len() >= sizes.least && !draft.is_unfinished() {
-            return Some(Value::Array(draft.items));
+        if array.items.len() >= sizes.least && !array.is_unfinished() {
+            return Some(Value::Array(array.items));
         }
         if shape.unique || shape.repeats || !shape.contains.is_empty() {
             // Items are chosen one by one and never taken back, so another order might have worked.
@@ -87,9 +87,9 @@ impl Solver<'_> {
         None
     }
 
-    fn next_item(&self, draft: &mut Draft<'_, '_>, hint: Hint<'_>) -> Option<Value> {
-        let (shape, index) = (draft.shape, draft.items.len());
-        let step = Step::Index(index);
+    fn next_item(&self, array: &mut PartialArray<'_, '_>, hint: Hint<'_>) -> Option<Value> {
+        let (shape, index) = (array.shape, array.items.len());
+        let step = PathStep::Index(index);
         let hint = Hint { variant: hint.variant + index, ..hint.part(&step) };
         let goal_with = |contained: &[NodeId]| {
             let covers = |rule: &Rule<'_>| match rule {
@@ -106,16 +106,17 @@ impl Solver<'_> {
                     .chain(contained.iter().copied())
                     .map(Fact::Passes),
             );
-            goal.extend(draft.at_edge(Side::Max).into_iter().map(Fact::Fails));
+            goal.extend(array.at_edge(Side::Max).into_iter().map(Fact::Fails));
             goal
         };
         // Try to count towards every unmet `contains` at once, then towards one, then towards none.
-        let short = draft.at_edge(Side::Min);
+        let short = array.at_edge(Side::Min);
         let mut goals = vec![goal_with(&short)];
         if !short.is_empty() {
-            goals.extend(
-                short.chunks(1).filter(|_| short.len() > 1).chain([&[][..]]).map(goal_with),
-            );
+            if short.len() > 1 {
+                goals.extend(short.chunks(1).map(goal_with));
+            }
+            goals.push(goal_with(&[]));
         }
         if !shape.unevaluated.is_empty() {
             goals.extend(shape.contains.iter().map(|(node, _)| goal_with(&[*node])));
@@ -123,21 +124,21 @@ impl Solver<'_> {
         let item = goals.into_iter().take_while(|_| self.budget.spend(STEPS_PER_ITEM)).find_map(
             |goal| {
                 let with = |fact| self.value(&[goal.as_slice(), &[fact]].concat(), hint);
-                if draft.needs_repeat
-                    && let Some(repeat) = with(Fact::Among(&draft.items))
+                if array.needs_repeat
+                    && let Some(repeat) = with(Fact::Among(&array.items))
                 {
-                    draft.needs_repeat = false;
+                    array.needs_repeat = false;
                     return Some(repeat);
                 }
                 let item = self.value(&goal, hint)?;
-                if shape.unique && draft.spellings.contains(&json::compact(&item)) {
-                    with(Fact::Outside(&draft.items))
+                if shape.unique && array.spellings.contains(&json::compact(&item)) {
+                    with(Fact::Outside(&array.items))
                 } else {
                     Some(item)
                 }
             },
         )?;
-        draft.spellings.extend(shape.unique.then(|| json::compact(&item)));
+        array.spellings.extend(shape.unique.then(|| json::compact(&item)));
         Some(item)
     }
 }

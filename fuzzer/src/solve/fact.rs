@@ -11,12 +11,12 @@ use crate::schema::{Bound, Checker, NodeId, RuleId, Truth, Types};
 
 /// From a container to one of its parts.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Step {
+pub(crate) enum PathStep {
     Key(Rc<str>),
     Index(usize),
 }
 
-impl Step {
+impl PathStep {
     pub(crate) fn key(name: &str) -> Self {
         Self::Key(name.into())
     }
@@ -53,7 +53,7 @@ pub(crate) enum Fact<'g> {
     NoMultipleOf(Number),
     Matches(&'g Pattern, bool),
     /// The part is present and meets the goal.
-    Child(Step, Vec<Fact<'g>>),
+    Child(PathStep, Vec<Fact<'g>>),
     Lacks(&'g str),
     Repeats,
     Contains(NodeId, Bound),
@@ -73,7 +73,7 @@ pub(crate) enum Fact<'g> {
 
 impl Fact<'_> {
     pub(crate) fn has(name: &str) -> Self {
-        Self::Child(Step::key(name), Vec::new())
+        Self::Child(PathStep::key(name), Vec::new())
     }
 
     /// Whether a value that meets the goal already could still be the wrong one to return.

@@ -2,21 +2,23 @@
 //!
 //! The goal is flattened into a shape, a branch is chosen for each union, and a value is built.
 //! Facts that can hold in several ways are left aside until a built value misses one, and only then
-//! are its ways tried. So the usual schema costs one attempt, and nothing is returned unchecked.
+//! are its alternatives tried. So the usual schema costs one attempt, and nothing is returned unchecked.
 
+mod alternatives;
 mod array;
 mod fact;
 mod numeric;
 mod object;
 mod shape;
 mod string;
-mod ways;
+mod string_search;
 
 use std::cell::RefCell;
 
 use serde_json::Value;
 
-pub(crate) use self::fact::{Fact, Step};
+pub(crate) use self::alternatives::Alternatives;
+pub(crate) use self::fact::{Fact, PathStep};
 use self::shape::Shape;
 use crate::budget::{Budget, NoValue};
 use crate::schema::{Checker, NodeId, Rule, Schema, Types};
@@ -53,7 +55,7 @@ impl<'v> Hint<'v> {
         Self { variant, ..Self::default() }
     }
 
-    fn part(self, step: &Step) -> Self {
+    fn part(self, step: &PathStep) -> Self {
         Self { like: self.like.and_then(|like| step.of(like)), depth: self.depth + 1, ..self }
     }
 }
@@ -142,7 +144,7 @@ impl<'g> Task<'g> {
             Some(like) => Types::of(like),
             None if hint.depth > LEAN_DEPTH && shape.types.meets(Types::NULL) => Types::NULL,
             None if shape.concerned == Types::NONE && shape.format.is_none() => {
-                shape.spelled.unwrap_or(Types::NONE)
+                shape.type_in_string.unwrap_or(Types::NONE)
             }
             None => shape.concerned,
         };
@@ -151,8 +153,10 @@ impl<'g> Task<'g> {
         let allowed = shape.types;
         for types in preferred.chain(others).filter(|types| types.meets(allowed)) {
             let Some(value) = self.build(types, &shape, hint) else { continue };
-            if let Some(ways) = self.ways_to_mend(&mut shape, &value) {
-                return ways.into_iter().find_map(|way| self.search_with(&shape, way, hint));
+            if let Some(alternatives) = self.alternatives_to_mend(&mut shape, &value) {
+                return alternatives
+                    .into_iter()
+                    .find_map(|facts| self.search_with(&shape, facts, hint));
             }
             if self.is_met_by(&value) {
                 return Some(value);
@@ -190,20 +194,20 @@ impl<'g> Task<'g> {
         if order.is_empty() {
             order.extend(branches);
             let is_null = |branch: NodeId| schema.nodes[branch].types() == Types::NULL;
-            let contested = branches.iter().filter(|branch| !is_null(**branch)).count() > 1;
-            let height = |branch| if contested { schema.height(branch) } else { 0 };
+            let has_choice = branches.iter().filter(|branch| !is_null(**branch)).count() > 1;
+            let height = |branch| if has_choice { schema.height(branch) } else { 0 };
             order.sort_by_key(|branch| {
-                // A server that takes any string seldom means it.
+                // A plain string comes last: beside stricter branches, the server seldom takes just any text.
                 let is_free_string = schema.nodes[*branch].is_free_string();
                 (is_null(*branch) != (hint.depth > LEAN_DEPTH), height(*branch), is_free_string)
             });
         }
         order.into_iter().find_map(|chosen| {
-            let rivals = branches
+            let others_fail = branches
                 .iter()
                 .filter(|branch| exclusive && **branch != chosen)
-                .map(|rival| Fact::Fails(*rival));
-            self.search_with(shape, [Fact::Passes(chosen)].into_iter().chain(rivals), hint)
+                .map(|other| Fact::Fails(*other));
+            self.search_with(shape, [Fact::Passes(chosen)].into_iter().chain(others_fail), hint)
         })
     }
 
@@ -215,7 +219,7 @@ impl<'g> Task<'g> {
         if shape.near.is_some() || shape.wide {
             return None;
         }
-        let is_telling = |sample: &&Value| match sample {
+        let is_useful = |sample: &&Value| match sample {
             Value::Null => false,
             Value::Array(items) => !items.is_empty(),
             Value::String(text) => shape
@@ -229,7 +233,7 @@ impl<'g> Task<'g> {
         scalar_like
             .into_iter()
             .chain(samples)
-            .filter(is_telling)
+            .filter(is_useful)
             .find(|sample| self.is_met_by(sample))
     }
 
@@ -238,7 +242,7 @@ impl<'g> Task<'g> {
         match types {
             Types::NULL => Some(Value::Null).filter(allowed),
             Types::BOOLEAN => {
-                // False is the less eventful setting of a flag such as `force`.
+                // False comes first, since it is the safer value of a flag such as `force`.
                 let first = hint.variant % 2 == 1;
                 [first, !first].map(Value::Bool).into_iter().find(allowed)
             }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Fact, Hint, Shape, Solver, Step};
+use super::{Fact, Hint, PathStep, Shape, Solver};
 use crate::budget::NoValue;
 use crate::pattern::Pattern;
 use crate::schema::{Measure, Rule, Truth, Types};
@@ -16,10 +16,9 @@ const KEY_TRIES: usize = 16;
 impl Solver<'_> {
     pub(super) fn object(&self, shape: &Shape<'_>, hint: Hint<'_>) -> Option<Value> {
         let sizes = shape.sizes(Measure::Properties, limits::OBJECT_PROPERTIES, &self.budget)?;
-        let singled_out = shape
-            .children
-            .iter()
-            .filter_map(|(step, _)| if let Step::Key(key) = step { Some(&**key) } else { None });
+        let singled_out = shape.children.iter().filter_map(|(step, _)| {
+            if let PathStep::Key(key) = step { Some(&**key) } else { None }
+        });
         let mut object = Map::new();
         for name in singled_out.chain(shape.required.iter().copied()) {
             if !object.contains_key(name) {
@@ -50,8 +49,8 @@ impl Solver<'_> {
         let wanted = sizes.nearest(0);
         let room = if sizes.wanted.is_some() { wanted } else { most };
         // An object that declares nothing has no optional parts to leave out of an example.
-        if let Some(Value::Object(like)) =
-            hint.like.filter(|_| hint.whole || declared().next().is_none())
+        if let Some(Value::Object(like)) = hint.like
+            && (hint.whole || declared().next().is_none())
         {
             add_up_to(
                 room,
@@ -100,7 +99,7 @@ impl Solver<'_> {
         {
             return None;
         }
-        let step = Step::key(name);
+        let step = PathStep::key(name);
         let mut goal = shape.demands_on(
             &step,
             |rule| matches!(rule, Rule::Members(members) if members.covers(name) == Some(true)),
@@ -114,11 +113,8 @@ impl Solver<'_> {
         }
         let mut hint = hint.part(&step);
         if let Some(known) = shape.known.and_then(|known| known.get(name)) {
-            hint = Hint {
-                like: hint.like.filter(|_| hint.whole).or(Some(known)),
-                whole: true,
-                ..hint
-            };
+            let kept = if hint.whole { hint.like } else { None };
+            hint = Hint { like: kept.or(Some(known)), whole: true, ..hint };
         }
         self.value(&goal, hint)
     }
@@ -144,12 +140,13 @@ impl Solver<'_> {
                 .flat_map(|members| &members.patterned)
                 .map(|(pattern, _)| &**pattern)
         };
-        let ways = (!declared.is_empty())
+        let alternatives = (!declared.is_empty())
             .then(|| vec![Fact::Among(&declared)])
             .into_iter()
             .chain(patterns().map(|pattern| vec![Fact::Matches(pattern, true)]))
             .chain([patterns().map(|pattern| Fact::Matches(pattern, false)).collect()]);
-        ways.filter_map(|way| self.solve(&[wanted, &way].concat(), Hint::default()).ok())
+        alternatives
+            .filter_map(|facts| self.solve(&[wanted, &facts].concat(), Hint::default()).ok())
             .filter_map(|key| key.as_str().map(str::to_owned))
             .collect()
     }

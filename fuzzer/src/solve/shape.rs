@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Fact, Step};
+use super::{Fact, PathStep};
 use crate::budget::{Budget, NoValue};
 use crate::limits;
 use crate::number::Number;
@@ -16,11 +16,11 @@ pub(super) struct Shape<'g> {
     pub(super) passing: Vec<NodeId>,
     /// Unions whose branch is still to be chosen, and whether only one may pass.
     pub(super) unions: Vec<(&'g [NodeId], bool)>,
-    /// Facts that can hold in several ways. One is looked into only when a value turns out to why it.
+    /// Facts that can hold in several ways. One is split up only when a built value misses it.
     pub(super) deferred: Vec<Fact<'g>>,
 
     pub(super) types: Types,
-    /// The types that the rules speak of, which make the most telling values.
+    /// The types that the rules are about, such as numbers for `maximum`. They are tried first.
     pub(super) concerned: Types,
     pub(super) among: Option<&'g [Value]>,
     pub(super) outside: Vec<&'g [Value]>,
@@ -31,11 +31,11 @@ pub(super) struct Shape<'g> {
 
     pub(super) patterns: Vec<(&'g Pattern, bool)>,
     pub(super) format: Option<&'g str>,
-    pub(super) spelled: Option<Types>,
+    pub(super) type_in_string: Option<Types>,
     pub(super) insists_on_format: bool,
     pub(super) wide: bool,
 
-    pub(super) children: Vec<(Step, Vec<Fact<'g>>)>,
+    pub(super) children: Vec<(PathStep, Vec<Fact<'g>>)>,
     /// Each `unevaluated*` rule, with the subschema for what is left over.
     pub(super) unevaluated: Vec<(RuleId, NodeId)>,
     pub(super) full: u8,
@@ -85,7 +85,7 @@ impl<'g> Shape<'g> {
             multiples: Vec::new(),
             patterns: Vec::new(),
             format: None,
-            spelled: None,
+            type_in_string: None,
             insists_on_format: false,
             wide: false,
             children: Vec::new(),
@@ -143,7 +143,7 @@ impl<'g> Shape<'g> {
                 self.patterns.push((pattern, wanted));
             }
             Fact::Child(step, goal) => {
-                self.restrict(if matches!(step, Step::Key(_)) {
+                self.restrict(if matches!(step, PathStep::Key(_)) {
                     Types::OBJECT
                 } else {
                     Types::ARRAY
@@ -174,7 +174,7 @@ impl<'g> Shape<'g> {
         self.passing.push(id);
         let node = &self.schema.nodes[id];
         self.format = self.format.or(node.format);
-        self.spelled = self.spelled.or(node.spelled);
+        self.type_in_string = self.type_in_string.or(node.type_in_string);
         self.samples.extend(&node.samples);
         for (rule, keyword) in self.schema.rules_of(id) {
             if Some(rule) != self.waived {
@@ -261,14 +261,14 @@ impl<'g> Shape<'g> {
             .unwrap_or(0)
     }
 
-    /// The demands on one part: those of the goal, and of each `unevaluated*` that no rule
-    /// for which `covers` is true relieves of it.
+    /// What one property or item must meet: the goal's facts about it, and each `unevaluated*` rule that
+    /// applies to it. `covers` tells whether another rule evaluates it.
     pub(super) fn demands_on(
         &self,
-        step: &Step,
+        step: &PathStep,
         covers: impl Fn(&Rule<'g>) -> bool,
     ) -> Vec<Fact<'g>> {
-        let container = if matches!(step, Step::Key(_)) { Types::OBJECT } else { Types::ARRAY };
+        let container = if matches!(step, PathStep::Key(_)) { Types::OBJECT } else { Types::ARRAY };
         let mut goal = Vec::new();
         for &(asking, rest) in &self.unevaluated {
             let scope = self.schema.in_place(asking.node, |rule| !matches!(rule, Rule::Not(_)));

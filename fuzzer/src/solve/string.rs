@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::shape::Sizes;
+use super::string_search::StringSearch;
 use super::{Hint, Shape, Solver};
 use crate::budget::NoValue;
-use crate::pattern::{Automaton, Search};
+use crate::pattern::Automaton;
 use crate::schema::{Measure, Types};
 use crate::{format, limits};
 
@@ -60,11 +61,11 @@ impl Solver<'_> {
                         .filter(|text| format::honours(name, text))
                 }
             }
-            None if shape.wide && shape.spelled.is_none() => {
+            None if shape.wide && shape.type_in_string.is_none() => {
                 Some(WIDE.chars().cycle().take(sizes.nearest(USUAL_LENGTH)).collect())
             }
             None => {
-                let spelled = shape.spelled.map(|types| {
+                let spelled = shape.type_in_string.map(|types| {
                     if types == Types::NUMBER {
                         (nth + 1).to_string()
                     } else {
@@ -80,7 +81,7 @@ impl Solver<'_> {
         let excluded: usize = shape.outside.iter().map(|members| members.len()).sum();
         let tries = if shape.patterns.is_empty() { excluded + 1 } else { 1 };
         // A string near the valid one shows that the pattern is checked to its end.
-        let like = hint.like.and_then(Value::as_str).filter(|_| !shape.wide);
+        let like = if shape.wide { None } else { hint.like.and_then(Value::as_str) };
         let stays_close = like.is_some() && shape.patterns.iter().any(|(_, wanted)| !wanted);
         if !stays_close
             && let Some(text) =
@@ -120,11 +121,10 @@ impl Solver<'_> {
             let mut options = vec![flipping(None)];
             if !wanted {
                 self.budget.note(NoValue::NotFound);
-                // One part broken and the others kept; else one broken; else what automata cannot see.
-                let alone = parts
-                    .iter()
-                    .map(|(automaton, inside)| vec![(automaton, !inside)])
-                    .filter(|_| parts.len() > 1);
+                // To miss the pattern, first break one automaton and keep the others, then break one and
+                // ignore the others. Last, keep them all: a back-reference can still fail.
+                let separable = if parts.len() > 1 { parts } else { &[] };
+                let alone = separable.iter().map(|(automaton, inside)| vec![(automaton, !inside)]);
                 options = (0..parts.len())
                     .map(|index| flipping(Some(index)))
                     .chain(alone)
@@ -148,7 +148,7 @@ impl Solver<'_> {
         (mut skip, allowance): (usize, usize),
         fits: &impl Fn(&str) -> bool,
     ) -> Option<String> {
-        let mut search = self.budget.or_give_up(Search::new(
+        let mut search = self.budget.or_give_up(StringSearch::new(
             automata,
             if shape.wide { WIDE } else { "" },
             &self.budget,

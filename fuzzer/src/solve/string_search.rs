@@ -7,96 +7,53 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use regex_automata::Anchored;
 use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
-use regex_automata::nfa::thompson;
 use regex_automata::util::start;
-use regex_automata::{Anchored, MatchKind};
-use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::budget::Budget;
+use crate::pattern::Automaton;
 
 /// The plainest characters come first. The rest of ASCII follows them.
 const PREFERRED: &str = "abcdefghijklmnopqrstuvwxyz1234567890ABCDEFGHIJKLMNOPQRSTUVWXYZ-_!+,:=@. ";
-const MEMORY_LIMIT: usize = 16 << 20;
 const STEPS_PER_MOVE: u64 = 2;
-
-/// The strings in which a regular expression finds a match.
-#[derive(Debug)]
-pub struct Automaton {
-    dfa: DFA,
-    /// A character from each side of every edge of the expression's classes outside ASCII.
-    edges: BTreeSet<char>,
-}
-
-impl Automaton {
-    pub(super) fn new(regex: &str) -> Option<Self> {
-        let hir = regex_syntax::parse(&format!(r"(?s:.*)(?:{regex})(?s:.*)\z")).ok()?;
-        let config = thompson::Config::new()
-            .nfa_size_limit(Some(MEMORY_LIMIT))
-            .which_captures(thompson::WhichCaptures::None);
-        let nfa = thompson::Compiler::new().configure(config).build_from_hir(&hir).ok()?;
-        // Clearing a full cache would invalidate the states that a search holds, so that is an error.
-        let config = DFA::config()
-            .match_kind(MatchKind::All)
-            .cache_capacity(MEMORY_LIMIT)
-            .minimum_cache_clear_count(Some(0));
-        let mut edges = BTreeSet::new();
-        collect_edges(&hir, &mut edges);
-        edges.retain(|edge| !edge.is_ascii());
-        Some(Self { dfa: DFA::builder().configure(config).build_from_nfa(nfa).ok()?, edges })
-    }
-}
-
-fn collect_edges(hir: &Hir, edges: &mut BTreeSet<char>) {
-    match hir.kind() {
-        HirKind::Literal(literal) => edges.extend(String::from_utf8_lossy(&literal.0).chars()),
-        HirKind::Class(Class::Unicode(class)) => {
-            for range in class.ranges() {
-                edges.extend(
-                    [range.start()].into_iter().chain(char::from_u32(u32::from(range.end()) + 1)),
-                );
-            }
-        }
-        kind => kind.subs().iter().for_each(|sub| collect_edges(sub, edges)),
-    }
-}
 
 /// The characters that lead from a state to one next state.
 struct Move {
     to: usize,
     characters: Vec<char>,
-    /// How many of the first characters give variety. Where letters or digits will do, it is those.
+    /// How many of the first characters are used to vary a string: the letters and digits, or else just one.
     plain: usize,
 }
 
 /// A state of all the automata at once.
-struct State {
+struct JointState {
     parts: Vec<LazyStateID>,
     moves: Option<Vec<Move>>,
-    /// The numbers of further characters with which no string from here is wanted.
+    /// The remaining lengths for which a search from here has found no wanted string.
     dead_ends: BTreeSet<usize>,
-    /// With this many further characters or more, every string from here has gone wrong for good.
+    /// With this many further characters or more, every string from here ends in a dead state.
     too_long: usize,
 }
 
 /// A position in the string being spelled.
-struct Position {
+struct Frame {
     state: usize,
     /// The move that spells the model's character, which is tried first.
     favourite: usize,
     tried: usize,
-    before: Tally,
+    before: PathCount,
 }
 
 /// How many paths of the full length a search has met.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct PathCount {
     all: usize,
     wanted: usize,
 }
 
-impl Position {
+impl Frame {
     fn current_move(&self) -> usize {
         match self.tried - 1 {
             0 => self.favourite,
@@ -106,18 +63,18 @@ impl Position {
     }
 }
 
-pub struct Search<'a> {
+pub(super) struct StringSearch<'a> {
     automata: Vec<(&'a DFA, Cache, bool)>,
     /// Each character with its group. No automaton tells two of a group apart.
     alphabet: Vec<(char, usize)>,
-    states: Vec<State>,
+    states: Vec<JointState>,
     numbers: BTreeMap<Vec<LazyStateID>, usize>,
     budget: &'a Budget,
 }
 
-impl<'a> Search<'a> {
+impl<'a> StringSearch<'a> {
     /// Each automaton comes with whether the string must be in it. `favoured` goes before the alphabet.
-    pub fn new(
+    pub(super) fn new(
         wanted: &[(&'a Automaton, bool)],
         favoured: &str,
         budget: &'a Budget,
@@ -163,7 +120,7 @@ impl<'a> Search<'a> {
 
     /// Offers `take` up to `attempts` strings of `length` characters, the nearest to `model` first,
     /// after passing over `skip` of them. `skip` and `attempts` count down across calls.
-    pub fn find(
+    pub(super) fn find(
         &mut self,
         model: &[char],
         length: usize,
@@ -173,9 +130,9 @@ impl<'a> Search<'a> {
         if length >= self.states[0].too_long {
             return None;
         }
-        let mut met = Tally::default();
-        let mut path = vec![Position { state: 0, favourite: 0, tried: 0, before: met }];
-        while let Some(&Position { state, tried, before, .. }) = path.last() {
+        let mut met = PathCount::default();
+        let mut path = vec![Frame { state: 0, favourite: 0, tried: 0, before: met }];
+        while let Some(&Frame { state, tried, before, .. }) = path.last() {
             let index = path.len() - 1;
             if *attempts == 0 || !self.budget.spend(STEPS_PER_MOVE) {
                 return None;
@@ -198,64 +155,64 @@ impl<'a> Search<'a> {
                 *skip = skip.saturating_sub(spellings);
                 continue;
             }
-            // A string that has gone wrong for good stays in one state, however long it grows.
-            let is_lost = tried == 0
+            // A dead state does not accept, and every character leads back to it.
+            let is_dead = tried == 0
                 && matches!(self.moves(state)?, [only] if only.to == state)
                 && !self.accepts(state)?;
             let moves = self.moves(state)?;
-            if is_lost || tried == moves.len() {
+            if is_dead || tried == moves.len() {
                 path.pop();
                 if met.all == before.all {
-                    self.states[state].too_long = if is_lost { 1 } else { length - index };
+                    self.states[state].too_long = if is_dead { 1 } else { length - index };
                 } else if met.wanted == before.wanted {
                     self.states[state].dead_ends.insert(length - index);
                 }
                 continue;
             }
-            let position = &mut path[index];
+            let frame = &mut path[index];
             if tried == 0 {
                 let spells_model = |next: &Move| {
                     model.get(index).is_some_and(|wanted| next.characters.contains(wanted))
                 };
-                position.favourite = moves.iter().position(spells_model).unwrap_or(0);
+                frame.favourite = moves.iter().position(spells_model).unwrap_or(0);
             }
-            position.tried += 1;
-            let next = moves[position.current_move()].to;
+            frame.tried += 1;
+            let next = moves[frame.current_move()].to;
             let left = length - index - 1;
             if self.states[next].dead_ends.contains(&left) {
                 met.all += 1;
             } else if left < self.states[next].too_long {
-                path.push(Position { state: next, favourite: 0, tried: 0, before: met });
+                path.push(Frame { state: next, favourite: 0, tried: 0, before: met });
             }
         }
         None
     }
 
-    fn choices(&self, position: &Position) -> &[char] {
-        let moves = self.states[position.state].moves.as_deref().unwrap_or_default();
-        let taken = &moves[position.current_move()];
+    fn choices(&self, frame: &Frame) -> &[char] {
+        let moves = self.states[frame.state].moves.as_deref().unwrap_or_default();
+        let taken = &moves[frame.current_move()];
         &taken.characters[..taken.plain]
     }
 
-    fn spellings(&self, path: &[Position]) -> usize {
+    fn spellings(&self, path: &[Frame]) -> usize {
         path.iter()
             .rev()
             .take(64)
-            .fold(1, |count: usize, position| count.saturating_mul(self.choices(position).len()))
+            .fold(1, |count: usize, frame| count.saturating_mul(self.choices(frame).len()))
     }
 
     /// Spelling 0 follows the model. The others count up from it, last character first.
-    fn spell(&self, path: &[Position], model: &[char], mut spelling: usize) -> String {
+    fn spell(&self, path: &[Frame], model: &[char], mut spelling: usize) -> String {
         let mut reversed = Vec::with_capacity(path.len());
-        for (index, position) in path.iter().enumerate().rev() {
-            let all = self.states[position.state].moves.as_deref().unwrap_or_default();
+        for (index, frame) in path.iter().enumerate().rev() {
+            let all = self.states[frame.state].moves.as_deref().unwrap_or_default();
             let modelled = model
                 .get(index)
-                .filter(|wanted| all[position.current_move()].characters.contains(wanted));
+                .filter(|wanted| all[frame.current_move()].characters.contains(wanted));
             match modelled {
                 Some(&wanted) if spelling == 0 => reversed.push(wanted),
                 _ => {
-                    let choices = self.choices(position);
+                    let choices = self.choices(frame);
                     let first =
                         choices.iter().position(|choice| Some(choice) == modelled).unwrap_or(0);
                     reversed.push(choices[(first + spelling % choices.len()) % choices.len()]);
@@ -271,7 +228,7 @@ impl<'a> Search<'a> {
             return number;
         }
         self.numbers.insert(parts.to_vec(), self.states.len());
-        self.states.push(State {
+        self.states.push(JointState {
             parts: parts.to_vec(),
             moves: None,
             dead_ends: BTreeSet::new(),
@@ -326,5 +283,31 @@ impl<'a> Search<'a> {
             }
         }
         Some(self.number(&parts))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Budget, StringSearch};
+    use crate::pattern::Patterns;
+
+    #[test]
+    fn the_automata_of_a_pattern_allow_every_string_that_it_matches() {
+        for (source, text) in [
+            (r"^(^a)\1$", "aa"),
+            (r"^(\ba)\1$", "aa"),
+            (r"^(a)(?i)\1$", "aA"),
+            (r"^(?=b)?a$", "a"),
+            (r"^(?!a){0}a$", "a"),
+        ] {
+            let pattern = Patterns::default().get(source).unwrap();
+            assert_eq!(pattern.matches(text), Some(true), "{source}");
+            let automata = pattern.automata().unwrap().iter();
+            let wanted: Vec<_> = automata.map(|(automaton, inside)| (automaton, *inside)).collect();
+            let (budget, model) = (Budget::new(), Vec::from_iter(text.chars()));
+            let mut search = StringSearch::new(&wanted, "", &budget).unwrap();
+            let found = search.find(&model, model.len(), (&mut 0, &mut 1), |_| true);
+            assert_eq!(found.as_deref(), Some(text), "{source}");
+        }
     }
 }

@@ -52,7 +52,7 @@ pub fn sample(format: &str, nth: usize, length: Option<usize>) -> Option<String>
 
 /// False only for what the validator of the official TypeScript client surely refuses too. It takes a space
 /// for the `T`, a zone without its colon or its minutes, and a UUID as a URN.
-pub fn passes_in_clients(format: &str, text: &str) -> bool {
+pub(crate) fn passes_in_clients(format: &str, text: &str) -> bool {
     let with_any_zone = |text: &str| {
         let with_colon = text
             .len()

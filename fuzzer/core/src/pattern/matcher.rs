@@ -1,30 +1,31 @@
 //! Whether a pattern matches, with look-around and back-references, in a counted number of steps.
 //!
-//! Only yes or no is asked, so nothing backtracks: each part of the pattern takes the set of places
+//! Only yes or no is asked, so nothing backtracks: each piece of the pattern takes the set of positions
 //! that a match can have reached, and gives the next set. For `a+b` on `xaab`, the start is every
-//! place, `a+` leaves 2 and 3, and `b` leaves 4. The pattern matches if any place is left.
+//! position, `a+` leaves 2 and 3, and `b` leaves 4. The pattern matches if any position is left.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
+/// A parsed pattern, or a piece of one.
 #[derive(Debug)]
-pub(super) enum Part {
+pub(super) enum Expr {
     /// One character from these sorted ranges.
     Class(Vec<(char, char)>),
     /// Something of which the meaning is not known here, such as a rare Unicode property.
     Unknown,
-    Sequence(Vec<Part>),
-    Either(Vec<Part>),
+    Sequence(Vec<Expr>),
+    Either(Vec<Expr>),
     /// `groups` are the capture groups in the body, which each round starts without.
     Repeat {
-        body: Box<Part>,
+        body: Box<Expr>,
         least: u64,
         most: u64,
         groups: Range<usize>,
     },
     Group {
         index: usize,
-        body: Box<Part>,
+        body: Box<Expr>,
     },
     BackReference {
         index: usize,
@@ -42,13 +43,13 @@ pub(super) enum Part {
     Look {
         behind: bool,
         wanted: bool,
-        body: Box<Part>,
+        body: Box<Expr>,
     },
 }
 
-/// How far one way of matching has come.
+/// How far one attempt at a match has come.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Place {
+struct Position {
     at: usize,
     /// The text of each group that a back-reference names, as byte offsets.
     captures: Vec<(usize, usize)>,
@@ -56,19 +57,19 @@ struct Place {
 
 pub(super) struct Matcher<'m> {
     pub(super) text: &'m str,
-    /// The groups that a back-reference names. No others are worth telling places apart by.
+    /// The groups that a back-reference names. No others are worth telling positions apart by.
     pub(super) referred: &'m [usize],
     pub(super) steps_left: u64,
 }
 
 impl Matcher<'_> {
     /// `None` if the steps run out, or the answer rests on something that is not known.
-    pub(super) fn finds(&mut self, pattern: &Part) -> Option<bool> {
-        let is_anchored = matches!(pattern, Part::Sequence(parts) if matches!(parts.first(), Some(Part::Start { of_line: false })));
+    pub(super) fn finds(&mut self, pattern: &Expr) -> Option<bool> {
+        let is_anchored = matches!(pattern, Expr::Sequence(exprs) if matches!(exprs.first(), Some(Expr::Start { of_line: false })));
         let mut starts = Vec::new();
         for at in 0..=if is_anchored { 0 } else { self.text.len() } {
             if self.text.is_char_boundary(at) {
-                starts.push(Place { at, captures: vec![(0, 0); self.referred.len()] });
+                starts.push(Position { at, captures: vec![(0, 0); self.referred.len()] });
             }
         }
         Some(!self.advance(pattern, starts, false)?.is_empty())
@@ -77,60 +78,68 @@ impl Matcher<'_> {
     /// Inside a look-behind, the text is read `backwards`.
     fn advance(
         &mut self,
-        part: &Part,
-        mut places: Vec<Place>,
+        expr: &Expr,
+        mut positions: Vec<Position>,
         backwards: bool,
-    ) -> Option<Vec<Place>> {
-        if places.is_empty() {
-            return Some(places);
+    ) -> Option<Vec<Position>> {
+        if positions.is_empty() {
+            return Some(positions);
         }
-        self.steps_left = self.steps_left.checked_sub(places.len() as u64)?;
+        self.steps_left = self.steps_left.checked_sub(positions.len() as u64)?;
         let text = self.text;
-        let before = |place: &Place| text[..place.at].chars().next_back();
-        let after = |place: &Place| text[place.at..].chars().next();
-        match part {
-            Part::Class(ranges) => places.retain_mut(|place| {
-                let next = if backwards { before(place) } else { after(place) };
+        let before = |position: &Position| text[..position.at].chars().next_back();
+        let after = |position: &Position| text[position.at..].chars().next();
+        match expr {
+            Expr::Class(ranges) => positions.retain_mut(|position| {
+                let next = if backwards { before(position) } else { after(position) };
                 let Some(next) = next else { return false };
-                place.pass(next.len_utf8(), backwards);
+                position.pass(next.len_utf8(), backwards);
                 let range = ranges.get(ranges.partition_point(|(_, last)| *last < next));
                 range.is_some_and(|(first, _)| *first <= next)
             }),
-            Part::Unknown => return None,
-            Part::Start { of_line } => places.retain(|place| is_edge(before(place), *of_line)),
-            Part::End { of_line } => places.retain(|place| is_edge(after(place), *of_line)),
-            Part::WordBoundary { wanted } => {
-                places.retain(|place| (is_word(before(place)) != is_word(after(place))) == *wanted);
+            Expr::Unknown => return None,
+            Expr::Start { of_line } => {
+                positions.retain(|position| is_edge(before(position), *of_line))
             }
-            Part::Sequence(parts) => {
-                for index in 0..parts.len() {
-                    let index = if backwards { parts.len() - 1 - index } else { index };
-                    places = self.advance(&parts[index], places, backwards)?;
+            Expr::End { of_line } => {
+                positions.retain(|position| is_edge(after(position), *of_line))
+            }
+            Expr::WordBoundary { wanted } => {
+                positions.retain(|position| {
+                    (is_word(before(position)) != is_word(after(position))) == *wanted
+                });
+            }
+            Expr::Sequence(exprs) => {
+                for index in 0..exprs.len() {
+                    let index = if backwards { exprs.len() - 1 - index } else { index };
+                    positions = self.advance(&exprs[index], positions, backwards)?;
                 }
             }
-            Part::Either(choices) => {
+            Expr::Either(choices) => {
                 let mut reached = Vec::new();
                 for choice in choices {
-                    reached.append(&mut self.advance(choice, places.clone(), backwards)?);
+                    reached.append(&mut self.advance(choice, positions.clone(), backwards)?);
                 }
-                places = distinct(reached);
+                positions = distinct(reached);
             }
-            Part::Repeat { body, least, most, groups } => {
-                places = self.repeat(body, *least..*most, groups, places, backwards)?;
+            Expr::Repeat { body, least, most, groups } => {
+                positions = self.repeat(body, *least..*most, groups, positions, backwards)?;
             }
-            Part::Group { index, body } => {
-                places = self.capture(*index, body, places, backwards)?
+            Expr::Group { index, body } => {
+                positions = self.capture(*index, body, positions, backwards)?
             }
-            Part::BackReference { index, ignores_case } => {
+            Expr::BackReference { index, ignores_case } => {
                 let slot = self.slot(*index)?;
-                places.retain_mut(|place| place.pass_again(text, slot, *ignores_case, backwards));
-                places = distinct(places);
+                positions.retain_mut(|position| {
+                    position.pass_again(text, slot, *ignores_case, backwards)
+                });
+                positions = distinct(positions);
             }
-            Part::Look { behind, wanted, body } => {
-                places = self.look(body, *behind, *wanted, places)?
+            Expr::Look { behind, wanted, body } => {
+                positions = self.look(body, *behind, *wanted, positions)?
             }
         }
-        Some(places)
+        Some(positions)
     }
 
     fn slot(&self, group: usize) -> Option<usize> {
@@ -140,53 +149,53 @@ impl Matcher<'_> {
     /// The rounds up to `optional.start` are needed, and those in `optional` are not.
     fn repeat(
         &mut self,
-        body: &Part,
+        body: &Expr,
         optional: Range<u64>,
         groups: &Range<usize>,
-        mut places: Vec<Place>,
+        mut positions: Vec<Position>,
         backwards: bool,
-    ) -> Option<Vec<Place>> {
-        let round = |matcher: &mut Self, mut places: Vec<Place>| {
+    ) -> Option<Vec<Position>> {
+        let round = |matcher: &mut Self, mut positions: Vec<Position>| {
             for (slot, group) in matcher.referred.iter().enumerate() {
                 if groups.contains(group) {
-                    places.iter_mut().for_each(|place| place.captures[slot] = (0, 0));
+                    positions.iter_mut().for_each(|position| position.captures[slot] = (0, 0));
                 }
             }
-            matcher.advance(body, places, backwards)
+            matcher.advance(body, positions, backwards)
         };
         for _ in 0..optional.start {
-            let next = round(self, places.clone())?;
-            if next == places {
+            let next = round(self, positions.clone())?;
+            if next == positions {
                 break;
             }
-            places = next;
+            positions = next;
         }
-        // A place that an earlier round reached has had more rounds left, so it is not followed again.
-        let mut seen: HashSet<Place> = places.iter().cloned().collect();
-        let mut newest = places.clone();
+        // A position that an earlier round reached has had more rounds left, so it is not followed again.
+        let mut seen: HashSet<Position> = positions.iter().cloned().collect();
+        let mut newest = positions.clone();
         for _ in optional {
             newest = round(self, newest)?;
-            newest.retain(|place| seen.insert(place.clone()));
+            newest.retain(|position| seen.insert(position.clone()));
             if newest.is_empty() {
                 break;
             }
-            places.extend_from_slice(&newest);
+            positions.extend_from_slice(&newest);
         }
-        Some(places)
+        Some(positions)
     }
 
     fn capture(
         &mut self,
         group: usize,
-        body: &Part,
-        places: Vec<Place>,
+        body: &Expr,
+        positions: Vec<Position>,
         backwards: bool,
-    ) -> Option<Vec<Place>> {
-        let Some(slot) = self.slot(group) else { return self.advance(body, places, backwards) };
+    ) -> Option<Vec<Position>> {
+        let Some(slot) = self.slot(group) else { return self.advance(body, positions, backwards) };
         let mut reached = Vec::new();
-        for place in places {
-            let from = place.at;
-            for mut end in self.advance(body, vec![place], backwards)? {
+        for position in positions {
+            let from = position.at;
+            for mut end in self.advance(body, vec![position], backwards)? {
                 end.captures[slot] = (from.min(end.at), from.max(end.at));
                 reached.push(end);
             }
@@ -196,22 +205,22 @@ impl Matcher<'_> {
 
     fn look(
         &mut self,
-        body: &Part,
+        body: &Expr,
         behind: bool,
         wanted: bool,
-        places: Vec<Place>,
-    ) -> Option<Vec<Place>> {
+        positions: Vec<Position>,
+    ) -> Option<Vec<Position>> {
         let mut kept = Vec::new();
-        for place in places {
-            let found = self.advance(body, vec![place.clone()], behind)?;
+        for position in positions {
+            let found = self.advance(body, vec![position.clone()], behind)?;
             match found.first() {
-                None if !wanted => kept.push(place),
+                None if !wanted => kept.push(position),
                 // A look-around keeps the captures of its first match, and a set has no first.
                 Some(one) if wanted && found.iter().any(|other| other.captures != one.captures) => {
                     return None;
                 }
                 Some(one) if wanted => {
-                    kept.push(Place { at: place.at, captures: one.captures.clone() })
+                    kept.push(Position { at: position.at, captures: one.captures.clone() })
                 }
                 _ => {}
             }
@@ -220,7 +229,7 @@ impl Matcher<'_> {
     }
 }
 
-impl Place {
+impl Position {
     fn pass(&mut self, bytes: usize, backwards: bool) {
         self.at = if backwards { self.at - bytes } else { self.at + bytes };
     }
@@ -238,10 +247,10 @@ impl Place {
     }
 }
 
-fn distinct(mut places: Vec<Place>) -> Vec<Place> {
-    places.sort_unstable();
-    places.dedup();
-    places
+fn distinct(mut positions: Vec<Position>) -> Vec<Position> {
+    positions.sort_unstable();
+    positions.dedup();
+    positions
 }
 
 fn is_edge(beside: Option<char>, of_line: bool) -> bool {

@@ -1,15 +1,15 @@
-//! The `pattern` keyword: matching as ECMA-262 does, and spelling strings that do or do not match.
+//! The `pattern` keyword: matching as ECMA-262 does, and the automata from which the planner makes strings.
 
+mod automaton;
 mod ecma;
 mod matcher;
-mod search;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+pub use self::automaton::Automaton;
 use self::ecma::SyntaxError;
-use self::matcher::{Matcher, Part};
-pub use self::search::{Automaton, Search};
+use self::matcher::{Expr, Matcher};
 use crate::budget::Budget;
 use crate::limits;
 
@@ -18,7 +18,7 @@ pub struct Pattern {
     pub source: String,
     /// A piece of syntax in it that ECMA-262 refuses, or reads otherwise.
     pub foreign: Option<&'static str>,
-    parts: Part,
+    expr: Expr,
     referred: Vec<usize>,
     conditions: Vec<(String, bool)>,
     automata: OnceLock<Option<Vec<(Automaton, bool)>>>,
@@ -30,7 +30,7 @@ impl Pattern {
         Ok(Self {
             source: source.to_owned(),
             foreign: translation.foreign,
-            parts: translation.exact,
+            expr: translation.exact,
             referred: translation.referred,
             conditions: translation.conditions,
             automata: OnceLock::new(),
@@ -50,12 +50,12 @@ impl Pattern {
         found
     }
 
-    /// Also gives the steps that it took beyond those that any text of this length may.
+    /// Whether it matches, and how many steps that took over the usual allowance for a text this long.
     fn run(&self, text: &str) -> (Option<bool>, u64) {
         let usual = (100 + text.len() as u64) * limits::MATCH_STEPS_PER_BYTE;
         let mut matcher =
             Matcher { text, referred: &self.referred, steps_left: usual + limits::MATCH_STEPS };
-        (matcher.finds(&self.parts), limits::MATCH_STEPS.saturating_sub(matcher.steps_left))
+        (matcher.finds(&self.expr), limits::MATCH_STEPS.saturating_sub(matcher.steps_left))
     }
 
     /// Regular languages, each with whether a matching string is in it. Every match meets them all.
@@ -66,7 +66,7 @@ impl Pattern {
     }
 }
 
-pub fn is_well_formed(source: &str) -> bool {
+pub(crate) fn is_well_formed(source: &str) -> bool {
     ecma::translate(source).is_ok()
 }
 

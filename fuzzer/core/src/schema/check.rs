@@ -79,7 +79,7 @@ pub struct Checker<'a> {
 
 /// A property or an item, as `unevaluatedProperties` and `unevaluatedItems` ask about it.
 #[derive(Clone, Copy)]
-enum Part<'v> {
+enum Child<'v> {
     Key(&'v str),
     Item(usize),
 }
@@ -178,7 +178,7 @@ impl Checker<'_> {
             }
             (Rule::UnevaluatedMembers(rest), Value::Object(object)) => {
                 Truth::all(object.iter().map(|(key, member)| {
-                    self.evaluates(id.node, Some(id), value, Part::Key(key))
+                    self.evaluates(id.node, Some(id), value, Child::Key(key))
                         .max(self.passes(*rest, member))
                 }))
             }
@@ -197,13 +197,13 @@ impl Checker<'_> {
             (Rule::Unique, Value::Array(array)) => (!Self::has_repeat(array)).into(),
             (Rule::UnevaluatedItems(rest), Value::Array(array)) => {
                 Truth::all(array.iter().enumerate().map(|(index, item)| {
-                    self.evaluates(id.node, Some(id), value, Part::Item(index))
+                    self.evaluates(id.node, Some(id), value, Child::Item(index))
                         .max(self.passes(*rest, item))
                 }))
             }
 
             (Rule::Ref(node) | Rule::All(node), _) => {
-                Truth::unanimous(passes(node), keyword.rivals.iter().map(passes))
+                Truth::unanimous(passes(node), keyword.other_targets.iter().map(passes))
             }
             (Rule::Union { branches, exclusive: false }, _) => {
                 Truth::any(branches.iter().map(passes))
@@ -233,24 +233,24 @@ impl Checker<'_> {
     }
 
     /// Whether `key` is surely left to the `unevaluatedProperties` that is `rule`.
-    pub(super) fn is_left_over(&self, rule: RuleId, object: &Value, key: &str) -> bool {
-        self.evaluates(rule.node, Some(rule), object, Part::Key(key)) == Truth::No
+    pub(super) fn is_unevaluated(&self, rule: RuleId, object: &Value, key: &str) -> bool {
+        self.evaluates(rule.node, Some(rule), object, Child::Key(key)) == Truth::No
     }
 
-    /// Whether a rule of `node` other than `asking`, or of a subschema that `value` passes, covers `part`.
+    /// Whether a rule of `node` other than `asking`, or of a subschema that `value` passes, covers `child`.
     fn evaluates(
         &self,
         node: NodeId,
         asking: Option<RuleId>,
         value: &Value,
-        part: Part<'_>,
+        child: Child<'_>,
     ) -> Truth {
         if !self.budget.spend(1) {
             return Truth::Unsure;
         }
         let others = self.schema.rules_of(node).filter(|(id, _)| Some(*id) != asking);
         Truth::any(others.map(|(_, keyword)| {
-            let covers = self.covers(keyword, value, part);
+            let covers = self.covers(keyword, value, child);
             // `contains` has counted towards `unevaluatedItems` only since 2020-12.
             let is_early = matches!(keyword.rule, Rule::Contains { .. })
                 && self.schema.nodes[node].dialect < Dialect::Draft2020;
@@ -258,21 +258,21 @@ impl Checker<'_> {
         }))
     }
 
-    fn covers(&self, keyword: &Keyword<'_>, value: &Value, part: Part<'_>) -> Truth {
-        let within = |node: NodeId| self.evaluates(node, None, value, part);
+    fn covers(&self, keyword: &Keyword<'_>, value: &Value, child: Child<'_>) -> Truth {
+        let within = |node: NodeId| self.evaluates(node, None, value, child);
         let if_passed = |node: NodeId| match within(node) {
             Truth::No => Truth::No,
             covered => covered.min(self.passes(node, value)),
         };
-        match (&keyword.rule, part) {
-            (Rule::Members(members), Part::Key(key)) => members.covers(key).into(),
-            (Rule::Items(items), Part::Item(index)) => items.at(index).is_some().into(),
-            (Rule::Contains { node, .. }, Part::Item(index)) => self.passes(*node, &value[index]),
-            (Rule::UnevaluatedMembers(_), Part::Key(_))
-            | (Rule::UnevaluatedItems(_), Part::Item(_)) => Truth::Yes,
+        match (&keyword.rule, child) {
+            (Rule::Members(members), Child::Key(key)) => members.covers(key).into(),
+            (Rule::Items(items), Child::Item(index)) => items.at(index).is_some().into(),
+            (Rule::Contains { node, .. }, Child::Item(index)) => self.passes(*node, &value[index]),
+            (Rule::UnevaluatedMembers(_), Child::Key(_))
+            | (Rule::UnevaluatedItems(_), Child::Item(_)) => Truth::Yes,
             (Rule::Unexplored, _) => Truth::Unsure,
             (Rule::Ref(node) | Rule::All(node), _) => {
-                Truth::unanimous(within(*node), keyword.rivals.iter().copied().map(within))
+                Truth::unanimous(within(*node), keyword.other_targets.iter().copied().map(within))
             }
             (Rule::When { trigger, then }, _) if value.get(trigger).is_some() => within(*then),
             (Rule::Union { branches, .. }, _) => {

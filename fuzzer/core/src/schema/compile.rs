@@ -91,8 +91,9 @@ const BOUNDS: [(&str, Measure, Side); 10] = [
     ("maxProperties", Measure::Properties, Side::Max),
 ];
 
-/// Beside a number or a boolean, a string is nearly always meant to spell one.
-fn spelled_by_strings(schema: &Value) -> Option<Types> {
+/// The type that a string here is meant to hold. With `"type": ["string", "integer"]`, a server nearly
+/// always expects `"5"`, and not any word.
+fn type_in_string(schema: &Value) -> Option<Types> {
     let branches =
         ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
     let mut types = Types::NONE;
@@ -129,7 +130,7 @@ impl<'s> Compiler<'_, 's> {
             format: value["format"].as_str().or(value["contentEncoding"].as_str()),
             samples: examples.chain(value.get("example")).chain(value.get("default")).collect(),
             nullable: value["nullable"] == true,
-            spelled: spelled_by_strings(value),
+            type_in_string: type_in_string(value),
             dialect: self.dialect.min(self.root_dialect),
         });
         let (pointer, keywords) = match value {
@@ -323,9 +324,9 @@ impl<'s> Compiler<'_, 's> {
     fn in_place_rules(&mut self, source: &mut Source<'s>) -> Result<(), SchemaError> {
         for name in ["$ref", "$dynamicRef", "$recursiveRef"] {
             if let Some(Value::String(reference)) = source.map.get(name) {
-                let mut rivals = self.follow(&source.pointer, name, reference)?;
-                let target = Rule::Ref(rivals.remove(0));
-                source.keywords.push(Keyword { rivals, ..Keyword::new(name, target) });
+                let mut targets = self.follow(&source.pointer, name, reference)?;
+                let keyword = Keyword::new(name, Rule::Ref(targets.remove(0)));
+                source.keywords.push(Keyword { other_targets: targets, ..keyword });
             }
         }
         for node in self.children(source, "allOf")? {

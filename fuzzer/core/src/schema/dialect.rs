@@ -92,7 +92,7 @@ impl Dialect {
         if self < Self::Draft2019 && schema.get("$ref").is_some() {
             return None;
         }
-        let before_draft6 = schema.get("id").filter(|_| self == Self::Draft4);
+        let before_draft6 = if self == Self::Draft4 { schema.get("id") } else { None };
         before_draft6.or(schema.get("$id"))?.as_str()
     }
 }

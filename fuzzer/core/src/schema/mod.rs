@@ -25,7 +25,7 @@ use crate::pattern::Patterns;
 use crate::{json, limits};
 
 /// The keywords whose values are data, and hold no subschemas.
-pub const LITERALS: [&str; 5] = ["const", "enum", "default", "examples", "example"];
+pub(crate) const LITERALS: [&str; 5] = ["const", "enum", "default", "examples", "example"];
 /// The keywords whose values have names as their keys, and not keywords.
 pub const BY_NAME: [&str; 7] = [
     "properties",
@@ -65,7 +65,7 @@ impl<'s> Loaded<'s> {
         Ok(Self { schema, root })
     }
 
-    pub fn assert_formats(&mut self) {
+    pub(crate) fn assert_formats(&mut self) {
         for node in &mut self.schema.nodes {
             let format = node.source["format"].as_str();
             node.keywords.extend(format.map(|format| Keyword::new("format", Rule::Format(format))));
@@ -87,8 +87,8 @@ pub struct Node<'s> {
     pub samples: Vec<&'s Value>,
     /// OpenAPI's `nullable: true`, which some validators honour and others do not.
     pub nullable: bool,
-    /// The type that a string here most likely spells.
-    pub spelled: Option<Types>,
+    /// The type that a string here most likely holds as text, such as a number in `"5"`.
+    pub type_in_string: Option<Types>,
     dialect: Dialect,
 }
 
@@ -97,13 +97,13 @@ pub struct Keyword<'s> {
     pub rule: Rule<'s>,
     /// The schema's dialect ignores the keyword here, yet some validators enforce it.
     pub disputed: bool,
-    /// The other subschemas to which a dynamic reference can lead, depending on the way to it.
-    rivals: Vec<NodeId>,
+    /// The other subschemas to which a dynamic reference can lead, depending on the path to it.
+    other_targets: Vec<NodeId>,
 }
 
 impl<'s> Keyword<'s> {
     fn new(name: &'static str, rule: Rule<'s>) -> Self {
-        Self { name, rule, disputed: false, rivals: Vec::new() }
+        Self { name, rule, disputed: false, other_targets: Vec::new() }
     }
 }
 
@@ -112,11 +112,12 @@ impl<'s> Node<'s> {
         self.keywords.iter().map(|keyword| &keyword.rule)
     }
 
-    /// What the node's own `type`, `enum` and `const` allow.
+    /// Whether it is `{"type": "string"}` with no other rule and no format.
     pub fn is_free_string(&self) -> bool {
         self.types() == Types::STRING && self.keywords.len() == 1 && self.format.is_none()
     }
 
+    /// What the node's own `type`, `enum` and `const` allow.
     pub fn types(&self) -> Types {
         self.rules().fold(Types::ALL, |types, rule| match rule {
             Rule::Type(declared) => types.and(*declared),
@@ -183,6 +184,28 @@ impl<'s> Schema<'s> {
     pub fn constant(&self, node: NodeId) -> Option<&'s Value> {
         let mut rules = self.conjuncts(node).flat_map(|node| node.rules());
         rules.find_map(|rule| if let Rule::Among([only]) = rule { Some(only) } else { None })
+    }
+
+    /// The most subschemas that apply to one value from inside one another, through `$ref`, `allOf` and
+    /// their like. A check recurses once for each of them, at each level of the value.
+    pub(crate) fn longest_chain(&self) -> usize {
+        let mut known = vec![None; self.nodes.len()];
+        (0..self.nodes.len()).map(|node| self.chain_from(node, &mut known)).max().unwrap_or(0)
+    }
+
+    /// It ends, since a schema with a cycle of such references is refused.
+    fn chain_from(&self, node: NodeId, known: &mut [Option<usize>]) -> usize {
+        if let Some(length) = known[node] {
+            return length;
+        }
+        let mut length = 1;
+        for keyword in &self.nodes[node].keywords {
+            for target in keyword.rule.in_place().iter().chain(&keyword.other_targets) {
+                length = length.max(1 + self.chain_from(*target, known));
+            }
+        }
+        known[node] = Some(length);
+        length
     }
 
     /// Roughly how deeply the smallest valid value is nested. Taking a union's lowest branch keeps

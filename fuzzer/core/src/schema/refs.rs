@@ -79,7 +79,9 @@ impl<'s> Names<'s> {
     ) -> String {
         let mut base = base.to_owned();
         let (uri, id_anchor) = split_fragment(dialect.id(schema).unwrap_or_default());
-        if let Some(uri) = resolve(&base, uri).filter(|_| !uri.is_empty()) {
+        if !uri.is_empty()
+            && let Some(uri) = resolve(&base, uri)
+        {
             self.add_resource(pointer, &uri);
             base = uri;
         }
@@ -101,8 +103,8 @@ impl<'s> Names<'s> {
         base
     }
 
-    /// A name that yields to every other and starts no resource, so that it redirects no reference
-    /// which the document's own dialect resolves.
+    /// Records a draft-04 `id` in a document that names no dialect. Any other name wins over it, and it
+    /// changes no base URI, so a reference that resolves without it keeps its target.
     fn add_alias(&mut self, id: &str, pointer: &str, base: &str) {
         let name = match split_fragment(id) {
             (uri, "") => resolve(base, uri),
@@ -185,10 +187,11 @@ fn resolve(base: &str, reference: &str) -> Option<String> {
     Some(Iri::parse(base).ok()?.resolve(reference).ok()?.into_inner())
 }
 
+/// How many subschemas a node applies to one value, with every `$ref` followed.
 #[derive(Clone, Copy)]
-enum Weight {
+enum Expansion {
     Unknown,
-    Weighing,
+    InProgress,
     Known(usize),
 }
 
@@ -197,15 +200,15 @@ impl Schema<'_> {
     /// Those that apply too many subschemas to one value become [`Rule::Unexplored`].
     pub(super) fn bound_references(&mut self, first: NodeId) -> Result<(), SchemaError> {
         let limit = limits::REF_EXPANSION.max(2 * self.nodes.len());
-        let mut weights = vec![Weight::Unknown; self.nodes.len()];
+        let mut sizes = vec![Expansion::Unknown; self.nodes.len()];
         for node in first..self.nodes.len() {
-            self.weigh(node, &mut weights, 0)?;
+            self.expansion_size(node, &mut sizes, 0)?;
         }
         for keyword in self.nodes[first..].iter_mut().flat_map(|node| &mut node.keywords) {
-            let is_heavy =
-                |node: &NodeId| matches!(weights[*node], Weight::Known(weight) if weight > limit);
+            let is_too_large =
+                |node: &NodeId| matches!(sizes[*node], Expansion::Known(size) if size > limit);
             if let Rule::Ref(target) = &keyword.rule
-                && keyword.rivals.iter().chain([target]).any(is_heavy)
+                && keyword.other_targets.iter().chain([target]).any(is_too_large)
             {
                 keyword.rule = Rule::Unexplored;
             }
@@ -213,34 +216,34 @@ impl Schema<'_> {
         Ok(())
     }
 
-    fn weigh(
+    fn expansion_size(
         &self,
         node: NodeId,
-        weights: &mut [Weight],
+        sizes: &mut [Expansion],
         depth: usize,
     ) -> Result<usize, SchemaError> {
         let pointer = &self.nodes[node].pointer;
-        match weights[node] {
-            Weight::Known(weight) => return Ok(weight),
-            Weight::Weighing => {
+        match sizes[node] {
+            Expansion::Known(size) => return Ok(size),
+            Expansion::InProgress => {
                 return Err(SchemaError::new(
                     SchemaErrorKind::Invalid,
                     pointer,
                     "a `$ref` cycle leads back here without entering a value",
                 ));
             }
-            Weight::Unknown if depth > limits::SCHEMA_DEPTH => {
+            Expansion::Unknown if depth > limits::SCHEMA_DEPTH => {
                 return Err(SchemaError::too_deep(pointer));
             }
-            Weight::Unknown => weights[node] = Weight::Weighing,
+            Expansion::Unknown => sizes[node] = Expansion::InProgress,
         }
-        let mut weight: usize = 1;
+        let mut size: usize = 1;
         for keyword in &self.nodes[node].keywords {
-            for target in keyword.rule.in_place().iter().chain(&keyword.rivals) {
-                weight = weight.saturating_add(self.weigh(*target, weights, depth + 1)?);
+            for target in keyword.rule.in_place().iter().chain(&keyword.other_targets) {
+                size = size.saturating_add(self.expansion_size(*target, sizes, depth + 1)?);
             }
         }
-        weights[node] = Weight::Known(weight);
-        Ok(weight)
+        sizes[node] = Expansion::Known(size);
+        Ok(size)
     }
 }

@@ -99,7 +99,7 @@ impl Rule<'_> {
 #[derive(Default)]
 pub struct Members<'s> {
     pub named: BTreeMap<&'s str, NodeId>,
-    /// The same again, since checking a call looks up each of its keys.
+    /// `named` as a hash map, which is faster for looking up each key of a call.
     index: HashMap<&'s str, NodeId>,
     pub patterned: Vec<(Arc<Pattern>, NodeId)>,
     pub additional: Option<NodeId>,
@@ -120,7 +120,9 @@ impl<'s> Members<'s> {
                 visit(*node);
             }
         }
-        self.additional.filter(|_| !declared).into_iter().for_each(visit);
+        if !declared && let Some(node) = self.additional {
+            visit(node);
+        }
         Some(())
     }
 

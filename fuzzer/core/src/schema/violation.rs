@@ -37,7 +37,7 @@ impl Checker<'_> {
                 let branch = if self.passes(*test, value) == Truth::Yes { then } else { otherwise };
                 self.violation((*branch)?, value)
             }
-            (Rule::Union { branches, .. }, _) => self.in_the_meant_branch(branches, value),
+            (Rule::Union { branches, .. }, _) => self.in_intended_branch(branches, value),
             (Rule::Members(members), Value::Object(object)) => {
                 json::sorted(object).into_iter().find_map(|(key, member)| {
                     let mut nodes = Vec::new();
@@ -48,7 +48,7 @@ impl Checker<'_> {
             (Rule::UnevaluatedMembers(rest), Value::Object(object)) => {
                 let mut members = json::sorted(object).into_iter();
                 members.find_map(|(key, member)| {
-                    self.is_left_over(id, value, key).then(|| in_part(key, *rest, member))?
+                    self.is_unevaluated(id, value, key).then(|| in_part(key, *rest, member))?
                 })
             }
             (Rule::Items(items), Value::Array(array)) => array
@@ -60,7 +60,7 @@ impl Checker<'_> {
     }
 
     /// The violation in the only branch that takes the value's type and, if it has one, its tag.
-    fn in_the_meant_branch<'v>(
+    fn in_intended_branch<'v>(
         &self,
         branches: &[NodeId],
         value: &'v Value,

@@ -2,7 +2,7 @@
 
 use regex_syntax::hir::{Class, HirKind};
 
-use super::{Parser, Part, SyntaxError};
+use super::{Expr, Parser, SyntaxError};
 
 const POSIX: [&str; 14] = [
     "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
@@ -111,7 +111,7 @@ impl Parser<'_> {
                 .any(|rest| rest.starts_with(['d', 'D', 'p', 'P', 's', 'S', 'w', 'W']))
         });
         let spelled = format!("[{inside}");
-        if !(is_longer || has_operator) || matches!(class_of(&spelled, false), Part::Unknown) {
+        if !(is_longer || has_operator) || matches!(class_of(&spelled, false), Expr::Unknown) {
             return own;
         }
         let is_bracket_first = inside.trim_start_matches('^').starts_with(']');
@@ -178,10 +178,10 @@ fn rust_class(text: &str) -> Option<&str> {
 }
 
 /// The characters of a class in Rust's spelling.
-pub(super) fn class_of(spelled: &str, ignores_case: bool) -> Part {
+pub(super) fn class_of(spelled: &str, ignores_case: bool) -> Expr {
     let mut parser = regex_syntax::ParserBuilder::new().case_insensitive(ignores_case).build();
-    let Ok(parsed) = parser.parse(spelled) else { return Part::Unknown };
-    Part::Class(match parsed.kind() {
+    let Ok(parsed) = parser.parse(spelled) else { return Expr::Unknown };
+    Expr::Class(match parsed.kind() {
         HirKind::Class(Class::Unicode(class)) => {
             class.ranges().iter().map(|range| (range.start(), range.end())).collect()
         }

@@ -1,4 +1,4 @@
-//! Reads an ECMA-262 pattern: into parts to match, and respelled for Rust's automata, whose `\d`, `\w`,
+//! Reads an ECMA-262 pattern: into an expression to match, and respelled for Rust's automata, whose `\d`, `\w`,
 //! `.` and classes mean other things.
 //!
 //! Pydantic and schemars copy patterns into schemas unchanged, and so do Go's SDKs. So their syntax is
@@ -12,7 +12,7 @@ use std::fmt;
 
 use self::class::{ANYTHING, Member, class_of};
 use self::flags::Flags;
-use super::matcher::Part;
+use super::matcher::Expr;
 
 const DEEPEST_GROUP: usize = 60;
 const LONGEST_COPIED_GROUP: usize = 1_000;
@@ -39,7 +39,7 @@ impl fmt::Display for SyntaxError {
 }
 
 pub(super) struct Translation {
-    pub(super) exact: Part,
+    pub(super) exact: Expr,
     /// The groups that a back-reference names.
     pub(super) referred: Vec<usize>,
     /// Regular expressions, each with whether a match of the pattern matches it too.
@@ -59,7 +59,7 @@ pub(super) fn translate(source: &str) -> Result<Translation, SyntaxError> {
     let is_known = parser.referred.iter().all(|group| *group < parser.groups.len());
     let conditions = [(whole.regular, true)].into_iter().chain(parser.lookaheads);
     Ok(Translation {
-        exact: if is_known { whole.exact } else { Part::Unknown },
+        exact: if is_known { whole.exact } else { Expr::Unknown },
         referred: parser.referred,
         conditions: conditions.collect(),
         foreign: parser.foreign,
@@ -67,14 +67,14 @@ pub(super) fn translate(source: &str) -> Result<Translation, SyntaxError> {
 }
 
 struct Piece {
-    exact: Part,
+    exact: Expr,
     /// Free of look-around and back-references, and so it may match more.
     regular: String,
     matches_more: bool,
 }
 
 impl Piece {
-    fn new(exact: Part, regular: impl Into<String>) -> Self {
+    fn new(exact: Expr, regular: impl Into<String>) -> Self {
         Self { exact, regular: regular.into(), matches_more: false }
     }
 }
@@ -82,11 +82,15 @@ impl Piece {
 #[derive(Default)]
 struct Parser<'p> {
     rest: &'p str,
-    /// The name and the regular form of each capture group.
+    /// The name of each capture group, and a regular expression for all that it can capture.
     groups: Vec<(&'p str, String)>,
     /// The look-aheads that stand at the very start, where they are conditions on the whole string.
     lookaheads: Vec<(String, bool)>,
     referred: Vec<usize>,
+    /// How many of `^`, `$`, `\b` and `\B` have been read.
+    assertions: usize,
+    /// Whether any character was read without `(?i)`.
+    has_exact_case: bool,
     flags: Flags,
     /// Between `\Q` and `\E`.
     is_quoting: bool,
@@ -123,20 +127,20 @@ impl<'p> Parser<'p> {
         let (mut regular, mut matches_more) = (String::new(), false);
         while self.skip_to_syntax() && (self.is_quoting || !self.rest.starts_with(')')) {
             if !self.is_quoting && self.eat("|") {
-                choices.push(Part::Sequence(std::mem::take(&mut parts)));
+                choices.push(Expr::Sequence(std::mem::take(&mut parts)));
                 regular.push('|');
                 continue;
             }
-            let at_start = depth == 0 && regular.replace("(?:)", "") == "^";
+            let at_start = depth == 0 && is_only_start_anchor(&regular);
             let piece = self.repeated_atom(depth, at_start)?;
             parts.push(piece.exact);
             regular += &piece.regular;
             matches_more |= piece.matches_more;
         }
-        let mut exact = Part::Sequence(parts);
+        let mut exact = Expr::Sequence(parts);
         if !choices.is_empty() {
             choices.push(exact);
-            exact = Part::Either(choices);
+            exact = Expr::Either(choices);
             if depth == 0 {
                 self.lookaheads.clear();
             }
@@ -145,8 +149,11 @@ impl<'p> Parser<'p> {
     }
 
     fn repeated_atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, SyntaxError> {
-        let first_group = self.groups.len();
+        let (first_group, first_lookahead) = (self.groups.len(), self.lookaheads.len());
         let atom = self.atom(depth, at_start)?;
+        if matches!(atom.exact, Expr::Start { .. } | Expr::End { .. } | Expr::WordBoundary { .. }) {
+            self.assertions += 1;
+        }
         self.skip_to_syntax();
         let before = self.rest;
         let Some((least, most)) = (!self.is_quoting).then(|| self.counts()).flatten() else {
@@ -156,10 +163,14 @@ impl<'p> Parser<'p> {
         if least > most {
             return Err(SyntaxError::OutOfOrder);
         }
+        // An optional look-ahead, as in `^(?=a)?`, asks nothing of the string.
+        if least == 0 {
+            self.lookaheads.truncate(first_lookahead);
+        }
         // Laziness changes which match is found, but not whether one is.
         self.eat("?");
         let groups = first_group..self.groups.len();
-        let exact = Part::Repeat { body: Box::new(atom.exact), least, most, groups };
+        let exact = Expr::Repeat { body: Box::new(atom.exact), least, most, groups };
         Ok(Piece { exact, regular: atom.regular + quantifier, ..atom })
     }
 
@@ -178,10 +189,10 @@ impl<'p> Parser<'p> {
     fn atom(&mut self, depth: usize, at_start: bool) -> Result<Piece, SyntaxError> {
         Ok(match self.next().ok_or(SyntaxError::EndsEarly)? {
             literal if self.is_quoting => self.one_of(Member::One(literal.into())),
-            '^' if self.flags.multiline => Piece::new(Part::Start { of_line: true }, "(?m:^)"),
-            '$' if self.flags.multiline => Piece::new(Part::End { of_line: true }, "(?m:$)"),
-            '^' => Piece::new(Part::Start { of_line: false }, "^"),
-            '$' => Piece::new(Part::End { of_line: false }, "$"),
+            '^' if self.flags.multiline => Piece::new(Expr::Start { of_line: true }, "(?m:^)"),
+            '$' if self.flags.multiline => Piece::new(Expr::End { of_line: true }, "(?m:$)"),
+            '^' => Piece::new(Expr::Start { of_line: false }, "^"),
+            '$' => Piece::new(Expr::End { of_line: false }, "$"),
             '.' if self.flags.dot_all => self.one_of(Member::Set(ANYTHING.to_owned())),
             '.' => self.one_of(Member::Set(r"[^\n\r\x{2028}\x{2029}]".to_owned())),
             '(' => self.group(depth, at_start)?,
@@ -194,11 +205,12 @@ impl<'p> Parser<'p> {
         })
     }
 
-    fn one_of(&self, member: Member) -> Piece {
+    fn one_of(&mut self, member: Member) -> Piece {
+        self.has_exact_case |= !self.flags.ignores_case;
         let regular = member.spelled();
         let exact = match member {
             Member::One(code) if !self.flags.ignores_case => {
-                Part::Class(char::from_u32(code).map(|only| (only, only)).into_iter().collect())
+                Expr::Class(char::from_u32(code).map(|only| (only, only)).into_iter().collect())
             }
             _ => class_of(&regular, self.flags.ignores_case),
         };
@@ -209,7 +221,7 @@ impl<'p> Parser<'p> {
         let outer_flags = self.flags;
         let marker = ["?:", "?=", "?!", "?<=", "?<!"].into_iter().find(|marker| self.eat(marker));
         let marker = marker.or_else(|| self.set_flags("?", ':').then_some("?:"));
-        let slot = self.groups.len();
+        let (slot, assertions_before) = (self.groups.len(), self.assertions);
         if marker.is_none() {
             let name = self.between("?<", '>', Some).or_else(|| {
                 self.between("?P<", '>', Some).inspect(|_| self.foreign = Some("(?P<name>"))
@@ -225,19 +237,20 @@ impl<'p> Parser<'p> {
         let regular = format!("(?:{})", inner.regular);
         let exact = match marker {
             None => {
-                if regular.len() <= LONGEST_COPIED_GROUP {
+                // A back-reference repeats the text and not the assertions: `(^a)\1` matches `aa`.
+                if regular.len() <= LONGEST_COPIED_GROUP && self.assertions == assertions_before {
                     self.groups[slot].1.clone_from(&regular);
                 }
-                Part::Group { index: slot, body: Box::new(inner.exact) }
+                Expr::Group { index: slot, body: Box::new(inner.exact) }
             }
             Some("?:") => inner.exact,
             Some(look) => {
-                // A string must stay out of a negative look-ahead, so there "more" would be too much.
+                // Negating an expression that matches too much would rule out strings that do match.
                 if at_start && (look == "?=" || look == "?!" && !inner.matches_more) {
                     self.lookaheads.push((format!("^{regular}"), look == "?="));
                 }
                 let (behind, wanted) = (look.contains('<'), look.ends_with('='));
-                let exact = Part::Look { behind, wanted, body: Box::new(inner.exact) };
+                let exact = Expr::Look { behind, wanted, body: Box::new(inner.exact) };
                 return Ok(Piece { exact, regular: "(?:)".into(), matches_more: true });
             }
         };
@@ -247,27 +260,32 @@ impl<'p> Parser<'p> {
     fn escape(&mut self) -> Result<Piece, SyntaxError> {
         for (letter, wanted) in [("b", true), ("B", false)] {
             if self.eat(letter) {
-                return Ok(Piece::new(Part::WordBoundary { wanted }, format!(r"(?-u:\{letter})")));
+                return Ok(Piece::new(Expr::WordBoundary { wanted }, format!(r"(?-u:\{letter})")));
             }
         }
         if self.eat("A") {
             self.foreign = Some(r"\A");
-            return Ok(Piece::new(Part::Start { of_line: false }, "^"));
+            return Ok(Piece::new(Expr::Start { of_line: false }, "^"));
         }
         if self.eat("Z") || self.eat("z") {
             self.foreign = Some(r"\z");
-            return Ok(Piece::new(Part::End { of_line: false }, "$"));
+            return Ok(Piece::new(Expr::End { of_line: false }, "$"));
         }
         match self.back_reference() {
             Some(number) => {
                 // A reference to a group that took no part matches the empty string.
                 let index = number - 1;
-                let group = self.groups.get(index).map_or("", |(_, regular)| regular);
-                let exact = Part::BackReference { index, ignores_case: self.flags.ignores_case };
+                // In `(a)(?i)\1`, the reference matches `A`, which the group does not.
+                let regular = if self.flags.ignores_case && self.has_exact_case {
+                    format!("(?:{ANYTHING}*)")
+                } else {
+                    format!("(?:{}|)", self.groups.get(index).map_or("", |(_, regular)| regular))
+                };
+                let exact = Expr::BackReference { index, ignores_case: self.flags.ignores_case };
                 if !self.referred.contains(&index) {
                     self.referred.push(index);
                 }
-                Ok(Piece { exact, regular: format!("(?:{group}|)"), matches_more: true })
+                Ok(Piece { exact, regular, matches_more: true })
             }
             None => self.escaped_member().map(|member| self.one_of(member)),
         }
@@ -282,6 +300,14 @@ impl<'p> Parser<'p> {
         }
         let rest = self.rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
         let digits = &self.rest[..self.rest.len() - rest.len()];
-        digits.parse().ok().filter(|_| !digits.starts_with('0')).inspect(|_| self.rest = rest)
+        if digits.starts_with('0') {
+            return None;
+        }
+        digits.parse().ok().inspect(|_| self.rest = rest)
     }
+}
+
+/// Whether it is `^` alone, apart from the empty groups that stand for look-arounds.
+fn is_only_start_anchor(regular: &str) -> bool {
+    regular.trim_start_matches("(?:)").trim_end_matches("(?:)") == "^"
 }
