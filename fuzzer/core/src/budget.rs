@@ -38,18 +38,20 @@ pub struct Budget {
     why: Cell<NoValue>,
 }
 
-impl Budget {
-    pub fn new() -> Self {
+impl Default for Budget {
+    fn default() -> Self {
         Self {
             for_tool: Cell::new(limits::TOOL_STEPS),
             for_value: Cell::new(limits::VALUE_STEPS),
             why: Cell::new(NoValue::Impossible),
         }
     }
+}
 
+impl Budget {
     /// For one check rather than for a search.
     pub fn of(steps: u64) -> Self {
-        Self { for_tool: Cell::new(steps), for_value: Cell::new(steps), ..Self::new() }
+        Self { for_tool: Cell::new(steps), for_value: Cell::new(steps), ..Self::default() }
     }
 
     pub fn is_spent(&self) -> bool {

@@ -11,6 +11,8 @@ use crate::{json, limits, text};
 const SHALLOW_RECURSION: usize = 64;
 /// The same on the stack of [`crate::with_deep_stack`].
 const DEEPEST_RECURSION: usize = 16_384;
+/// Matching one group of a pattern takes as much stack as this many subschemas.
+const RECURSION_PER_GROUP: usize = 3;
 
 self_cell::self_cell!(
     /// A document, and the rules that borrow from it.
@@ -26,6 +28,8 @@ pub struct Validator {
     compiled: Compiled,
     /// See [`crate::schema::Schema::longest_chain`].
     longest_chain: usize,
+    /// What matching a pattern can add to the recursion.
+    pattern_recursion: usize,
 }
 
 /// How a value stands to its schema.
@@ -49,10 +53,14 @@ impl Validator {
         json::normalize(&mut document)
             .map_err(|error| SchemaError::new(SchemaErrorKind::Invalid, "", &error.to_string()))?;
         crate::with_deep_stack(|| {
-            let compiled = Compiled::try_new(document, |document| {
-                Loaded::new(document, &mut Patterns::default())
-            })?;
-            Ok(Self { longest_chain: compiled.borrow_dependent().schema.longest_chain(), compiled })
+            let mut patterns = Patterns::default();
+            let compiled =
+                Compiled::try_new(document, |document| Loaded::new(document, &mut patterns))?;
+            Ok(Self {
+                longest_chain: compiled.borrow_dependent().schema.longest_chain(),
+                pattern_recursion: patterns.deepest_nesting() * RECURSION_PER_GROUP,
+                compiled,
+            })
         })
     }
 
@@ -67,7 +75,7 @@ impl Validator {
     pub fn check(&self, content: &Value) -> Fit {
         let loaded = self.compiled.borrow_dependent();
         // Starting a thread costs more than most checks do.
-        match self.longest_chain.saturating_mul(levels(content)) {
+        match self.longest_chain * levels(content) + self.pattern_recursion {
             ..=SHALLOW_RECURSION => fit(loaded, content),
             recursion if recursion <= DEEPEST_RECURSION => {
                 crate::with_deep_stack(|| fit(loaded, content))
@@ -124,12 +132,11 @@ mod tests {
 
     use super::{DEEPEST_RECURSION, Fit, SHALLOW_RECURSION, Validator};
 
-    /// Checks `leaf` inside objects, on a thread with half the stack that any platform gives.
+    /// Checks `leaf`, inside objects that give it `levels` levels, on a thread with a small stack.
     ///
-    /// Each level of the value meets a chain of `chain` subschemas. The rules are those with the largest
-    /// stack frames, and the pattern is nested as deeply as one may be.
-    fn check_on_small_stack(chain: usize, levels: usize, leaf: &str) -> Fit {
-        let pattern = format!("^{}a{}$", "(b|".repeat(60), ")+".repeat(60));
+    /// Each level meets a chain of `chain` subschemas, and the leaf a pattern of `groups` nested groups.
+    fn check_on_small_stack([chain, levels, groups]: [usize; 3], leaf: &str) -> Fit {
+        let pattern = format!("^{}a{}$", "(b|".repeat(groups), ")+".repeat(groups));
         let mut schema = json!({"$ref": "#/$defs/1"});
         for link in 1..chain {
             schema["$defs"][link.to_string()] = json!({"$ref": format!("#/$defs/{}", link + 1)});
@@ -138,28 +145,24 @@ mod tests {
             json!({"pattern": pattern, "unevaluatedProperties": {"$ref": "#/$defs/1"}});
         let value = (1..levels).fold(Value::from(leaf), |inner, _| json!({"a": inner}));
         let check = move || Validator::new(&schema).unwrap().check(&value);
-        std::thread::Builder::new().stack_size(512 << 10).spawn(check).unwrap().join().unwrap()
+        std::thread::Builder::new().stack_size(384 << 10).spawn(check).unwrap().join().unwrap()
     }
 
     #[test]
     fn a_check_needs_no_large_stack_however_deep_the_schema_and_the_value_are() {
-        for (chain, levels) in [
-            (2, SHALLOW_RECURSION / 2),
-            (SHALLOW_RECURSION, 1),
-            (2, 128),
-            (DEEPEST_RECURSION / 128, 128),
-            (1_900, 2),
-        ] {
-            assert_eq!(check_on_small_stack(chain, levels, "a"), Fit::Fits, "{chain} by {levels}");
+        let shallow = [[2, SHALLOW_RECURSION / 2, 0], [SHALLOW_RECURSION, 1, 0], [2, 1, 20]];
+        let deep = [[2, 1, 60], [2, 128, 0], [1_900, 2, 0], [DEEPEST_RECURSION / 128, 128, 0]];
+        for sizes in shallow.into_iter().chain(deep) {
+            assert_eq!(check_on_small_stack(sizes, "a"), Fit::Fits, "{sizes:?}");
         }
-        for (chain, levels) in [(2, SHALLOW_RECURSION / 2), (20, 60)] {
-            let fit = check_on_small_stack(chain, levels, "c");
+        for sizes in shallow.into_iter().chain([[20, 60, 60]]) {
+            let fit = check_on_small_stack(sizes, "c");
             assert!(matches!(&fit, Fit::Breaks(why) if why.ends_with(r#"refuses "c""#)), "{fit:?}");
         }
     }
 
     #[test]
     fn a_check_that_could_overflow_even_the_large_stack_is_too_large() {
-        assert_eq!(check_on_small_stack(1_900, 128, "a"), Fit::TooLarge);
+        assert_eq!(check_on_small_stack([1_900, 128, 0], "a"), Fit::TooLarge);
     }
 }

@@ -76,7 +76,7 @@ struct Task<'g> {
 
 impl<'a> Solver<'a> {
     pub(crate) fn new(schema: &'a Schema<'a>) -> Self {
-        Self { schema, budget: Budget::new(), building: RefCell::default() }
+        Self { schema, budget: Budget::default(), building: RefCell::default() }
     }
 
     pub(crate) fn checker(&self) -> Checker<'_> {

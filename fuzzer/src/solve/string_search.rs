@@ -304,7 +304,7 @@ mod tests {
             assert_eq!(pattern.matches(text), Some(true), "{source}");
             let automata = pattern.automata().unwrap().iter();
             let wanted: Vec<_> = automata.map(|(automaton, inside)| (automaton, *inside)).collect();
-            let (budget, model) = (Budget::new(), Vec::from_iter(text.chars()));
+            let (budget, model) = (Budget::default(), Vec::from_iter(text.chars()));
             let mut search = StringSearch::new(&wanted, "", &budget).unwrap();
             let found = search.find(&model, model.len(), (&mut 0, &mut 1), |_| true);
             assert_eq!(found.as_deref(), Some(text), "{source}");

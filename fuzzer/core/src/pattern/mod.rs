@@ -19,6 +19,8 @@ pub struct Pattern {
     /// A piece of syntax in it that ECMA-262 refuses, or reads otherwise.
     pub foreign: Option<&'static str>,
     expr: Expr,
+    /// The depth of its innermost group.
+    nesting: usize,
     referred: Vec<usize>,
     conditions: Vec<(String, bool)>,
     automata: OnceLock<Option<Vec<(Automaton, bool)>>>,
@@ -31,6 +33,7 @@ impl Pattern {
             source: source.to_owned(),
             foreign: translation.foreign,
             expr: translation.exact,
+            nesting: translation.nesting,
             referred: translation.referred,
             conditions: translation.conditions,
             automata: OnceLock::new(),
@@ -80,6 +83,11 @@ impl Patterns {
             .entry(source.to_owned())
             .or_insert_with(|| Pattern::new(source).map(Arc::new))
             .clone()
+    }
+
+    /// The depth of the innermost group in any of them. Matching recurses for each group.
+    pub(crate) fn deepest_nesting(&self) -> usize {
+        self.0.values().flatten().map(|pattern| pattern.nesting).max().unwrap_or(0)
     }
 }
 

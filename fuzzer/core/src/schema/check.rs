@@ -30,7 +30,7 @@ impl From<Option<bool>> for Truth {
 }
 
 impl Truth {
-    pub fn not(self) -> Self {
+    fn negated(self) -> Self {
         match self {
             Self::No => Self::Yes,
             Self::Unsure => Self::Unsure,
@@ -50,7 +50,7 @@ impl Truth {
     }
 
     fn any(parts: impl Iterator<Item = Self>) -> Self {
-        Self::all(parts.map(Self::not)).not()
+        Self::all(parts.map(Self::negated)).negated()
     }
 
     fn unanimous(first: Self, mut others: impl Iterator<Item = Self>) -> Self {
@@ -211,7 +211,7 @@ impl Checker<'_> {
             (Rule::Union { branches, exclusive: true }, _) => {
                 Truth::count(branches.iter().map(passes), |count| count == 1)
             }
-            (Rule::Not(node), _) => passes(node).not(),
+            (Rule::Not(node), _) => passes(node).negated(),
             (Rule::If { test, then, otherwise }, _) => {
                 let outcome = |branch: &Option<NodeId>| branch.as_ref().map_or(Truth::Yes, passes);
                 match passes(test) {

@@ -73,7 +73,7 @@ impl<'s> Loaded<'s> {
     }
 
     pub fn allows(&self, value: &Value) -> Truth {
-        Checker { schema: &self.schema, budget: &Budget::new(), waived: None }
+        Checker { schema: &self.schema, budget: &Budget::default(), waived: None }
             .passes(self.root, value)
     }
 }

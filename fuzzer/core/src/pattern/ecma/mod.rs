@@ -46,6 +46,7 @@ pub(super) struct Translation {
     pub(super) conditions: Vec<(String, bool)>,
     /// A piece of syntax in it that ECMA-262 refuses, or reads otherwise.
     pub(super) foreign: Option<&'static str>,
+    pub(super) nesting: usize,
 }
 
 pub(super) fn translate(source: &str) -> Result<Translation, SyntaxError> {
@@ -63,6 +64,7 @@ pub(super) fn translate(source: &str) -> Result<Translation, SyntaxError> {
         referred: parser.referred,
         conditions: conditions.collect(),
         foreign: parser.foreign,
+        nesting: parser.nesting,
     })
 }
 
@@ -91,6 +93,8 @@ struct Parser<'p> {
     assertions: usize,
     /// Whether any character was read without `(?i)`.
     has_exact_case: bool,
+    /// The depth of the innermost group so far.
+    nesting: usize,
     flags: Flags,
     /// Between `\Q` and `\E`.
     is_quoting: bool,
@@ -123,6 +127,7 @@ impl<'p> Parser<'p> {
         if depth > DEEPEST_GROUP {
             return Err(SyntaxError::TooDeep);
         }
+        self.nesting = self.nesting.max(depth);
         let (mut choices, mut parts) = (Vec::new(), Vec::new());
         let (mut regular, mut matches_more) = (String::new(), false);
         while self.skip_to_syntax() && (self.is_quoting || !self.rest.starts_with(')')) {
