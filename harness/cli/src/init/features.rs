@@ -26,7 +26,15 @@ pub(super) struct CrateId {
 }
 
 /// Some features of each of some crates.
-pub(super) type Features = BTreeMap<CrateId, BTreeSet<String>>;
+type Features = BTreeMap<CrateId, BTreeSet<String>>;
+
+/// What the new crate's manifest says so that the build script has the features of the tests.
+#[derive(Default)]
+pub(super) struct Adjustments {
+    /// The default features of mcp-verdict-build are those of an rmcp server, and too many for some others.
+    pub(super) drops_defaults: bool,
+    pub(super) added: Features,
+}
 
 /// One line of `cargo tree`.
 struct Entry {
@@ -35,7 +43,7 @@ struct Entry {
     features: BTreeSet<String>,
 }
 
-/// Rewrites the new crate's `manifest` with the text that `manifest_with` gives for the missing features.
+/// Rewrites the new crate's `manifest` with the text that `manifest_with` gives for the adjustments.
 ///
 /// This only saves compile time. So if cargo cannot tell the features, as when it is offline and lacks a
 /// crate, or if a locked version would change, both files stay as they were.
@@ -43,29 +51,31 @@ pub(super) fn share_with_build_script(
     package: &Package,
     server: &Binary,
     manifest: &Path,
-    manifest_with: impl Fn(&Features) -> String,
+    manifest_with: impl Fn(&Adjustments) -> String,
 ) -> Result<(), Error> {
     let lock_file = package.lock_file();
     let Ok(locked) = fs::read_to_string(&lock_file) else { return Ok(()) };
-    let add_missing = || {
+    let adjust = || {
         let tree = Tree { package, server, host: cargo::host()? };
         let in_tests = below_fuzzer(&tree.entries("normal,dev,no-proc-macro")?);
-        let mut added = Features::new();
+        let mut adjustments = Adjustments::default();
         for _ in 0..MOST_ROUNDS {
-            let missing = missing_features(&in_tests, &tree.entries("normal,dev,build")?);
-            if missing.is_empty() {
+            let difference = Difference::between(&in_tests, &tree.entries("normal,dev,build")?);
+            if difference.has_surplus && !adjustments.drops_defaults {
+                adjustments.drops_defaults = true;
+            } else if difference.missing.is_empty() {
                 break;
             }
-            for (id, features) in missing {
-                added.entry(id).or_default().extend(features);
+            for (id, features) in difference.missing {
+                adjustments.added.entry(id).or_default().extend(features);
             }
-            write_atomically(manifest, manifest_with(&added)).ok()?;
+            write_atomically(manifest, manifest_with(&adjustments)).ok()?;
             lock::update_without_new_versions(&lock_file, &locked)?;
         }
         Some(())
     };
-    if add_missing().is_none() {
-        write_atomically(manifest, manifest_with(&Features::new()))?;
+    if adjust().is_none() {
+        write_atomically(manifest, manifest_with(&Adjustments::default()))?;
         write_atomically(&lock_file, &locked)?;
     }
     Ok(())
@@ -128,20 +138,27 @@ fn below_fuzzer(tree: &[Entry]) -> Features {
     found
 }
 
-/// The features that a crate has in the tests, and lacks in its other build in `whole_tree`.
-///
-/// A crate is left out if that other build has a feature which the tests lack. The two builds could then
-/// be made equal only by changing the server.
-fn missing_features(in_tests: &Features, whole_tree: &[Entry]) -> Features {
-    let mut missing = Features::new();
-    for Entry { id, features, .. } in whole_tree {
-        if let Some(wanted) = in_tests.get(id)
-            && id.is_from_crates_io
-            && features != wanted
-            && features.is_subset(wanted)
-        {
-            missing.insert(id.clone(), wanted - features);
+/// How the build script's crates differ from those of the tests.
+#[derive(Default)]
+struct Difference {
+    /// The features that the build script lacks, of the crates in which that is the only difference.
+    missing: Features,
+    /// Whether it has a feature that the tests lack. Adding that to the tests would change the server.
+    has_surplus: bool,
+}
+
+impl Difference {
+    /// `whole_tree` has both builds of each crate, and the one that is not `in_tests` is the build script's.
+    fn between(in_tests: &Features, whole_tree: &[Entry]) -> Self {
+        let mut difference = Self::default();
+        for Entry { id, features, .. } in whole_tree {
+            let Some(wanted) = in_tests.get(id) else { continue };
+            if !features.is_subset(wanted) {
+                difference.has_surplus = true;
+            } else if features != wanted && id.is_from_crates_io {
+                difference.missing.insert(id.clone(), wanted - features);
+            }
         }
+        difference
     }
-    missing
 }

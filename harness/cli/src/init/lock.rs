@@ -58,11 +58,12 @@ pub(super) fn resolve(lock_file: &Path, manifest: &Path, text: &str) -> Result<(
     if moved.is_empty() { Ok(()) } else { Err(Error::VersionsMustMove(specs(&moved))) }
 }
 
-/// Brings the lock file up to date with the manifests. `None` if that fails, or leaves it with other
-/// packages than the text `before` has.
+/// Brings the lock file up to date with the manifests. `None` if that fails, or locks a version that
+/// is not in the text `before`.
 pub(super) fn update_without_new_versions(lock_file: &Path, before: &str) -> Option<()> {
     update(&[]).ok()?;
-    (packages(&fs::read_to_string(lock_file).ok()?) == packages(before)).then_some(())
+    let (before, after) = (packages(before), packages(&fs::read_to_string(lock_file).ok()?));
+    after.iter().all(|package| before.contains(package)).then_some(())
 }
 
 /// Resolves what is new, and lets go of the given packages.

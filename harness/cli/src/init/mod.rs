@@ -14,7 +14,7 @@ use std::fs;
 use std::path::Path;
 
 use self::error::Error;
-use self::features::Features;
+use self::features::Adjustments;
 use self::journal::Journal;
 use self::package::{Binary, Package};
 use self::scaffold::Layout;
@@ -50,8 +50,9 @@ fn set_up(
 ) -> Result<(), Error> {
     let source = Source::choose(args, text, &package.workspace_root)?;
     let edited = manifest::with_set_up(text, layout, &source, &server.required_features)?;
-    let manifest_with = |features: &Features| scaffold::manifest(layout, &source, features);
-    let cases_manifest = manifest_with(&Features::new());
+    let manifest_with =
+        |adjustments: &Adjustments| scaffold::manifest(layout, &source, adjustments);
+    let cases_manifest = manifest_with(&Adjustments::default());
 
     let mut journal = Journal::default();
     let mut write_all = || {

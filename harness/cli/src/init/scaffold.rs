@@ -8,7 +8,7 @@ use mcp_verdict::__cli::SETTINGS_TEMPLATE;
 use toml_edit::{Array, InlineTable};
 
 use super::error::Error;
-use super::features::{CrateId, Features};
+use super::features::{Adjustments, CrateId};
 use super::package::{Binary, Package};
 use super::source::{BUILD_SUPPORT, HARNESS, Source};
 
@@ -26,7 +26,7 @@ pub(super) const LIBRARY: &str = "\
 #[cfg(feature = \"cases\")]
 mcp_verdict::cases!();
 ";
-const WHY_SHARED: &str = "# The server's features, so that cargo compiles mcp-verdict once. Safe to delete, here and in `cases`.\n";
+const WHY_ADDED: &str = "# The server's features, so that cargo compiles mcp-verdict once. Safe to delete, here and in `cases`.\n";
 /// What a folder may hold already and still be ours.
 const DATA_FILES: [&str; 4] =
     ["tools.json", "verdict.plan", "verdict.toml", "verdict.learned.toml"];
@@ -71,20 +71,23 @@ impl Layout {
     }
 }
 
-/// `shared` are the features that the build script needs to have the same ones as the tests.
-pub(super) fn manifest(layout: &Layout, source: &Source, shared: &Features) -> String {
+pub(super) fn manifest(layout: &Layout, source: &Source, adjustments: &Adjustments) -> String {
+    let Adjustments { drops_defaults, added } = adjustments;
     let [harness, build_support] = [HARNESS, BUILD_SUPPORT].map(|wanted| {
         let mut entry = source.dependency(wanted, "..");
+        if *drops_defaults && wanted.name == BUILD_SUPPORT.name {
+            entry.insert("default-features", false.into());
+        }
         entry.insert("optional", true.into());
         format!("{} = {entry}", wanted.name)
     });
     let mut enabled = Array::from_iter(["dep:mcp-verdict", "dep:mcp-verdict-build"]);
-    let mut for_sharing = if shared.is_empty() { "" } else { WHY_SHARED }.to_owned();
-    for (id, features) in shared {
-        let has_namesake = shared.keys().any(|other| other.name == id.name && other != id);
+    let mut added_lines = if added.is_empty() { "" } else { WHY_ADDED }.to_owned();
+    for (id, features) in added {
+        let has_namesake = added.keys().any(|other| other.name == id.name && other != id);
         let (key, entry) = build_dependency(id, features, has_namesake);
         enabled.push(format!("dep:{key}"));
-        for_sharing += &format!("{key} = {entry}\n");
+        added_lines += &format!("{key} = {entry}\n");
     }
     format!(
         r#"# Only the tests depend on this crate, and only they turn on its feature.
@@ -108,7 +111,7 @@ doc = false
 
 [build-dependencies]
 {build_support}
-{for_sharing}"#,
+{added_lines}"#,
         layout.crate_name
     )
 }
