@@ -15,13 +15,32 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
 
 /// Decodes UTF-8, or the encoding that a byte-order mark names.
 pub fn decode_any_size(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
-    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if malformed {
-        let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;
-        let name = encoding.name();
-        return Err(Error::new(format!("line {line} is not valid {name}; save the file as UTF-8")));
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes, "UTF-16LE"),
+        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes, "UTF-16BE"),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
+            .map(Cow::Borrowed)
+            .map_err(|error| malformed(&rest[..error.valid_up_to()], "UTF-8")),
     }
-    Ok(text)
+}
+
+fn decode_utf16(
+    bytes: &[u8],
+    unit: fn([u8; 2]) -> u16,
+    name: &str,
+) -> Result<Cow<'static, str>, Error> {
+    let (pairs, odd_byte) = bytes.as_chunks();
+    let mut text = String::with_capacity(pairs.len());
+    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
+        text.push(character.map_err(|_| malformed(text.as_bytes(), name))?);
+    }
+    if odd_byte.is_empty() { Ok(Cow::Owned(text)) } else { Err(malformed(text.as_bytes(), name)) }
+}
+
+/// `before` is the text up to the mistake.
+fn malformed(before: &[u8], encoding: &str) -> Error {
+    let line = before.split(|byte| *byte == b'\n').count();
+    Error::new(format!("line {line} is not valid {encoding}; save the file as UTF-8"))
 }
 
 /// Whether a character can move the cursor, break a line or reorder the text around it.
@@ -79,5 +98,30 @@ pub fn unknown<'a>(what: &str, found: &str, valid: impl IntoIterator<Item = &'a 
     match valid.into_iter().min_by_key(|name| strsim::damerau_levenshtein(name, found)) {
         Some(nearest) => format!("unknown {what} `{found}`; the nearest is `{nearest}`"),
         None => format!("unknown {what} `{found}`"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::decode;
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding_and_a_mistake_names_its_line() {
+        for bytes in [
+            &b"a\xf0\x9f\x98\x80"[..],
+            b"\xef\xbb\xbfa\xf0\x9f\x98\x80",
+            b"\xff\xfea\0\x3d\xd8\0\xde",
+            b"\xfe\xff\0a\xd8\x3d\xde\0",
+        ] {
+            assert_eq!(decode(bytes).unwrap(), "a😀");
+        }
+        for (bytes, expected) in [
+            (&b"\xef\xbf\xbd\n\n\xe9"[..], "line 3 is not valid UTF-8"),
+            (b"\xff\xfe\n\0\x3d\xd8a\0", "line 2 is not valid UTF-16LE"),
+            (b"\xfe\xff\0a\0", "line 1 is not valid UTF-16BE"),
+        ] {
+            let error = decode(bytes).unwrap_err().to_string();
+            assert!(error.starts_with(expected), "{error}");
+        }
     }
 }

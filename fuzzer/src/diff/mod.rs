@@ -11,7 +11,6 @@ mod view;
 mod witness;
 mod words;
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use self::change::{Change, Effect, Harm, Role};
@@ -29,7 +28,7 @@ impl Diff {
     pub fn new(old: &Tools, new: &Tools) -> Self {
         crate::with_deep_stack(|| {
             let mut patterns = Patterns::default();
-            let names: BTreeSet<_> = old.definitions.keys().chain(new.definitions.keys()).collect();
+            let names = view::keys([&old.definitions, &new.definitions]);
             let changed =
                 names.into_iter().filter(|name| old.definition(name) != new.definition(name));
             let describe = |name: &String| {

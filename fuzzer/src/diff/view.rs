@@ -177,5 +177,8 @@ pub(super) fn without_wording(value: &Value) -> Value {
 
 /// The keys that either version has.
 pub(super) fn keys<K: Ord, V>(both: [&BTreeMap<K, V>; 2]) -> BTreeSet<&K> {
-    both.into_iter().flat_map(BTreeMap::keys).collect()
+    // `collect` would compile a sort for each type of key, in every user's build.
+    let mut keys = BTreeSet::new();
+    both.into_iter().for_each(|map| keys.extend(map.keys()));
+    keys
 }
