@@ -19,35 +19,40 @@
 //! `MCP_VERDICT=learn cargo test` then searches for a working call to each tool, saves those, the tool list
 //! and the cases in `verdict/`, and runs the cases. Commit that folder.
 //!
+//! What the tools do is yours to test, with a [`Client`] in any other file of `tests/`.
+//!
 //! The cases really call the tools. Only those marked `destructiveHint: true` are held back, so point
 //! the server at scratch data.
 
 #![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `to_stderr`")]
 #![cfg_attr(not(feature = "cli"), allow(unreachable_pub, reason = "`__cli` exports those items"))]
 
-mod cause;
+mod cases;
+mod checks;
+mod client;
 mod driver;
 mod interrupt;
 mod judge;
 mod learn;
 mod libtest;
+mod outcome;
 mod reply;
 mod report;
+mod report_files;
 mod run;
 mod scratch;
 mod server;
 mod session;
 mod snapshot;
 mod suite;
+mod sync;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+#[doc(no_inline)]
+pub use serde_json::{Value, json};
 
+pub use self::cases::Cases;
+pub use self::client::{Client, Reply};
 pub use self::server::Server;
-
-/// A test that panics leaves nothing half done behind our locks.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Defines `CASES`, the cases that `mcp_verdict_build::generate` planned in this crate's `build.rs`.
 ///
@@ -64,17 +69,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[macro_export]
 macro_rules! cases {
     () => {
-        /// The planned cases, for `mcp_verdict::main!`.
-        pub const CASES: $crate::__macro::Cases = {
+        /// The planned cases, for `mcp_verdict::main!` and `mcp_verdict::Client`.
+        pub const CASES: $crate::Cases = {
             #[allow(unused_imports, clippy::pedantic)]
             mod generated {
                 use $crate::__macro::{Table, ToolRows};
                 include!(concat!(env!("OUT_DIR"), "/mcp_verdict.rs"));
             }
-            $crate::__macro::Cases {
-                table: &generated::TABLE,
-                built_in: env!("CARGO_MANIFEST_DIR"),
-            }
+            $crate::Cases { table: &generated::TABLE, built_in: env!("CARGO_MANIFEST_DIR") }
         };
     };
 }
@@ -112,6 +114,8 @@ macro_rules! main {
         );
     };
     ($cases:expr, $server:expr $(,)?) => {
+        // A test with a `Client` may include this file as a module, for its `server()`.
+        #[allow(dead_code)]
         fn main() -> ::std::process::ExitCode {
             $crate::__macro::main($cases, env!("CARGO_MANIFEST_DIR"), || $server)
         }
@@ -123,22 +127,25 @@ macro_rules! main {
 pub mod __macro {
     pub use mcp_verdict_core::plan::table::{Table, ToolRows};
 
-    pub use crate::libtest::{Cases, main};
+    pub use crate::libtest::main;
 }
 
 /// What the command-line tool and the benchmarks need. It may change in any release.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __cli {
-    pub use crate::cause::Status;
     pub use crate::interrupt::{INTERRUPTED, catch_interrupt, is_interrupted};
     pub use crate::learn::{Event, Stop};
     pub use crate::libtest::run_suite;
-    pub use crate::report::LearnProgress;
-    pub use crate::report::{Format, GroupKey, ProgressBar, Renderer, Report, to_stderr};
-    pub use crate::run::{Findings, Outcome, Runner, Test, TestList};
-    pub use crate::run::{LearnError, LearnSummary, Learning};
-    pub use crate::session::{Session, SessionError};
-    pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, check_writable, write_atomically};
-    pub use crate::suite::Suite;
+    pub use crate::outcome::Status;
+    pub use crate::report::{
+        Format, GroupKey, LearnProgress, ProgressBar, Renderer, Report, to_stderr,
+    };
+    pub use crate::report_files::ReportFiles;
+    pub use crate::run::{
+        LearnError, LearnSummary, LoadError, Project, Results, Runner, Test, TestResult,
+        ToolSource, ToolsToCall,
+    };
+    pub use crate::session::SessionError;
+    pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, write_atomically};
 }

@@ -137,6 +137,11 @@ impl Server {
         self
     }
 
+    /// Stands in where tests are listed or failed, and no server is ever reached.
+    pub(crate) fn absent() -> Self {
+        Self::in_process(|_| async {})
+    }
+
     #[cfg(feature = "http")]
     #[track_caller]
     fn endpoint(&mut self) -> &mut Endpoint {
@@ -194,7 +199,7 @@ impl ServerKind {
     }
 }
 
-/// Shows the way in only, since a command's environment and a URL can hold credentials.
+/// Shows the kind of server only, since a command's environment and a URL can hold credentials.
 impl fmt::Debug for Server {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self.0 {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use mcp_verdict_core::json;
 use mcp_verdict_core::schema::SchemaError;
 use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_core::validator::{Fit, Validator};
@@ -9,12 +10,11 @@ use mcp_verdict_fuzzer::{InvalidHeader, invalid_header};
 use mcp_verdict_fuzzer::{Kind, Plan, ToolPlan, Tools};
 use serde_json::Value;
 
-use crate::cause::Cause;
 use crate::session::Call;
 
 /// A tool list, and the plan that was made from it.
 #[derive(Clone, Default)]
-pub struct Suite {
+pub(crate) struct Suite {
     pub(crate) tools: Vec<Arc<Tool>>,
 }
 
@@ -30,25 +30,27 @@ pub(crate) struct Tool {
     output: OnceLock<Result<Validator, SchemaError>>,
 }
 
+/// Why a tool gets no call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HeldBack {
+    /// The settings have `run = false` for it.
+    SwitchedOff,
+    Destructive,
+}
+
 impl Suite {
     /// `plan` must have been made from `tools`.
-    pub fn new(tools: &Tools, plan: Plan) -> Self {
-        let tool = |plan: ToolPlan| {
-            let definition = tools.definition(&plan.tool).cloned().unwrap_or_default();
-            let mut mirrored = Vec::new();
-            find_mirrored(&definition["inputSchema"], "", &mut mirrored);
-            let is_destructive = tools.is_destructive(&plan.tool);
-            Arc::new(Tool {
-                plan,
-                definition,
-                is_destructive,
-                mirrored,
-                invalid_header: OnceLock::new(),
-                input: OnceLock::new(),
-                output: OnceLock::new(),
-            })
-        };
+    pub(crate) fn new(tools: &Tools, plan: Plan) -> Self {
+        let tool = |plan| Arc::new(Tool::new(tools, plan));
         Self { tools: plan.plans.into_iter().map(tool).collect() }
+    }
+
+    /// The tools with no cases, for calls that a user writes.
+    pub(crate) fn without_cases(tools: &Tools) -> Self {
+        Self::new(
+            tools,
+            Plan::new(tools.schemas().map(|(name, _)| ToolPlan::empty(name)).collect()),
+        )
     }
 
     pub(crate) fn tool(&self, name: &str) -> Option<&Tool> {
@@ -62,12 +64,26 @@ fn find_mirrored(schema: &Value, pointer: &str, found: &mut Vec<(String, String)
         found.push((header.to_owned(), pointer.to_owned()));
     }
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        let step = name.replace('~', "~0").replace('/', "~1");
-        find_mirrored(property, &format!("{pointer}/{step}"), found);
+        find_mirrored(property, &json::pointer(pointer, name), found);
     }
 }
 
 impl Tool {
+    pub(crate) fn new(tools: &Tools, plan: ToolPlan) -> Self {
+        let definition = tools.definition(&plan.tool).cloned().unwrap_or_default();
+        let mut mirrored = Vec::new();
+        find_mirrored(&definition["inputSchema"], "", &mut mirrored);
+        Self {
+            is_destructive: tools.is_destructive(&plan.tool),
+            plan,
+            definition,
+            mirrored,
+            invalid_header: OnceLock::new(),
+            input: OnceLock::new(),
+            output: OnceLock::new(),
+        }
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.plan.tool
     }
@@ -96,12 +112,12 @@ impl Tool {
     }
 
     /// Why the tool gets no call, if it gets none.
-    pub(crate) fn held_back(&self, settings: &RunSettings) -> Option<Cause> {
+    pub(crate) fn held_back(&self, settings: &RunSettings) -> Option<HeldBack> {
         if settings.tools.get(self.name()) == Some(&false) {
-            return Some(Cause::SwitchedOff);
+            return Some(HeldBack::SwitchedOff);
         }
         (self.is_destructive && !settings.allows_destructive(self.name()))
-            .then_some(Cause::Destructive)
+            .then_some(HeldBack::Destructive)
     }
 
     pub(crate) fn takes_arguments(&self) -> bool {

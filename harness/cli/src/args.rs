@@ -102,6 +102,9 @@ pub(crate) struct RunArgs {
     /// How many tests run at once, each on a connection of its own
     #[arg(long, short, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub(crate) jobs: u16,
+    /// Show every test with its calls and their replies
+    #[arg(long, short)]
+    pub(crate) verbose: bool,
     /// Write the results as JSON
     #[arg(long, value_name = "FILE")]
     pub(crate) json: Option<PathBuf>,

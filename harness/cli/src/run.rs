@@ -2,19 +2,17 @@
 
 use std::error::Error;
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::{io, thread};
 
 use mcp_verdict::__cli::{
-    Format, INTERRUPTED, LearnProgress, Learning, Renderer, Report, Runner, Session, Suite,
-    TestList, catch_interrupt, check_writable, is_interrupted, to_stderr, write_atomically,
+    Format, INTERRUPTED, LearnProgress, Project, Renderer, Report, ReportFiles, Runner, ToolSource,
+    catch_interrupt, is_interrupted, to_stderr, write_atomically,
 };
 use mcp_verdict::Server;
-use mcp_verdict_core::files;
-use mcp_verdict_fuzzer::plan_files;
 
 use crate::args::{CaptureArgs, LearnArgs, RunArgs, ServerArgs};
 use crate::progress::Progress;
@@ -24,10 +22,8 @@ use crate::{Exit, exit_with, input, print};
 const DEFAULT_TOOLS: &str = "tools.json";
 
 pub(crate) fn capture(args: CaptureArgs) -> Exit {
-    let settings = files::read_settings(args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS)))?;
-    let (server, renderer) = server(&args.server, None)?;
-    let tools = Session::new(server, &settings.run).capture();
-    let tools = tools.map_err(|error| renderer.no_reply_with_stderr(&error))?;
+    let (mut project, renderer) = open(&args.server, args.out.as_deref())?;
+    let tools = project.capture().map_err(|error| renderer.no_reply_with_stderr(&error))?;
     for error in tools.left_out() {
         to_stderr(format_args!("warning: left out of the list: {error}\n"));
     }
@@ -40,25 +36,17 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
 }
 
 pub(crate) fn learn(args: &LearnArgs) -> Exit {
-    let path = args.tools.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS));
-    if path == Path::new(input::STANDARD_INPUT) {
+    if args.tools.as_deref() == Some(Path::new(input::STANDARD_INPUT)) {
         return Err("`learn` writes beside the tool list, so that cannot be standard input".into());
     }
-    let settings = input::settings(path)?;
-    let (server, renderer) = server(&args.server, None)?;
-    let session = Session::new(server, &settings.run);
-    let tools = match args.tools {
-        Some(_) => input::tools(path)?,
-        None => session.capture().map_err(|error| renderer.no_reply_with_stderr(&error))?,
-    };
+    let (mut project, renderer) = open(&args.server, args.tools.as_deref())?;
+    let saved = args.tools.as_deref().map(input::tools).transpose()?;
     catch_interrupt();
-    let course = Learning::new(session, &tools, args.tools.is_some(), &settings, path);
-    match course.and_then(|course| {
-        to_stderr(Renderer::announcement(course.tools_to_call()));
-        let mut progress = LearnProgress::new(&renderer, args.verbose);
-        course.run(&mut move |event| progress.show(event))
-    }) {
-        Ok(lesson) => print(|out| out.write_all(renderer.learn_summary(&lesson).as_bytes()))?,
+    let mut progress = LearnProgress::new(&renderer, args.verbose);
+    let announce = |tools| to_stderr(Renderer::announcement(tools));
+    let summary = project.learn(saved, &announce, &mut move |event| progress.show(event));
+    match summary {
+        Ok(summary) => print(|out| out.write_all(renderer.learn_summary(&summary).as_bytes()))?,
         Err(error) if is_interrupted() => {
             to_stderr(format_args!("{}\n", renderer.learn_error(&error)));
             return Ok(ExitCode::from(INTERRUPTED));
@@ -69,53 +57,60 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
 }
 
 pub(crate) fn run(args: RunArgs) -> Exit {
-    let reports = [
-        (Format::Json, &args.json),
-        (Format::Junit, &args.junit),
-        (Format::Html, &args.html),
-        (Format::Markdown, &args.markdown),
-    ];
-    let reports: Vec<_> =
-        reports.into_iter().filter_map(|(format, path)| Some((format, path.as_deref()?))).collect();
-    reports.iter().try_for_each(|(_, path)| check_writable(path))?;
-    let path = args.tools.clone().unwrap_or(PathBuf::from(DEFAULT_TOOLS));
-    let settings = input::settings(&path)?;
-    let (server, renderer) = server(&args.server, args.tools.as_deref())?;
-    let session = Session::new(server, &settings.run);
-    let tools = match args.tools {
-        Some(_) => input::tools(&path)?,
-        None => session.capture().map_err(|error| renderer.no_reply_with_stderr(&error))?,
-    };
-    let suite = Suite::new(&tools, plan_files(&tools, &settings, &path)?);
-    let list = TestList::of_cases(suite, &tools, args.tools.is_some(), settings.run);
-    let runner = Runner::new(list, session);
+    let reports = ReportFiles::new([
+        (Format::Json, args.json),
+        (Format::Junit, args.junit),
+        (Format::Html, args.html),
+        (Format::Markdown, args.markdown),
+    ])?;
+    let (project, renderer) = open(&args.server, args.tools.as_deref())?;
+    let saved = args.tools.as_deref().map(input::tools).transpose()?;
+    let runner = project.load(saved.map_or(ToolSource::Server, ToolSource::File));
+    let runner = runner.map_err(|error| renderer.load_error(&error))?;
 
-    let selected = select(&runner.list, &args.filter)?;
+    let selected = select(&runner, &args.filter)?;
     to_stderr(Renderer::announcement(runner.tools_to_call(&selected)));
     catch_interrupt();
-    let is_clean = run_tests(&runner, &renderer, &selected, args.jobs)?;
-    if !is_clean
-        && args.tools.is_some()
-        && runner.live_list().is_some_and(|live| live.to_json() != tools.to_json())
+    run_tests(
+        &runner,
+        &selected,
+        args.jobs,
+        Progress::new(selected.len(), &renderer, args.verbose),
+    )?;
+    let results = runner.finish();
+    if let Some(path) = &args.tools
+        && results.has_other_tools
+        && results.has_findings()
     {
+        let path = path.display();
         to_stderr(format_args!(
-            "warning: the server's tools differ from {}; `capture` and `diff` show how\n",
-            path.display()
+            "warning: the server's tools differ from {path}; `capture` and `diff` show how\n"
         ));
     }
-    let is_unreachable = runner.session.is_unreachable();
-    let report = Report::new(runner.finish(), renderer);
+    let report = Report::new(results, renderer);
     print(|out| write!(out, "{report}"))?;
-    reports.iter().try_for_each(|(format, path)| report.write(*format, path))?;
+    reports.write(&report)?;
     if is_interrupted() {
         return Ok(ExitCode::from(INTERRUPTED));
     }
-    if is_unreachable { Ok(ExitCode::from(2)) } else { exit_with(report.has_failed()) }
+    if report.results.is_unreachable {
+        Ok(ExitCode::from(2))
+    } else {
+        exit_with(report.results.has_failed())
+    }
 }
 
-fn select(list: &TestList, filters: &[String]) -> Result<Vec<usize>, Box<dyn Error>> {
+/// The server, with the settings from beside the tool list or else from the current folder.
+fn open(args: &ServerArgs, tools: Option<&Path>) -> Result<(Project, Renderer), Box<dyn Error>> {
+    let path = tools.unwrap_or(Path::new(DEFAULT_TOOLS));
+    let settings = input::settings(path)?;
+    let (server, renderer) = server(args, tools)?;
+    Ok((Project::new(server, path, settings), renderer))
+}
+
+fn select(runner: &Runner, filters: &[String]) -> Result<Vec<usize>, Box<dyn Error>> {
     let mut selected = Vec::new();
-    for (index, test) in list.tests().iter().enumerate() {
+    for (index, test) in runner.tests().iter().enumerate() {
         if filters.is_empty() || filters.iter().any(|filter| test.name().contains(filter)) {
             selected.push(index);
         }
@@ -127,19 +122,17 @@ fn select(list: &TestList, filters: &[String]) -> Result<Vec<usize>, Box<dyn Err
     }
 }
 
-/// True if nothing failed or was inconclusive.
 fn run_tests(
     runner: &Runner,
-    renderer: &Renderer,
     selected: &[usize],
     jobs: u16,
-) -> io::Result<bool> {
-    let (next, progress) =
-        (AtomicUsize::new(0), Mutex::new(Progress::new(selected.len(), renderer)));
+    progress: Progress<'_>,
+) -> io::Result<()> {
+    let (next, progress) = (AtomicUsize::new(0), Mutex::new(progress));
     let work = || {
         while let Some(index) = selected.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let outcome = runner.run(*index);
-            progress.lock().unwrap_or_else(PoisonError::into_inner).add(&outcome)?;
+            let result = runner.run(*index);
+            progress.lock().unwrap_or_else(PoisonError::into_inner).add(&result)?;
         }
         io::Result::Ok(())
     };
@@ -149,8 +142,7 @@ fn run_tests(
         others
             .into_iter()
             .try_for_each(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)))
-    })?;
-    Ok(progress.into_inner().unwrap_or_else(PoisonError::into_inner).finish())
+    })
 }
 
 fn server(args: &ServerArgs, tools: Option<&Path>) -> Result<(Server, Renderer), Box<dyn Error>> {

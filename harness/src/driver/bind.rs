@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::{Scope, StepProblem};
 use crate::suite::Tool;
 
-/// Of the values of one call, how many are tried in another type.
+/// How many of the values of one call are tried in another type.
 const MOST_CONVERTED: usize = 4;
 
 /// A planned call, and those of the tool's bindings that it is to be filled at.
-pub(crate) struct BoundCall<'t> {
+pub(super) struct BoundCall<'t> {
     tool: &'t Tool,
     planned: Value,
     /// The valid call that a reject case was made from.
@@ -22,7 +22,7 @@ pub(crate) struct BoundCall<'t> {
 
 impl<'t> BoundCall<'t> {
     /// `None` if the call is sent as it stands. A control has no case.
-    pub(crate) fn of(tool: &'t Tool, arguments: &str, case: Option<&Case>) -> Option<Self> {
+    pub(super) fn of(tool: &'t Tool, arguments: &str, case: Option<&Case>) -> Option<Self> {
         if tool.plan.bound.is_empty() {
             return None;
         }
@@ -38,12 +38,12 @@ impl<'t> BoundCall<'t> {
         (!bindings.is_empty()).then_some(Self { tool, planned, valid, bindings })
     }
 
-    pub(crate) fn templates(&self) -> Vec<&'t str> {
+    pub(super) fn templates(&self) -> Vec<&'t str> {
         self.bindings.iter().map(|binding| binding.template.as_str()).collect()
     }
 
     /// The arguments to send, if the schema says of them what it said of the planned ones.
-    pub(crate) fn fill(&self, state: &State, scope: &mut Scope) -> Result<String, StepProblem> {
+    pub(super) fn fill(&self, state: &State, scope: &mut Scope) -> Result<String, StepProblem> {
         let mut values = Vec::new();
         for binding in &self.bindings {
             values.push((*binding, scope.value(state, &binding.template)?));

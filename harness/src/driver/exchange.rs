@@ -1,9 +1,11 @@
 //! One request, and what came of it.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
-use super::Scope;
-use crate::reply::Reply;
+use super::{Entry, Scope, StepError};
+use crate::reply::{Message, Reply, Transient};
 use crate::session::SessionError;
 
 pub(crate) struct Exchange {
@@ -14,10 +16,46 @@ pub(crate) struct Exchange {
     pub(crate) sent: Option<String>,
     /// What the call's steps gave, and its unique words.
     pub(crate) scope: Option<Box<Scope>>,
+    /// What the server wrote to standard error during the request.
+    pub(crate) stderr: String,
+    /// The request and its answer, as the transcript has them.
+    pub(crate) entry: Option<Arc<Entry>>,
 }
 
 impl From<Reply> for Exchange {
     fn from(reply: Reply) -> Self {
-        Self { reply, response: None, sent: None, scope: None }
+        Self { reply, response: None, sent: None, scope: None, stderr: String::new(), entry: None }
+    }
+}
+
+impl Exchange {
+    /// The text of the response, or why none came. `None` if the request was not sent.
+    pub(crate) fn answer(&self) -> Option<Result<Message, SessionError>> {
+        Some(self.response.as_ref()?.as_ref().map(Message::of).map_err(SessionError::clone))
+    }
+}
+
+/// Why a request was not sent.
+pub(crate) enum Unsent {
+    NoConnection(Box<SessionError>),
+    /// A step met a rate limit or an outage, or the server has asked to be left alone.
+    Transient(Transient),
+    Step(Box<StepError>),
+}
+
+impl From<SessionError> for Unsent {
+    fn from(failed: SessionError) -> Self {
+        Self::NoConnection(Box::new(failed))
+    }
+}
+
+impl Unsent {
+    /// What the request itself would have met stands as its reply. Only a step's own failure stays an error.
+    pub(super) fn into_exchange(self) -> Result<Exchange, Box<StepError>> {
+        match self {
+            Self::NoConnection(failed) => Ok(Reply::Missing(failed).into()),
+            Self::Transient(error) => Ok(Reply::Transient(error).into()),
+            Self::Step(error) => Err(error),
+        }
     }
 }

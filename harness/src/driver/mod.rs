@@ -1,29 +1,186 @@
-//! Steps, and the values that they give.
+//! Makes calls on a server. The cases, `learn` and the public client all go through a [`Driver`].
+//!
+//! A driver owns a connection with its scratch folder, takes the steps that a call needs, decides whether
+//! a call is sent again, and keeps a transcript. It knows nothing of tests or verdicts.
 
+mod backoff;
 mod bind;
+mod breakdown;
+mod calls;
 mod exchange;
+mod expectation;
+mod hangs;
+mod live;
 mod output;
+mod pool;
+mod retry;
 mod scope;
 mod step_error;
+mod steps;
+mod target;
+mod transcript;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(crate) use self::bind::BoundCall;
-pub(crate) use self::exchange::Exchange;
+use mcp_verdict_core::recipes::State;
+
+pub(crate) use self::breakdown::Breakdown;
+pub(crate) use self::calls::Arguments;
+pub(crate) use self::exchange::{Exchange, Unsent};
+pub(crate) use self::expectation::Mismatch;
+pub(crate) use self::hangs::{Hanging, MOST_FOR_SERVER, MOST_FOR_TOOL};
 pub(crate) use self::output::Output;
+use self::pool::Connection;
+pub(crate) use self::pool::Pool;
+pub(crate) use self::retry::Retry;
 pub(crate) use self::scope::Scope;
 pub(crate) use self::step_error::{StepError, StepProblem};
-use crate::scratch::Scratch;
+pub(crate) use self::target::Target;
+pub(crate) use self::transcript::{Entry, Label, Transcript};
+use crate::reply::Message;
+use crate::session::{CallError, Quirk, SessionError, Stage};
 
-/// What belongs to one connection, and ends with it.
-#[derive(Default)]
-pub(crate) struct Surroundings {
-    pub(crate) scratch: Option<Arc<Scratch>>,
-    /// What the `connect` steps gave, by step.
-    pub(crate) connected: HashMap<String, Arc<Output>>,
-    pub(crate) was_called: bool,
-    /// Whether a call has succeeded, and so may have left something behind.
-    pub(crate) has_history: bool,
-    pub(crate) succeeded: Vec<String>,
+/// It connects when it first has to. Dropping it hands the connection on to the next driver.
+pub(crate) struct Driver {
+    target: Arc<Target>,
+    /// Where the steps come from. `learn` replaces it as it goes.
+    state: Arc<State>,
+    connection: Option<Connection>,
+    /// Whether the calls build on each other, so that none may move to another connection.
+    is_in_sequence: bool,
+    calls_sent: usize,
+    pub(crate) transcript: Transcript,
+    /// What has gone wrong on the side, for the driver's user to report.
+    pub(crate) anomalies: Vec<Anomaly>,
+}
+
+/// Something wrong that is no part of the reply to a call.
+#[derive(Clone)]
+pub(crate) enum Anomaly {
+    Quirk(Quirk),
+    /// A step succeeded, but its `match` found nothing in this reply.
+    UnmatchedStep {
+        step: String,
+        reply: Message,
+    },
+    Breakdown(Breakdown),
+}
+
+impl Driver {
+    pub(crate) fn new(target: &Arc<Target>) -> Self {
+        Self {
+            target: Arc::clone(target),
+            state: Arc::clone(&target.state),
+            connection: None,
+            is_in_sequence: false,
+            calls_sent: 0,
+            transcript: Transcript::default(),
+            anomalies: Vec::new(),
+        }
+    }
+
+    /// A driver for each connection that no other is using.
+    pub(crate) fn for_idle_connections(target: &Arc<Target>) -> Vec<Self> {
+        let mut drivers = Vec::new();
+        while let Some(connection) = target.pool.take_idle() {
+            let mut driver = Self::new(target);
+            driver.connection = Some(connection);
+            drivers.push(driver);
+        }
+        drivers
+    }
+
+    pub(crate) fn target(&self) -> &Arc<Target> {
+        &self.target
+    }
+
+    /// Takes the steps from these settings from now on.
+    pub(crate) fn set_state(&mut self, state: State) {
+        self.state = Arc::new(state);
+    }
+
+    /// How many tool calls it has sent, with those of steps and retries.
+    pub(crate) fn calls_sent(&self) -> usize {
+        self.calls_sent
+    }
+
+    /// The tools that have succeeded on this connection, for any driver.
+    pub(crate) fn tools_that_succeeded(&self) -> impl Iterator<Item = &str> {
+        self.connection.iter().flat_map(|connection| &connection.succeeded).map(String::as_str)
+    }
+
+    /// Whether earlier calls may have left data here that [`Self::start_afresh`] would get rid of.
+    pub(crate) fn can_drop_leftovers(&self) -> bool {
+        // `connect` steps often make a new workspace, and even a read-only tool may switch to another.
+        let has_connect_steps = !self.state.connect().is_empty();
+        let may_have_written = |name| {
+            has_connect_steps
+                || self.target.suite.tool(name).is_some_and(|tool| !tool.is_read_only())
+        };
+        (self.target.pool.starts_clean() || has_connect_steps)
+            && !self.is_fresh_for_each_call()
+            && self.tools_that_succeeded().any(may_have_written)
+    }
+
+    /// Whether the server has this capability.
+    pub(crate) fn declares(&mut self, capability: &str) -> Result<bool, SessionError> {
+        Ok(self.connect()?.session.capabilities[capability].is_object())
+    }
+
+    /// Connects. If the server printed to stdout while it started, this fails for the first driver to see it.
+    pub(crate) fn check_startup(&mut self) -> Result<(), SessionError> {
+        let noise = self.connect()?.session.startup_noise.take();
+        match noise {
+            Some(line) if self.target.pool.is_first_to_report_noise() => Err(SessionError {
+                stage: Stage::Starting,
+                error: CallError::NotJsonRpc(line),
+                timeout: self.target.settings.timeout,
+                stderr: String::new(),
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gets a connection, and with it a scratch folder, on which no tool has been called yet.
+    pub(crate) fn start_afresh(&mut self) -> Result<(), SessionError> {
+        while self.connect()?.was_called {
+            self.check_last_call();
+            self.disconnect();
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::start_afresh`], but ends the present connection even if it is unused.
+    pub(crate) fn restart(&mut self) -> Result<(), SessionError> {
+        self.check_last_call();
+        self.disconnect();
+        self.start_afresh()
+    }
+
+    /// Ends the connection, if there is one.
+    pub(crate) fn disconnect(&mut self) {
+        if let Some(connection) = self.connection.take() {
+            self.target.pool.close(connection);
+            self.transcript.push(Entry::Disconnected);
+        }
+    }
+
+    fn connect(&mut self) -> Result<&mut Connection, SessionError> {
+        Ok(match &mut self.connection {
+            Some(connection) => connection,
+            empty => empty.insert(self.target.pool.take()?),
+        })
+    }
+
+    fn is_fresh_for_each_call(&self) -> bool {
+        self.state.scratch.as_ref().is_some_and(|scratch| scratch.is_fresh_for_calls)
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        if let Some(connection) = self.connection.take() {
+            self.target.pool.give_back(connection);
+        }
+    }
 }

@@ -30,6 +30,11 @@ impl Output {
         Self { text, documents }
     }
 
+    /// The first JSON of the result, or else its text.
+    pub(crate) fn to_value(&self) -> Value {
+        self.documents.first().cloned().unwrap_or_else(|| self.text.as_str().into())
+    }
+
     /// `path` has a dot between its keys and indices. With none, it is the whole result.
     pub(crate) fn get(&self, path: &str) -> Option<Value> {
         if path.is_empty() {

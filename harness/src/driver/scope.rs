@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use mcp_verdict_core::json::compact;
 use mcp_verdict_core::recipes::{Reference, SCRATCH, Segment, State, UNIQUE, strings_in};
+use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
 
 use super::bind::adapted;
-use super::{Output, StepProblem};
+use super::{Entry, Output, StepError, StepProblem, Unsent};
 use crate::scratch::{Scratch, unique_word};
 use crate::suite::Tool;
 
@@ -18,9 +19,11 @@ const SHORTEST_ECHO: usize = 4;
 #[derive(Default)]
 pub(crate) struct Scope {
     pub(crate) scratch: Option<Arc<Scratch>>,
-    /// By step.
+    /// What each step gave, by its name.
     pub(crate) outputs: HashMap<String, Arc<Output>>,
-    /// By what follows `unique.`.
+    /// The steps that have been taken, those of `connect` first.
+    pub(crate) steps: Vec<Arc<Entry>>,
+    /// The word of each `${unique.NAME}`, by that name.
     words: HashMap<String, String>,
     /// Each text that was put in, with its stand-in in the plan.
     pub(super) echoes: Vec<(String, String)>,
@@ -29,6 +32,17 @@ pub(crate) struct Scope {
 impl Scope {
     pub(crate) fn new(scratch: Option<Arc<Scratch>>) -> Self {
         Self { scratch, ..Self::default() }
+    }
+
+    pub(super) fn add_step(&mut self, name: &str, output: Output, entry: Option<Arc<Entry>>) {
+        self.outputs.insert(name.to_owned(), Arc::new(output));
+        self.steps.extend(entry);
+    }
+
+    /// `step` is `None` where the fault is in the arguments of the call itself.
+    pub(super) fn failure(&self, step: Option<&str>, problem: StepProblem) -> Unsent {
+        let (step, earlier_steps) = (step.map(str::to_owned), self.steps.clone());
+        Unsent::Step(Box::new(StepError { step, problem, earlier_steps }))
     }
 
     /// A string that is just one reference keeps the value's type.
@@ -40,13 +54,29 @@ impl Scope {
     }
 
     pub(crate) fn text(&mut self, state: &State, template: &str) -> Result<String, StepProblem> {
+        self.fill(state, template, str::to_owned)
+    }
+
+    /// A regex in which each reference stands for its value as plain text.
+    pub(super) fn regex(&mut self, state: &State, template: &str) -> Result<Regex, StepProblem> {
+        let source = self.fill(state, template, regex_syntax::escape)?;
+        Regex::new(&source).map_err(|_| StepProblem::InvalidRegex(source))
+    }
+
+    fn fill(
+        &mut self,
+        state: &State,
+        template: &str,
+        escape: fn(&str) -> String,
+    ) -> Result<String, StepProblem> {
         let mut text = String::new();
-        for part in state.segments(template) {
-            match part {
-                Segment::Text(plain) | Segment::Unknown(plain) => text += plain,
+        for segment in state.segments(template) {
+            match segment {
+                Segment::Text(plain) => text += plain,
+                Segment::Unknown(whole) => text += &escape(whole),
                 Segment::Reference(reference) => match self.look_up(reference)? {
-                    Value::String(value) => text += &value,
-                    other => text += &compact(&other),
+                    Value::String(value) => text += &escape(&value),
+                    other => text += &escape(&compact(&other)),
                 },
             }
         }

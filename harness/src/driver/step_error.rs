@@ -1,6 +1,8 @@
 //! Why a call could not be prepared. Text from the server is raw here.
 
-use crate::cause::Status;
+use std::sync::Arc;
+
+use super::{Entry, Mismatch};
 use crate::reply::Message;
 use crate::scratch::FolderError;
 use crate::session::SessionError;
@@ -10,18 +12,22 @@ pub(crate) struct StepError {
     /// `None` for the known-good arguments of the tool under test.
     pub(crate) step: Option<String>,
     pub(crate) problem: StepProblem,
+    /// The steps that had been taken before it.
+    pub(crate) earlier_steps: Vec<Arc<Entry>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum StepProblem {
+    /// The step's call got an error, or not the reply that the step expects.
     Failed {
         tool: String,
         arguments: String,
         answer: Box<Result<Message, SessionError>>,
+        mismatch: Option<Mismatch>,
     },
     HeldBack(String),
     NotListed(String),
-    /// With what the step gave in its place.
+    /// The `result` of a step has nothing at the path of a `reference`.
     NoSuchValue {
         reference: String,
         result: String,
@@ -31,31 +37,20 @@ pub(crate) enum StepProblem {
         references: Vec<String>,
         arguments: String,
     },
+    /// With the values of its references, this regex of `expect` does not compile.
+    InvalidRegex(String),
     NoScratch,
     Folder(FolderError),
 }
 
 impl StepError {
-    /// What the step's tool answered.
-    pub(crate) fn message(&self) -> Option<&Message> {
-        if let StepProblem::Failed { answer, .. } = &self.problem {
-            (**answer).as_ref().ok()
-        } else {
-            None
-        }
+    /// What the step's call got, if it was sent.
+    pub(crate) fn answer(&self) -> Option<&Result<Message, SessionError>> {
+        if let StepProblem::Failed { answer, .. } = &self.problem { Some(answer) } else { None }
     }
 
-    /// A mistake in the settings fails. What the server did proves nothing about the case.
-    pub(crate) fn status(&self) -> Status {
-        match self.problem {
-            StepProblem::Failed { .. }
-            | StepProblem::HeldBack(_)
-            | StepProblem::NotListed(_)
-            | StepProblem::Unfit { .. }
-            | StepProblem::Folder(FolderError::Io(..)) => Status::Inconclusive,
-            StepProblem::NoSuchValue { .. } | StepProblem::NoScratch | StepProblem::Folder(_) => {
-                Status::Failed
-            }
-        }
+    /// The text that the step's tool answered with.
+    pub(crate) fn message(&self) -> Option<&Message> {
+        self.answer()?.as_ref().ok()
     }
 }

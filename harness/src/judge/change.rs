@@ -3,7 +3,7 @@
 use mcp_verdict_fuzzer::{Case, ToolPlan};
 use serde_json::Value;
 
-use super::Message;
+use crate::reply::Message;
 use crate::reply::wordings::{ABSENCE, URL, VALIDATION, WRAPPER};
 
 #[derive(Default)]

@@ -3,23 +3,22 @@
 use mcp_verdict_core::json::compact;
 use serde_json::{Map, Value};
 
-use super::replies::Pending;
-use super::{Judge, Reply};
-use crate::cause::Cause;
+use super::Judge;
+use super::replies::Needing;
+use crate::outcome::{ArgumentFault, Cause, Crash, Doubt};
+use crate::reply::Reply;
 
-/// Each costs a call.
+/// How many optional properties are looked through. Each costs a call.
 const MOST_OPTIONAL: usize = 64;
 
 impl<'q> Judge<'_, 'q, '_> {
     /// Gives `cause` back unless there is such a set.
-    pub(super) fn look_for_clash(&mut self, cause: Cause) -> Pending<'q, Cause> {
+    pub(super) fn look_for_clash(&mut self, cause: Cause) -> Needing<'q, Cause> {
         let is_error = matches!(
             cause,
-            Cause::RefusedValid
-                | Cause::OnlyThisFails
-                | Cause::Crashed
-                | Cause::SameError
-                | Cause::ControlFails
+            Cause::Arguments(ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails)
+                | Cause::Crash(Crash::InReply)
+                | Cause::Inconclusive(Doubt::SameError | Doubt::ControlFails)
         );
         if !is_error || !self.replies.recall_or_send(self.base())?.has_succeeded() {
             return Ok(cause);
@@ -53,11 +52,15 @@ impl<'q> Judge<'_, 'q, '_> {
         }
         // Once more, after those that work, so that a passing error cannot make a clash.
         let fails_again = self.is_taken(&with(&left))? == Some(false);
-        Ok(if fails_again { Cause::Clash(left.into_iter().cloned().collect()) } else { cause })
+        Ok(if fails_again {
+            ArgumentFault::Clash(left.into_iter().cloned().collect()).into()
+        } else {
+            cause
+        })
     }
 
     /// `None` if the call is not valid, and so is not made, or if its reply says nothing either way.
-    fn is_taken(&mut self, call: &Value) -> Pending<'q, Option<bool>> {
+    fn is_taken(&mut self, call: &Value) -> Needing<'q, Option<bool>> {
         if !(self.question.is_valid)(call) {
             return Ok(None);
         }

@@ -4,12 +4,13 @@ use mcp_verdict_core::json::{compact, sorted};
 use mcp_verdict_fuzzer::Kind;
 use serde_json::{Map, Value};
 
+use super::Judge;
 use super::change::Change;
-use super::replies::Pending;
-use super::{Judge, Message};
-use crate::cause::Cause;
+use super::replies::Needing;
+use crate::outcome::{ArgumentFault, Cause, Doubt};
+use crate::reply::Message;
 
-/// Each costs a call.
+/// How many other properties are tried. Each costs a call.
 const MOST_TRIES: usize = 8;
 
 impl<'q> Judge<'_, 'q, '_> {
@@ -18,9 +19,12 @@ impl<'q> Judge<'_, 'q, '_> {
         &mut self,
         cause: Cause,
         error: &Message,
-    ) -> Pending<'q, Cause> {
-        let is_error =
-            matches!(cause, Cause::RefusedValid | Cause::OnlyThisFails | Cause::SameError);
+    ) -> Needing<'q, Cause> {
+        let is_error = matches!(
+            cause,
+            Cause::Arguments(ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails)
+                | Cause::Inconclusive(Doubt::SameError)
+        );
         let full = self.question.earlier.0.iter().find(|case| case.kind == Kind::ValidFull);
         let (Some(full), Some(value), true) =
             (full, self.change().argument().map(str::to_owned), is_error)
@@ -56,7 +60,11 @@ impl<'q> Judge<'_, 'q, '_> {
             let is_repeatable = !self.replies.case()?.is_accepted()
                 && self.replies.send(compact(&with))?.has_succeeded();
             let wants = added.iter().map(|(name, _)| name.clone()).collect();
-            return Ok(if is_repeatable { Cause::Wants { value, wants } } else { cause });
+            return Ok(if is_repeatable {
+                ArgumentFault::Wants { value, wants }.into()
+            } else {
+                cause
+            });
         }
         Ok(cause)
     }

@@ -1,11 +1,11 @@
-//! From replies to a cause, or to the next call to make. It does no I/O.
+//! Rulings on replies. It does no I/O.
 //!
 //! MCP reports bad arguments and failed business alike, so an error alone proves nothing. A pass needs
 //! evidence, a failure needs evidence, and the rest is inconclusive.
 //!
-//! The judge starts over with each new reply, and stops at the first thing that it has not heard yet. For
-//! `qty: 11` and the reply "cannot do that", it asks for the case again, then for its controls, then for
-//! the case a third time. With those five replies in hand it says `Proven`.
+//! [`judge`] gets the replies so far, and gives a cause or the next call that it needs. It starts over
+//! with each new reply. For `qty: 11` and the reply "cannot do that", it asks for the case again, then for
+//! its two controls, then for the case a third time. With those five replies it says `Proven`.
 
 mod change;
 mod clash;
@@ -13,6 +13,7 @@ mod companion;
 #[cfg(test)]
 mod recorded;
 mod replies;
+pub(crate) mod result;
 mod sameness;
 mod shape;
 #[cfg(test)]
@@ -26,12 +27,10 @@ use mcp_verdict_fuzzer::{Case, Kind, Verdict};
 use serde_json::Value;
 
 pub(crate) use self::change::Change;
-use self::change::is_worded_as_validation;
 pub(crate) use self::replies::Need;
-use self::replies::{Pending, Replies};
-pub(crate) use self::shape::{ShapeError, shape_error};
-use crate::cause::{Cause, Status};
-use crate::reply::{Channel, Clarity, Message, Reply};
+use self::replies::{Needing, Replies};
+use crate::outcome::{ArgumentFault, Cause, Crash, Doubt, ResultFault, Status};
+use crate::reply::{Clarity, Reply};
 use crate::session::SessionError;
 
 /// How often a case's reply may change before it counts as unrepeatable.
@@ -55,33 +54,17 @@ pub(crate) struct Question<'q> {
 }
 
 /// `replies` answer the needs so far, in order. Only a `Recall` can be answered with `None`.
-pub(crate) fn judge<'q>(
-    question: &Question<'q>,
-    replies: &[Option<Reply>],
-) -> Result<Cause, Need<'q>> {
-    let mut judge = Judge {
-        question,
-        replies: Replies(replies.iter()),
-        change: OnceCell::new(),
-        base_has_worked: false,
-    };
+pub(crate) fn judge<'q>(question: &Question<'q>, replies: &[Option<Reply>]) -> Needing<'q, Cause> {
+    let replies = Replies(replies.iter());
+    let mut judge = Judge { question, replies, change: OnceCell::new(), base_has_worked: false };
     let mut reply = judge.replies.case()?;
     for _ in 0..MOST_ROUNDS {
-        match judge.weigh(reply)? {
-            Round::Decided(cause) if question.kind == Kind::ValidFull => {
-                return judge.look_for_clash(cause);
-            }
-            Round::Decided(cause) => {
-                let adds_a_value = matches!(question.kind, Kind::ValidOptional | Kind::ValidMember);
-                return match reply.error().filter(|_| adds_a_value) {
-                    Some(error) => judge.look_for_companion(cause, error),
-                    None => Ok(cause),
-                };
-            }
+        match judge.rule_on(reply)? {
+            Round::Decided(cause) => return judge.narrow_down(cause, reply),
             Round::Again(other) => reply = other,
         }
     }
-    Ok(Cause::Unrepeatable)
+    Ok(Doubt::Unrepeatable.into())
 }
 
 struct Judge<'j, 'q, 'r> {
@@ -94,11 +77,16 @@ struct Judge<'j, 'q, 'r> {
 
 enum Round<'r> {
     Decided(Cause),
-    /// The case was sent again, and this other reply is the one to weigh.
+    /// The case was sent again and got this other reply, which is the one to rule on.
     Again(&'r Reply),
 }
 
+fn decided<'q, 'r>(cause: impl Into<Cause>) -> Needing<'q, Round<'r>> {
+    Ok(Round::Decided(cause.into()))
+}
+
 impl<'q, 'r> Judge<'_, 'q, 'r> {
+    /// The valid call that the case was made from.
     fn base(&self) -> &'q str {
         self.question.controls.first().copied().unwrap_or("{}")
     }
@@ -111,67 +99,79 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         self.change.get_or_init(|| Change::between(self.base(), self.arguments()))
     }
 
-    fn weigh(&mut self, reply: &'r Reply) -> Pending<'q, Round<'r>> {
-        Ok(Round::Decided(match (self.question.expected, reply) {
-            (_, Reply::NotTheTool) => Cause::NotTheTool,
-            (_, Reply::Transient(transient)) => Cause::Transient(transient.clone()),
-            (_, Reply::Unsent(error)) => Cause::Step(error.clone()),
-            (_, Reply::Malformed) => Cause::MalformedResult,
-            (_, Reply::Missing(failed)) => self.missing(failed)?,
-            (_, Reply::Crash(_, clarity)) => return self.crash(*clarity),
-            (_, Reply::Panicked(answer, panic)) => return self.panic(answer, panic),
-            (_, Reply::Unexplained(error)) => return self.unexplained(error),
+    fn rule_on(&mut self, reply: &'r Reply) -> Needing<'q, Round<'r>> {
+        match (self.question.expected, reply) {
+            (_, Reply::NotTheTool) => decided(Doubt::NotTheTool),
+            (_, Reply::Transient(error)) => decided(Doubt::Transient(error.clone())),
+            (_, Reply::Malformed) => decided(ResultFault::NotAnObject),
+            (_, Reply::Missing(failed)) => self.missing(failed),
+            (_, Reply::Crash(_, clarity)) => self.crash(*clarity),
+            (_, Reply::Panicked(answer, panic)) => self.panic(answer, panic),
+            (_, Reply::Unexplained(error)) => self.unexplained(error),
 
             (
                 Verdict::Accept,
                 Reply::Success | Reply::UnflaggedError(_) | Reply::BusinessError(_),
-            ) => Cause::Proven,
-            (Verdict::Accept, Reply::OutputFault(_)) => Cause::OutputRefusedBySdk,
+            ) => decided(Cause::Proven),
+            (Verdict::Accept, Reply::OutputFault(_)) => decided(ResultFault::RefusedBySdk),
             (Verdict::Accept, Reply::Refusal(..)) => {
-                self.blame(is_refusal)?.unwrap_or(Cause::RefusedValid)
+                self.unless_base_is_alike(is_refusal, ArgumentFault::RefusedValid.into())
             }
 
-            (Verdict::Reject, Reply::Success) => Cause::AcceptedInvalid,
-            (Verdict::Reject, Reply::UnflaggedError(_)) => Cause::RefusedWithoutFlag,
+            (Verdict::Reject, Reply::Success) => decided(ArgumentFault::AcceptedInvalid),
+            (Verdict::Reject, Reply::UnflaggedError(_)) => {
+                decided(ArgumentFault::RefusedWithoutFlag)
+            }
             (Verdict::Reject, Reply::BusinessError(_) | Reply::OutputFault(_)) => {
-                Cause::AcceptedThenFailed
+                decided(ArgumentFault::AcceptedThenFailed)
             }
             (Verdict::Reject, Reply::Refusal(..))
                 if is_refusal(self.replies.recall_or_send(self.base())?) =>
             {
-                self.blame(is_refusal)?.unwrap_or(Cause::ControlFails)
+                self.unless_base_is_alike(is_refusal, Doubt::ControlFails.into())
             }
-            (Verdict::Reject, Reply::Refusal(..)) => Cause::Proven,
-        }))
+            (Verdict::Reject, Reply::Refusal(..)) => decided(Cause::Proven),
+        }
     }
 
-    fn missing(&mut self, failed: &SessionError) -> Pending<'q, Cause> {
+    /// Where optional properties are involved, looks for the ones that are at fault.
+    fn narrow_down(&mut self, cause: Cause, reply: &Reply) -> Needing<'q, Cause> {
+        match (self.question.kind, reply.error()) {
+            (Kind::ValidFull, _) => self.look_for_clash(cause),
+            (Kind::ValidOptional | Kind::ValidMember, Some(error)) => {
+                self.look_for_companion(cause, error)
+            }
+            _ => Ok(cause),
+        }
+    }
+
+    fn missing(&mut self, failed: &SessionError) -> Needing<'q, Round<'r>> {
         let cause = Cause::from(failed.clone());
         if cause.status() != Status::Failed || cause.is_start_failure() {
-            return Ok(cause);
+            return decided(cause);
         }
-        Ok(self.blame(is_crash)?.unwrap_or(cause))
+        self.unless_base_is_alike(is_crash, cause)
     }
 
-    fn crash(&mut self, clarity: Clarity) -> Pending<'q, Round<'r>> {
+    fn crash(&mut self, clarity: Clarity) -> Needing<'q, Round<'r>> {
         let again = self.replies.case()?;
         if !matches!(again, Reply::Crash(..)) {
             return Ok(Round::Again(again));
         }
-        Ok(Round::Decided(match clarity {
-            Clarity::Clear => self.blame(is_crash)?.unwrap_or(Cause::Crashed),
+        match clarity {
+            Clarity::Clear => self.unless_base_is_alike(is_crash, Crash::InReply.into()),
             Clarity::MaybeBinding
                 if self.question.expected == Verdict::Reject && self.change().upsets_types() =>
             {
-                Cause::CrashOrBinding
+                decided(Doubt::CrashOrBinding)
             }
-            _ if self.replies.send(self.base())?.has_succeeded() => Cause::Crashed,
-            _ => Cause::UnclearCrash,
-        }))
+            _ if self.replies.send(self.base())?.has_succeeded() => decided(Crash::InReply),
+            _ => decided(Doubt::UnclearCrash),
+        }
     }
 
-    /// A log can quote a panic, and the panic of an earlier call can come late.
-    fn panic(&mut self, answer: &'r Reply, panic: &str) -> Pending<'q, Round<'r>> {
+    /// A panic has to come twice, since a log can quote one, and that of an earlier call can come late.
+    fn panic(&mut self, answer: &'r Reply, panic: &str) -> Needing<'q, Round<'r>> {
         let base = self.replies.recall_or_send(self.base())?;
         if matches!(base, Reply::Panicked(..)) && base.has_succeeded() {
             return Ok(Round::Again(answer));
@@ -180,12 +180,16 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         if !is_crash(again) {
             return Ok(Round::Again(again));
         }
-        Ok(Round::Decided(self.blame(is_crash)?.unwrap_or(Cause::Panicked(panic.to_owned()))))
+        self.unless_base_is_alike(is_crash, Crash::Panic(panic.to_owned()).into())
     }
 
-    /// Follows the valid calls that the case comes from for as long as they go wrong alike, and points at
-    /// the test of the last one.
-    fn blame(&mut self, is_alike: fn(&Reply) -> bool) -> Pending<'q, Option<Cause>> {
+    /// Decides on `cause`, unless the valid call goes wrong alike. Then it follows the valid calls that the
+    /// case comes from for as long as they do, and points at the test of the last one.
+    fn unless_base_is_alike(
+        &mut self,
+        is_alike: fn(&Reply) -> bool,
+        cause: Cause,
+    ) -> Needing<'q, Round<'r>> {
         let (mut earlier, calls) = self.question.earlier;
         let is_test_of = |case: &Case, call| {
             case.expected == Verdict::Accept && case.arguments.as_deref() == call
@@ -193,15 +197,18 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         // Many cases make the smallest call again.
         let smallest = earlier.first().filter(|first| is_test_of(first, self.question.arguments));
         let (mut culprit, mut call) = (smallest, self.base());
-        while let Some(position) = earlier.iter().position(|case| is_test_of(case, Some(call)))
-            && smallest.is_none()
+        while smallest.is_none()
+            && let Some(position) = earlier.iter().position(|case| is_test_of(case, Some(call)))
             && is_alike(self.replies.recall_or_send(call)?)
         {
             let owner = &earlier[position];
             (culprit, earlier) = (Some(owner), &earlier[..position]);
             call = owner.controls.first().map_or("", |index| &calls[*index]);
         }
-        Ok(culprit.map(|case| Cause::ValidCallFails { test: case.name.clone() }))
+        match culprit {
+            Some(case) => decided(Doubt::ValidCallFails { test: case.name.clone() }),
+            None => decided(cause),
+        }
     }
 }
 

@@ -6,8 +6,9 @@ use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_fuzzer::{Kind, Verdict};
 use serde_json::{Value, json};
 
-use super::{Need, Question, Reply, judge};
-use crate::cause::Cause;
+use super::{Need, Question, judge};
+use crate::outcome::Cause;
+use crate::reply::Reply;
 
 fn reply(row: &Value) -> Reply {
     Reply::of(&row["reply"], &RunSettings::default())

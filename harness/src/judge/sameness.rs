@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Message;
+use crate::reply::Message;
 
 /// How languages print a value that is absent, or that is not text.
 const STAND_INS: [&str; 8] = ["null", "none", "nil", "undefined", "nan", "true", "false", "object"];

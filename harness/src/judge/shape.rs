@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::outcome::ShapeError;
+
 /// The first version that has each type of block, and the strings that such a block must have.
 const BLOCKS: [(&str, &str, &[&str]); 5] = [
     ("text", "2024-11-05", &["/text"]),
@@ -13,15 +15,7 @@ const BLOCKS: [(&str, &str, &[&str]); 5] = [
 /// In these, `structuredContent` is an object. Before them it is unknown, and after them any value.
 const WITH_STRUCTURED_OBJECTS: [&str; 2] = ["2025-06-18", "2025-11-25"];
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum ShapeError {
-    /// With the pointer into the result, and the type that belongs there.
-    Wants(String, &'static str),
-    /// With the pointer to the block, and its type.
-    UnknownBlock(String, String),
-}
-
-pub(crate) fn shape_error(result: &Value, version: &str) -> Option<ShapeError> {
+pub(super) fn shape_error(result: &Value, version: &str) -> Option<ShapeError> {
     let wants = |place: &str, kind| Some(ShapeError::Wants(place.to_owned(), kind));
     let Some(blocks) = result["content"].as_array() else { return wants("/content", "an array") };
     if result.get("isError").is_some_and(|flag| !flag.is_boolean()) {

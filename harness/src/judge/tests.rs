@@ -4,8 +4,9 @@ use mcp_verdict_fuzzer::Verdict::{self, Accept, Reject};
 use regex_automata::meta::Regex;
 use serde_json::{Value, json};
 
-use super::{Channel, Message, Need, Question, Reply, judge, sameness};
-use crate::cause::Cause;
+use super::{Need, Question, judge, sameness};
+use crate::outcome::{ArgumentFault, Cause, Crash, Doubt, ResultFault};
+use crate::reply::{Channel, Message, Reply};
 
 const BASE: &str = r#"{"id":"ada","maxQty":1}"#;
 const OTHER: &str = r#"{"id":"ada","maxQty":2}"#;
@@ -68,7 +69,7 @@ fn each_wording_is_taken_for_its_kind() {
             ],
         ),
         (
-            "Trouble",
+            "Transient",
             &[
                 "Rate limit exceeded for client: a",
                 "Get \"http://127.0.0.1:9/?limit=0\": dial tcp: connection refused",
@@ -159,7 +160,7 @@ fn errors_are_the_same_when_only_their_echoes_differ() {
 }
 
 /// The cause, and the number of calls. `answer` gets each call's arguments, and how often it came before.
-fn hear(
+fn ruling(
     question: &Question<'_>,
     recalled: Option<&str>,
     answer: impl Fn(&str, usize) -> Reply,
@@ -195,7 +196,11 @@ fn question(expected: Verdict) -> Question<'static> {
 
 #[test]
 fn the_table_of_rulings() {
-    use Cause::*;
+    use ArgumentFault::*;
+    use Cause::Proven;
+    use Crash::InReply;
+    use Doubt::*;
+    use ResultFault::RefusedBySdk;
     const DOWN: &str = "the store has halted";
     const SDK: &str = "Input validation error: no";
     // The case's replies in turn, of which the last goes on, and the reply of the controls.
@@ -205,51 +210,51 @@ fn the_table_of_rulings() {
         (Accept, &["sold out"], DOWN, Proven),
         (Accept, &["ada not found"], DOWN, Proven),
         (Accept, &["ada could not be found"], DOWN, Proven),
-        (Accept, &["-32602 tool not found"], "-32602 tool not found", SameError),
-        (Accept, &[SDK], "ok", RefusedValid),
-        (Accept, &["Output validation error: no"], "ok", OutputRefusedBySdk),
-        (Accept, &["no way"], "ok", OnlyThisFails),
-        (Accept, &["no way"], "sold out", OnlyThisFails),
-        (Accept, &["no way"], DOWN, ControlFails),
+        (Accept, &["-32602 tool not found"], "-32602 tool not found", SameError.into()),
+        (Accept, &[SDK], "ok", RefusedValid.into()),
+        (Accept, &["Output validation error: no"], "ok", RefusedBySdk.into()),
+        (Accept, &["no way"], "ok", OnlyThisFails.into()),
+        (Accept, &["no way"], "sold out", OnlyThisFails.into()),
+        (Accept, &["no way"], DOWN, ControlFails.into()),
         (Accept, &["no way", "ok"], "ok", Proven),
         (Accept, &["no way", "no way", "ok"], "ok", Proven),
-        (Accept, &["bad max_qty"], DOWN, OnlyThisFails),
-        (Accept, &["x is not a function"], DOWN, Crashed),
+        (Accept, &["bad max_qty"], DOWN, OnlyThisFails.into()),
+        (Accept, &["x is not a function"], DOWN, InReply.into()),
         (Accept, &["x is not a function", "ok"], "ok", Proven),
-        (Reject, &["ok"], "ok", AcceptedInvalid),
-        (Reject, &["ok Error: too many"], "ok", RefusedWithoutFlag),
-        (Reject, &["sold out"], "ok", AcceptedThenFailed),
-        (Reject, &["Output validation error: no"], "ok", AcceptedThenFailed),
+        (Reject, &["ok"], "ok", AcceptedInvalid.into()),
+        (Reject, &["ok Error: too many"], "ok", RefusedWithoutFlag.into()),
+        (Reject, &["sold out"], "ok", AcceptedThenFailed.into()),
+        (Reject, &["Output validation error: no"], "ok", AcceptedThenFailed.into()),
         (Reject, &[SDK], DOWN, Proven),
-        (Reject, &[SDK], SDK, ControlFails),
+        (Reject, &[SDK], SDK, ControlFails.into()),
         (Reject, &["no way"], "ok", Proven),
-        (Reject, &["no way", "ok"], "ok", AcceptedInvalid),
-        (Reject, &["no way", "no way", "ok"], "ok", AcceptedInvalid),
-        (Reject, &["a", "b", "c", "d", "e", "f", "g", "h", "i"], "ok", Unrepeatable),
+        (Reject, &["no way", "ok"], "ok", AcceptedInvalid.into()),
+        (Reject, &["no way", "no way", "ok"], "ok", AcceptedInvalid.into()),
+        (Reject, &["a", "b", "c", "d", "e", "f", "g", "h", "i"], "ok", Unrepeatable.into()),
         (Reject, &["no way", "hiccup", "no way"], "ok", Proven),
-        (Reject, &["no way"], DOWN, ControlFails),
-        (Reject, &[DOWN], DOWN, SameError),
+        (Reject, &["no way"], DOWN, ControlFails.into()),
+        (Reject, &[DOWN], DOWN, SameError.into()),
         (Reject, &["Max Qty must be less"], DOWN, Proven),
-        (Reject, &["maxQty must be less", DOWN], DOWN, SameError),
-        (Reject, &["maxQty must be less"], "maxQty must be less", SameError),
-        (Reject, &["tenant must be less"], DOWN, ControlFails),
-        (Reject, &["maxQty is required"], DOWN, ControlFails),
-        (Reject, &["bad reply from http://a.invalid/?maxQty=11"], DOWN, ControlFails),
+        (Reject, &["maxQty must be less", DOWN], DOWN, SameError.into()),
+        (Reject, &["maxQty must be less"], "maxQty must be less", SameError.into()),
+        (Reject, &["tenant must be less"], DOWN, ControlFails.into()),
+        (Reject, &["maxQty is required"], DOWN, ControlFails.into()),
+        (Reject, &["bad reply from http://a.invalid/?maxQty=11"], DOWN, ControlFails.into()),
         (Reject, &["we ship 10 at most"], "ada not found", Proven),
-        (Reject, &["log in first"], "ada not found", ControlFails),
-        (Reject, &["-32603 no way"], "ok", InternalError),
+        (Reject, &["log in first"], "ada not found", ControlFails.into()),
+        (Reject, &["-32603 no way"], "ok", InternalError.into()),
         (Reject, &["-32603 invalid quantity"], "ok", Proven),
-        (Reject, &["division by zero"], "ok", Crashed),
-        (Reject, &["Error executing tool t"], "ok", Crashed),
-        (Reject, &["Error executing tool t"], DOWN, UnclearCrash),
-        (Reject, &["An error occurred invoking 't'."], "ok", Crashed),
+        (Reject, &["division by zero"], "ok", InReply.into()),
+        (Reject, &["Error executing tool t"], "ok", InReply.into()),
+        (Reject, &["Error executing tool t"], DOWN, UnclearCrash.into()),
+        (Reject, &["An error occurred invoking 't'."], "ok", InReply.into()),
     ];
     for (expected, own, control, cause) in table {
         let answer = |call: &str, nth: usize| {
             reply(if call == CHANGED { own[nth.min(own.len() - 1)] } else { control })
         };
         for recalled in [None, Some(*control)] {
-            let (found, _) = hear(&question(*expected), recalled, answer);
+            let (found, _) = ruling(&question(*expected), recalled, answer);
             assert_eq!(
                 found, *cause,
                 "{expected}: {own:?} beside {control:?}, recalling {recalled:?}"
@@ -269,7 +274,7 @@ fn what_is_remembered_saves_calls() {
     ] {
         let answer = |call: &str, _| reply(if call == CHANGED { own } else { control });
         assert_eq!(
-            hear(&question(Reject), Some(control), answer).1,
+            ruling(&question(Reject), Some(control), answer).1,
             calls,
             "{own} beside {control}"
         );
@@ -283,7 +288,7 @@ fn a_failure_to_bind_is_not_called_a_crash() {
     let answer = |call: &str, _| {
         reply(if call.contains("five") { "An error occurred invoking 't'." } else { "ok" })
     };
-    assert_eq!(hear(&retyped, None, answer).0, Cause::CrashOrBinding);
+    assert_eq!(ruling(&retyped, None, answer).0, Cause::Inconclusive(Doubt::CrashOrBinding));
 }
 
 #[test]
@@ -294,15 +299,20 @@ fn a_made_up_name_does_not_fail_a_full_call() {
         controls: vec!["{}", r#"{"branch":"samplf","path":"samplf"}"#],
         ..question(Accept)
     };
-    let beside = |other: &'static str| {
-        move |call: &str, _| match call {
-            "{}" => reply("nothing is checked out"),
-            _ if call.contains("samplf") => reply(other),
-            _ => reply("invalid branch 'sample'"),
-        }
-    };
-    assert_eq!(hear(&full, None, beside("no such path")).0, Cause::ControlFails);
-    assert_eq!(hear(&full, None, beside("ok")).0, Cause::OnlyThisFails);
+    // The first error is worded as validation, and the second is evidence only if it repeats.
+    for (error, smallest) in
+        [("invalid branch 'sample'", "nothing is checked out"), ("branch 'sample' is cold", "ok")]
+    {
+        let beside = |other: &'static str| {
+            move |call: &str, _| match call {
+                "{}" => reply(smallest),
+                _ if call.contains("samplf") => reply(other),
+                _ => reply(error),
+            }
+        };
+        assert_eq!(ruling(&full, None, beside("no such path")).0, Doubt::ControlFails.into());
+        assert_eq!(ruling(&full, None, beside("ok")).0, ArgumentFault::OnlyThisFails.into());
+    }
 }
 
 #[test]
@@ -319,10 +329,26 @@ fn a_full_call_is_narrowed_to_the_properties_that_clash() {
             reply(if names.iter().all(|name| call.contains(name)) { "not both" } else { "ok" })
         }
     };
-    let clash = Cause::Clash(vec!["head".into(), "tail".into()]);
-    assert_eq!(hear(&full(&|_| true), None, refusing(&["head", "tail"])).0, clash);
-    assert_eq!(hear(&full(&|_| true), None, refusing(&["head"])).0, Cause::SameError);
+    let clash = Cause::from(ArgumentFault::Clash(vec!["head".into(), "tail".into()]));
+    assert_eq!(ruling(&full(&|_| true), None, refusing(&["head", "tail"])).0, clash);
+    assert_eq!(
+        ruling(&full(&|_| true), None, refusing(&["head"])).0,
+        Cause::Inconclusive(Doubt::SameError)
+    );
     // Where `head` depends on `tail`, it cannot be tried alone.
     let has_dependency = |call: &Value| call.get("head").is_none() || call.get("tail").is_some();
-    assert_eq!(hear(&full(&has_dependency), None, refusing(&["head", "tail"])).0, Cause::SameError);
+    assert_eq!(
+        ruling(&full(&has_dependency), None, refusing(&["head", "tail"])).0,
+        Cause::Inconclusive(Doubt::SameError)
+    );
+}
+
+#[test]
+fn each_way_to_say_not_found_is_known_with_and_without_the_flag() {
+    for words in ["not found", "does not exist", "doesn't exist", "could not be located"] {
+        let text = format!("task 7 {words}");
+        assert!(reply(&text).error().unwrap().is_about_data(), "{text}");
+        assert!(matches!(reply(&format!("ok {text}")), Reply::UnflaggedError(_)), "{text}");
+        assert!(crate::reply::wordings::NOT_DONE.is_in(&text), "{text}");
+    }
 }

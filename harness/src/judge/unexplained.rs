@@ -2,20 +2,30 @@
 
 use mcp_verdict_fuzzer::{Case, Kind, Verdict};
 
-use super::replies::Pending;
-use super::{Channel, Judge, Message, Reply, Round, is_worded_as_validation, sameness};
-use crate::cause::Cause;
+use super::change::is_worded_as_validation;
+use super::replies::Needing;
+use super::{Judge, Round, decided, sameness};
+use crate::outcome::{ArgumentFault, Cause, Doubt};
+use crate::reply::{Channel, Message, Reply};
 
 const INTERNAL_ERROR: Channel = Channel::JsonRpcError(-32603);
 
+/// One of the valid calls that a case is compared with.
+#[derive(Clone, Copy)]
+struct Control<'q> {
+    arguments: &'q str,
+    /// True for the call that the case was made from. The other has another value at the changed place.
+    is_base: bool,
+}
+
 impl<'q, 'r> Judge<'_, 'q, 'r> {
-    pub(super) fn unexplained(&mut self, error: &'r Message) -> Pending<'q, Round<'r>> {
+    pub(super) fn unexplained(&mut self, error: &'r Message) -> Needing<'q, Round<'r>> {
         let question = self.question;
         // The member of an enum is the schema's own value, so the server has to know it.
         let is_own_value =
             || question.kind == Kind::ValidMember && self.change().is_echoed_in(error);
         if question.expected == Verdict::Accept && error.is_about_data() && !is_own_value() {
-            return Ok(Round::Decided(Cause::Proven));
+            return decided(Cause::Proven);
         }
         if self.change().is_refused_by_name_in(error) {
             self.by_name(error)
@@ -24,74 +34,71 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         }
     }
 
-    /// The error is worded as validation and names the change. That holds even while valid calls fail.
-    fn by_name(&mut self, error: &'r Message) -> Pending<'q, Round<'r>> {
-        let mut is_healthy = false;
-        for (nth, control) in self.question.controls.iter().enumerate() {
-            let reply = self.replies.recall_or_send(control)?;
-            if self.is_same(error, reply, control) {
-                let is_usual = is_healthy && self.fares_like_plain_text(nth);
-                return Ok(Round::Decided(if is_usual { Cause::Proven } else { Cause::SameError }));
+    fn controls(&self) -> Vec<Control<'q>> {
+        let calls = self.question.controls.iter().enumerate();
+        calls.map(|(index, arguments)| Control { arguments, is_base: index == 0 }).collect()
+    }
+
+    /// The error is worded as validation and names the change, as in "qty is too large". That is evidence
+    /// even while valid calls fail.
+    fn by_name(&mut self, error: &'r Message) -> Needing<'q, Round<'r>> {
+        let mut base_succeeds = false;
+        for control in self.controls() {
+            let reply = self.replies.recall_or_send(control.arguments)?;
+            if self.is_same(error, reply, control.arguments) {
+                let is_usual = base_succeeds && self.fares_like_plain_text(control);
+                return if is_usual { decided(Cause::Proven) } else { decided(Doubt::SameError) };
             }
-            if nth > 0 && !reply.has_succeeded() && self.echoes_one_of_many(error) {
-                return Ok(Round::Decided(Cause::ControlFails));
+            if self.stops_at_a_made_up_value(control, reply, error) {
+                return decided(Doubt::ControlFails);
             }
-            is_healthy |= nth == 0 && reply.has_succeeded();
+            base_succeeds |= control.is_base && reply.has_succeeded();
         }
-        if !is_healthy {
+        if !base_succeeds {
             let again = self.replies.case()?;
             if !matches!(again, Reply::Unexplained(other) if self.change().is_refused_by_name_in(other))
             {
                 return Ok(Round::Again(again));
             }
         }
-        Ok(Round::Decided(self.refused(error)))
+        decided(self.refused(error))
     }
 
-    /// Any other error has to come again, both at once and after controls that succeed.
-    fn by_repeats(&mut self, error: &'r Message) -> Pending<'q, Round<'r>> {
-        let base = self.base();
-        match self.replies.recall(base)? {
-            Some(reply) if reply.has_succeeded() => self.base_has_worked = true,
-            Some(reply) if !self.question.has_worked && !self.may_vouch(reply, error) => {
-                return Ok(Round::Decided(self.doubt(error, reply, base)));
-            }
-            _ => {}
+    /// Any other error, such as "cannot do that", has to come three times: the case is sent again at once,
+    /// and again after controls that show the server to be in order.
+    fn by_repeats(&mut self, error: &'r Message) -> Needing<'q, Round<'r>> {
+        if let Some(doubt) = self.doubt_from_earlier_reply(error)? {
+            return decided(doubt);
         }
-        if let Some(other) = self.other_reply(error)? {
+        if let Some(other) = self.different_reply(error)? {
             return Ok(Round::Again(other));
         }
-        for (nth, control) in self.question.controls.iter().enumerate() {
-            let mut reply = self.replies.send(*control)?;
-            if self.base_has_worked && !reply.is_accepted() && !self.is_same(error, reply, control)
-            {
-                reply = self.replies.send(*control)?;
+        for control in self.controls() {
+            if let Some(round) = self.compare_with(control, error)? {
+                return Ok(round);
             }
-            if self.is_same(error, reply, control) {
-                if self.fares_like_plain_text(nth) {
-                    return Ok(Round::Decided(Cause::Proven));
-                }
-            } else if self.may_vouch(reply, error) || self.fails_as_made_up(nth, reply, error) {
-                continue;
-            }
-            if nth == 0 && self.base_has_worked && !reply.is_accepted() {
-                // It worked before, so this may pass.
-                return Ok(Round::Again(self.replies.case()?));
-            }
-            return Ok(Round::Decided(self.doubt(error, reply, control)));
         }
-        if let Some(other) = self.other_reply(error)? {
-            return Ok(Round::Again(other));
+        match self.different_reply(error)? {
+            Some(other) => Ok(Round::Again(other)),
+            None => decided(self.refused(error)),
         }
-        Ok(Round::Decided(self.refused(error)))
+    }
+
+    /// Saves the calls for a tool that has never worked, and whose valid call is known to fail.
+    fn doubt_from_earlier_reply(&mut self, error: &Message) -> Needing<'q, Option<Doubt>> {
+        let Some(reply) = self.replies.recall(self.base())? else { return Ok(None) };
+        self.base_has_worked |= reply.has_succeeded();
+        let is_hopeless = !self.question.has_worked && !self.shows_server_in_order(reply, error);
+        Ok(is_hopeless.then(|| self.doubt(error, reply, self.base())))
     }
 
     /// Sends the case again, and gives its reply unless that is the same error. One other error in
     /// between may be a passing one.
-    fn other_reply(&mut self, error: &Message) -> Pending<'q, Option<&'r Reply>> {
+    fn different_reply(&mut self, error: &Message) -> Needing<'q, Option<&'r Reply>> {
         let mut again = self.replies.case()?;
-        let may_pass = self.base_has_worked && error.channel != INTERNAL_ERROR;
-        if let (Reply::Unexplained(other), true) = (again, may_pass)
+        if self.base_has_worked
+            && error.channel != INTERNAL_ERROR
+            && let Reply::Unexplained(other) = again
             && !self.is_same(error, again, self.arguments())
             && !self.change().is_refused_by_name_in(other)
         {
@@ -100,9 +107,44 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         Ok((!self.is_same(error, again, self.arguments())).then_some(again))
     }
 
-    /// Whether a control's reply shows the server to be in order. After a mere "not found" it may not be,
-    /// so then the error must also have some tie to the change.
-    fn may_vouch(&self, control: &Reply, error: &Message) -> bool {
+    /// Sends a control. `None` if its reply leaves the case's error standing as evidence.
+    fn compare_with(
+        &mut self,
+        control: Control<'q>,
+        error: &Message,
+    ) -> Needing<'q, Option<Round<'r>>> {
+        let reply = self.send_control(control, error)?;
+        let is_same = self.is_same(error, reply, control.arguments);
+        if is_same && self.fares_like_plain_text(control) {
+            return decided(Cause::Proven).map(Some);
+        }
+        let is_in_order = self.shows_server_in_order(reply, error)
+            || self.fails_as_made_up(control, reply, error);
+        if is_in_order && !is_same && !self.stops_at_a_made_up_value(control, reply, error) {
+            return Ok(None);
+        }
+        if control.is_base && self.base_has_worked && !reply.is_accepted() {
+            // The valid call worked before, so the server may only be having a bad moment.
+            return Ok(Some(Round::Again(self.replies.case()?)));
+        }
+        decided(self.doubt(error, reply, control.arguments)).map(Some)
+    }
+
+    /// Where the valid call has worked before, a control with an error of its own gets a second try.
+    fn send_control(&mut self, control: Control<'q>, error: &Message) -> Needing<'q, &'r Reply> {
+        let reply = self.replies.send(control.arguments)?;
+        if self.base_has_worked
+            && !reply.is_accepted()
+            && !self.is_same(error, reply, control.arguments)
+        {
+            return self.replies.send(control.arguments);
+        }
+        Ok(reply)
+    }
+
+    /// A control that succeeds shows it. After a mere "not found", the case's error must also have some tie
+    /// to the change.
+    fn shows_server_in_order(&self, control: &Reply, error: &Message) -> bool {
         control.has_succeeded()
             || control.is_accepted()
                 && !error.is_about_data()
@@ -110,40 +152,50 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     }
 
     /// Whether this control, like the case, has a made-up value in the place of a known-good one.
-    fn is_made_up(&self, control: usize) -> bool {
-        control > 0 && self.change().replaced_argument().is_some_and(self.question.is_known_good)
+    fn is_made_up(&self, control: Control<'_>) -> bool {
+        !control.is_base
+            && self.change().replaced_argument().is_some_and(self.question.is_known_good)
     }
 
     /// For a control with the case's own error. A server that wants a real id or name refuses any that is
     /// made up, so multi-byte text is then no different from plain text, which is all that the case asks.
-    fn fares_like_plain_text(&self, control: usize) -> bool {
+    fn fares_like_plain_text(&self, control: Control<'_>) -> bool {
         self.question.kind == Kind::ValidUnicode && self.is_made_up(control)
     }
 
     /// The full call and its second control differ in every made-up value, so each can stop at another one
     /// that names nothing. The property's own case tells whether the value is refused.
-    fn echoes_one_of_many(&self, error: &Message) -> bool {
-        self.question.kind == Kind::ValidFull && self.change().is_echoed_in(error)
+    fn stops_at_a_made_up_value(
+        &self,
+        control: Control<'_>,
+        reply: &Reply,
+        error: &Message,
+    ) -> bool {
+        self.question.kind == Kind::ValidFull
+            && !control.is_base
+            && !reply.has_succeeded()
+            && self.change().is_echoed_in(error)
     }
 
     /// For a control with another error than the case's. A made-up id is not expected to be found, so that
     /// is no sign of a server out of order.
-    fn fails_as_made_up(&self, control: usize, reply: &Reply, error: &Message) -> bool {
+    fn fails_as_made_up(&self, control: Control<'_>, reply: &Reply, error: &Message) -> bool {
         self.is_made_up(control) && reply.is_accepted() && !error.is_about_data()
     }
 
+    /// Whether the `reply` to `call` is the case's error over again.
     fn is_same(&self, error: &Message, reply: &Reply, call: &str) -> bool {
         reply
             .error()
             .is_some_and(|other| sameness::is_same((error, self.arguments()), (other, call)))
     }
 
-    fn doubt(&self, error: &Message, control: &Reply, call: &str) -> Cause {
-        if self.is_same(error, control, call) { Cause::SameError } else { Cause::ControlFails }
+    fn doubt(&self, error: &Message, control: &Reply, call: &str) -> Doubt {
+        if self.is_same(error, control, call) { Doubt::SameError } else { Doubt::ControlFails }
     }
 
     /// The tool's first case, if it makes the same calls as this one, and so gets the same result.
-    fn twin(&self) -> Option<&'q Case> {
+    fn identical_case(&self) -> Option<&'q Case> {
         let (earlier, calls) = self.question.earlier;
         earlier.first().filter(|first| {
             let controls = first.controls.iter().map(|index| &*calls[*index]);
@@ -152,18 +204,18 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         })
     }
 
-    /// The error has been shown to come from the change.
+    /// The cause, once the error has been shown to come from the change.
     fn refused(&self, error: &Message) -> Cause {
         match self.question.expected {
-            Verdict::Accept => match self.twin() {
-                Some(twin) => Cause::ValidCallFails { test: twin.name.clone() },
-                None => Cause::OnlyThisFails,
+            Verdict::Accept => match self.identical_case() {
+                Some(first) => Doubt::ValidCallFails { test: first.name.clone() }.into(),
+                None => ArgumentFault::OnlyThisFails.into(),
             },
             // Several SDKs give this code to any error that a handler returns.
             Verdict::Reject
                 if error.channel == INTERNAL_ERROR && !is_worded_as_validation(error) =>
             {
-                Cause::InternalError
+                ArgumentFault::InternalError.into()
             }
             Verdict::Reject => Cause::Proven,
         }

@@ -1,12 +1,15 @@
 //! libtest's command line. A workspace-wide `cargo test` hands every test binary the same flags,
 //! and libtest-mimic exits on those that it does not know.
 
+use std::env;
+
 use libtest_mimic::{Arguments, ColorSetting};
 
-/// They choose an order, a timing or a capture that this harness has no use for.
-const WITHOUT_EFFECT: [&str; 9] = [
-    "--no-capture",
-    "--nocapture",
+use crate::cases::is_under_nextest;
+
+const NO_CAPTURE: [&str; 2] = ["--no-capture", "--nocapture"];
+/// These flags choose an order, a timing or an output that this harness has no use for.
+const WITHOUT_EFFECT: [&str; 7] = [
     "--show-output",
     "--report-time",
     "--ensure-time",
@@ -18,16 +21,21 @@ const WITHOUT_EFFECT: [&str; 9] = [
 const WITH_VALUE: [&str; 7] =
     ["--test-threads", "--logfile", "--skip", "--color", "--format", "--shuffle-seed", "-Z"];
 
+#[derive(Clone)]
 pub(crate) struct Flags {
     pub(crate) arguments: Arguments,
     /// libtest takes several filters, and libtest-mimic one.
     filters: Vec<String>,
+    pub(crate) shows_transcripts: bool,
+    pub(crate) is_nextest: bool,
 }
 
 impl Flags {
     pub(crate) fn parse(mut words: impl Iterator<Item = String>) -> Self {
         let (mut known, mut filters): (Vec<_>, _) =
             (words.next().into_iter().collect(), Vec::new());
+        let mut shows_transcripts =
+            env::var_os("RUST_TEST_NOCAPTURE").is_some_and(|value| value != "0");
         while let Some(mut word) = words.next() {
             if WITH_VALUE.contains(&word.as_str()) {
                 word = format!("{word}={}", words.next().unwrap_or_default());
@@ -36,6 +44,8 @@ impl Flags {
                 filters.push(word);
             } else if word == "--" {
                 filters.extend(words.by_ref());
+            } else if NO_CAPTURE.contains(&word.as_str()) {
+                shows_transcripts = true;
             } else if !(WITHOUT_EFFECT.contains(&word.as_str())
                 || ["-Z", "--shuffle-seed", "--format=junit"]
                     .iter()
@@ -59,7 +69,7 @@ impl Flags {
             arguments.filter = Some(only.clone());
             filters.clear();
         }
-        Self { arguments, filters }
+        Self { arguments, filters, shows_transcripts, is_nextest: is_under_nextest() }
     }
 
     /// Whether a trial is worth making. libtest-mimic then applies the rest of the flags to it.

@@ -1,7 +1,6 @@
 //! The `main` of a test target.
 
 mod flags;
-mod load;
 mod trials;
 
 use std::env;
@@ -9,130 +8,145 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use libtest_mimic::FormatSetting;
 use mcp_verdict_core::files;
-use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_fuzzer::Settings;
 
 use self::flags::Flags;
-pub use self::load::Cases;
-use crate::Server;
+use crate::cases::Cases;
 use crate::interrupt::catch_interrupt;
-use crate::report::{Format, Notice, Renderer, Report, to_stderr};
-use crate::run::{Runner, TestList};
-use crate::session::Session;
-use crate::snapshot::{Snapshots, check_writable};
+use crate::report::{Format, LearnProgress, Notice, Renderer, Report, to_stderr};
+use crate::report_files::ReportFiles;
+use crate::run::{Project, Runner, ToolSource};
+use crate::server::Server;
 
-const REPORTS: [(&str, Format); 4] = [
-    ("MCP_VERDICT_JSON", Format::Json),
-    ("MCP_VERDICT_JUNIT", Format::Junit),
-    ("MCP_VERDICT_HTML", Format::Html),
-    ("MCP_VERDICT_MARKDOWN", Format::Markdown),
+const REPORTS: [(Format, &str); 4] = [
+    (Format::Json, "MCP_VERDICT_JSON"),
+    (Format::Junit, "MCP_VERDICT_JUNIT"),
+    (Format::Html, "MCP_VERDICT_HTML"),
+    (Format::Markdown, "MCP_VERDICT_MARKDOWN"),
 ];
 const FAILURE: u8 = 101;
+
+/// What `MCP_VERDICT` asks for.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Check,
+    Overwrite,
+    Learn,
+}
 
 /// Runs the tests. It returns rather than exits, so that the server is shut down first.
 pub fn main(cases: Cases, built_in: &str, server: impl FnOnce() -> Server) -> ExitCode {
     let flags = Flags::parse(env::args_os().map(|word| word.to_string_lossy().into_owned()));
-    let is_nextest = env::var_os("NEXTEST").is_some();
-    let mode = env::var_os("MCP_VERDICT").unwrap_or_default();
-    let (overwrites, learns) = match mode.to_string_lossy().as_ref() {
-        "" => (false, false),
-        mode @ ("overwrite" | "learn") if is_nextest => {
-            return refuse(&Notice::WritesUnderNextest(mode));
-        }
-        "overwrite" => (true, false),
-        "learn" => (true, true),
-        other => return refuse(&Notice::UnknownMode(other)),
-    };
-    if !is_nextest
-        && !flags.arguments.list
-        && let Err(error) = wanted_reports().try_for_each(|(_, path)| check_writable(&path))
-    {
-        return refuse(&Notice::NotWritten(&error));
-    }
-    let snapshots =
-        Snapshots { tools_path: load::tools_path(cases, Path::new(built_in), is_nextest) };
-    let read_settings = || {
-        let settings = files::read_settings(&snapshots.tools_path).map_err(load::settings_failure);
-        let mut run =
-            settings.as_ref().map_or_else(|_| RunSettings::default(), |all| all.run.clone());
-        // nextest would show a test that is ignored at run time as passed.
-        run.strict |= is_nextest;
-        (settings, run)
-    };
-    let (mut settings, mut run_settings) = read_settings();
-
-    let server = (!flags.arguments.list).then(server);
-    let mut running =
-        server.map(|server| (Renderer::under_cargo(&server), Session::new(server, &run_settings)));
-    // nextest reports an interrupted run itself.
-    if running.is_some() && !is_nextest {
-        catch_interrupt();
-    }
-    if let Ok(before) = &settings
-        && let Some((renderer, session)) = running.take_if(|_| learns)
-    {
-        match load::learned(session, &renderer, &snapshots, before) {
-            Ok(session) => running = Some((renderer, session)),
-            Err(error) => return refuse(&Notice::NotLearned(&renderer.learn_error(&error))),
-        }
-        (settings, run_settings) = read_settings();
-    }
-    let loaded = settings.and_then(|settings| match &running {
-        Some((_, session)) if overwrites => load::overwritten(session, &snapshots, &settings),
-        _ => load::saved(cases.table, &snapshots, &settings),
-    });
-    let list = match loaded {
-        Ok((tools, suite)) => TestList::with_snapshots(suite, tools, run_settings, snapshots),
-        Err(test) => TestList::of_only(test),
-    };
-    let Some((renderer, session)) = running else { return trials::list(&list, &flags, is_nextest) };
-
-    let (mut has_failed, findings) =
-        trials::run(Runner::new(list, session), &renderer, &flags, is_nextest);
-    match findings.map(|findings| Report::new(findings, renderer)) {
-        // Under nextest a process has one test, so a summary or a report would be about that one alone.
-        Some(report) if is_nextest => {
-            let late = report.late_failures();
-            to_stderr(&late);
-            has_failed |= !late.is_empty();
-        }
-        Some(report) => has_failed |= !conclude(&report, &flags),
-        None => {}
-    }
-    if has_failed { ExitCode::from(FAILURE) } else { ExitCode::SUCCESS }
+    let server = if flags.arguments.list { Server::absent() } else { server() };
+    exit_code(list_or_run(cases, &cases.tools_path(Path::new(built_in)), server, &flags))
 }
 
 /// Runs tests as `main` does, with no files and no flags. The benchmark of calls times this.
 #[cfg(feature = "cli")]
 pub fn run_suite(runner: Runner, renderer: &Renderer) -> ExitCode {
-    let (has_failed, _) = trials::run(runner, renderer, &Flags::parse(env::args().take(1)), false);
-    ExitCode::from(if has_failed { FAILURE } else { 0 })
+    exit_code(run(runner, renderer, &Flags::parse(env::args().take(1)), &ReportFiles::default()))
 }
 
-fn refuse(notice: &Notice<'_>) -> ExitCode {
-    to_stderr(format_args!("{notice}\n"));
-    ExitCode::from(FAILURE)
-}
-
-fn wanted_reports() -> impl Iterator<Item = (Format, PathBuf)> {
-    REPORTS.into_iter().filter_map(|(variable, format)| {
-        Some((format, env::var_os(variable).filter(|path| !path.is_empty())?.into()))
-    })
-}
-
-/// Prints the summary and writes the reports that were asked for. False if the run must fail.
-fn conclude(report: &Report, flags: &Flags) -> bool {
-    match flags.arguments.format {
-        Some(FormatSetting::Json) => to_stderr(report),
-        _ => drop(writeln!(io::stdout(), "{report}")),
+fn exit_code(has_passed: Result<bool, Notice>) -> ExitCode {
+    if let Err(notice) = &has_passed {
+        to_stderr(format_args!("{notice}\n"));
     }
-    let mut is_fine = !report.has_failed();
-    for (format, path) in wanted_reports() {
-        if let Err(error) = report.write(format, &path) {
-            to_stderr(format_args!("{}\n", Notice::NotWritten(&error)));
-            is_fine = false;
+    if matches!(has_passed, Ok(true)) { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) }
+}
+
+fn list_or_run(
+    cases: Cases,
+    tools_path: &Path,
+    server: Server,
+    flags: &Flags,
+) -> Result<bool, Notice> {
+    let (mode, renderer) = (mode(flags)?, Renderer::under_cargo(&server));
+    let mut reports = ReportFiles::default();
+    // nextest reports on a run itself, an interrupted one too.
+    if !flags.arguments.list && !flags.is_nextest {
+        reports = wanted_reports()?;
+        catch_interrupt();
+    }
+    let loaded = match files::read_settings(tools_path) {
+        Ok(settings) => {
+            let mut project = Project::new(server, tools_path, for_test_runner(settings, flags));
+            if mode == Mode::Learn {
+                learn(&mut project, &renderer, flags)?;
+            }
+            project.load(if mode == Mode::Check {
+                ToolSource::Snapshot(cases.table)
+            } else {
+                ToolSource::Overwrite
+            })
         }
+        Err(error) => Err(error.into()),
+    };
+    let runner = loaded.unwrap_or_else(Runner::failing);
+    if flags.arguments.list {
+        return Ok(trials::list(&runner, flags));
     }
-    is_fine
+    run(runner, &renderer, flags, &reports)
+}
+
+fn mode(flags: &Flags) -> Result<Mode, Notice> {
+    let value = env::var_os("MCP_VERDICT").unwrap_or_default().to_string_lossy().into_owned();
+    match value.as_str() {
+        "" => Ok(Mode::Check),
+        "overwrite" | "learn" if flags.is_nextest => Err(Notice::WritesUnderNextest(value)),
+        "overwrite" | "learn" if flags.arguments.list => Ok(Mode::Check),
+        "overwrite" => Ok(Mode::Overwrite),
+        "learn" => Ok(Mode::Learn),
+        _ => Err(Notice::UnknownMode(value)),
+    }
+}
+
+fn for_test_runner(mut settings: Settings, flags: &Flags) -> Settings {
+    // nextest would show a test that is ignored at run time as passed.
+    settings.run.strict |= flags.is_nextest;
+    settings
+}
+
+fn wanted_reports() -> Result<ReportFiles, Notice> {
+    let path = |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+    ReportFiles::new(REPORTS.map(|(format, variable)| (format, path(variable))))
+        .map_err(Notice::NotWritten)
+}
+
+fn learn(project: &mut Project, renderer: &Renderer, flags: &Flags) -> Result<(), Notice> {
+    let mut progress = LearnProgress::new(renderer, flags.shows_transcripts);
+    let announce = |tools| to_stderr(Renderer::announcement(tools));
+    let summary = project.learn(None, &announce, &mut move |event| progress.show(event));
+    let summary = summary.map_err(|error| Notice::NotLearned(renderer.learn_error(&error)))?;
+    to_stderr(renderer.learn_summary(&summary));
+    Ok(())
+}
+
+/// Runs the trials, and then prints the summary and writes the reports. False if the run must fail.
+fn run(
+    runner: Runner,
+    renderer: &Renderer,
+    flags: &Flags,
+    reports: &ReportFiles,
+) -> Result<bool, Notice> {
+    let (have_trials_passed, results) = trials::run(runner, renderer, flags);
+    let Some(results) = results else { return Ok(have_trials_passed) };
+    let report = Report::new(results, renderer.clone());
+    // Under nextest a process has one test, so a summary or a report would be about that one alone.
+    if flags.is_nextest {
+        let late = report.late_failures();
+        to_stderr(&late);
+        return Ok(have_trials_passed && late.is_empty());
+    }
+    print(flags, &format!("{report}\n"));
+    reports.write(&report).map_err(Notice::NotWritten)?;
+    Ok(have_trials_passed && !report.results.has_failed())
+}
+
+/// Prints beside libtest's own lines, unless those are JSON.
+fn print(flags: &Flags, text: &str) {
+    match flags.arguments.format {
+        Some(libtest_mimic::FormatSetting::Json) => to_stderr(text),
+        _ => drop(io::stdout().write_all(text.as_bytes())),
+    }
 }

@@ -1,51 +1,51 @@
 //! Tests as libtest-mimic's trials.
 
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use libtest_mimic::{Completion, Failed, Trial};
 
 use super::flags::Flags;
-use crate::cause::{Cause, Status};
+use super::print;
+use crate::outcome::{Cause, Skip, Status};
 use crate::report::{Notice, Renderer, to_stderr};
-use crate::run::{Findings, Outcome, Runner, Test, TestList};
+use crate::run::{Results, Runner, Test, TestResult};
 
 fn trial(
-    list: &TestList,
+    runner: &Runner,
     test: &Test,
-    is_nextest: bool,
+    flags: &Flags,
     run: impl FnOnce() -> Result<Completion, Failed> + Send + 'static,
 ) -> Trial {
     // Only a test that is ignored at run time shows its reason, but nextest would show it as passed.
-    let is_ignored = list.is_held_back(test) || is_nextest && list.is_outdated_plan(test);
+    let is_ignored = runner.is_held_back(test) || flags.is_nextest && runner.is_outdated_plan(test);
     Trial::ignorable_test(test.name(), run).with_ignored_flag(is_ignored)
 }
 
-pub(super) fn list(list: &TestList, flags: &Flags, is_nextest: bool) -> ExitCode {
-    let admitted = list.tests().iter().filter(|test| flags.admits(&test.name()));
-    let trials = admitted.map(|test| trial(list, test, is_nextest, || Ok(Completion::Completed)));
-    libtest_mimic::run(&flags.arguments, trials.collect()).exit_code()
+/// Prints the names of the tests. False if that fails.
+pub(super) fn list(runner: &Runner, flags: &Flags) -> bool {
+    let admitted = runner.tests().iter().filter(|test| flags.admits(&test.name()));
+    let trials = admitted.map(|test| trial(runner, test, flags, || Ok(Completion::Completed)));
+    !libtest_mimic::run(&flags.arguments, trials.collect()).has_failed()
 }
 
-/// Gives whether a trial failed, and the findings if any test was selected.
-pub(super) fn run(
-    runner: Runner,
-    renderer: &Renderer,
-    flags: &Flags,
-    is_nextest: bool,
-) -> (bool, Option<Findings>) {
-    let shared = Arc::new((runner, renderer.clone()));
-    let (runner, _) = &*shared;
+/// Gives whether no trial failed, and the results if any test was selected.
+pub(super) fn run(runner: Runner, renderer: &Renderer, flags: &Flags) -> (bool, Option<Results>) {
+    let shared = Arc::new((runner, renderer.clone(), flags.clone()));
+    let runner = &shared.0;
     let mut trials = Vec::new();
     let (mut is_any_selected, mut to_run) = (false, Vec::new());
-    for (index, test) in runner.list.tests().iter().enumerate() {
+    for (index, test) in runner.tests().iter().enumerate() {
         if !flags.admits(&test.name()) {
             continue;
         }
         let shared = Arc::clone(&shared);
-        let trial = trial(&runner.list, test, is_nextest, move || {
-            let (runner, renderer) = &*shared;
-            completion(&runner.run(index), renderer, is_nextest)
+        let trial = trial(runner, test, flags, move || {
+            let (runner, renderer, flags) = &*shared;
+            let result = runner.run(index);
+            if flags.shows_transcripts {
+                print_transcript(&result, renderer, flags);
+            }
+            completion(&result, renderer, flags)
         });
         if !flags.arguments.is_filtered_out(&trial) && !flags.arguments.bench {
             is_any_selected = true;
@@ -58,31 +58,45 @@ pub(super) fn run(
         }
         trials.push(trial);
     }
-    if let ([only], false) = (runner.list.tests(), is_any_selected) {
-        to_stderr(format_args!("{}\n", Notice::NoCases(&only.name())));
+    if let ([only], false) = (runner.tests(), is_any_selected) {
+        to_stderr(format_args!("{}\n", Notice::NoCases(only.name().into())));
     }
-    if !is_nextest {
+    if !flags.is_nextest {
         to_stderr(Renderer::announcement(runner.tools_to_call(&to_run)));
     }
     let has_failed = libtest_mimic::run(&flags.arguments, trials).has_failed();
-    let (runner, _) = Arc::into_inner(shared).expect("every trial has ended");
-    (has_failed, is_any_selected.then(|| runner.finish()))
+    let (runner, ..) = Arc::into_inner(shared).expect("every trial has ended");
+    (!has_failed, is_any_selected.then(|| runner.finish()))
+}
+
+fn print_transcript(result: &TestResult, renderer: &Renderer, flags: &Flags) {
+    let transcript = renderer.transcript_of(result);
+    if transcript.is_empty() {
+        return;
+    }
+    // libtest names a test before it runs only in its usual format, and with one thread.
+    let arguments = &flags.arguments;
+    let is_named =
+        arguments.test_threads == Some(1) && arguments.format.is_none() && !arguments.quiet;
+    let name = if is_named { "".into() } else { result.test.name() };
+    print(flags, &format!("{name}\n{transcript}"));
 }
 
 fn completion(
-    outcome: &Outcome,
+    result: &TestResult,
     renderer: &Renderer,
-    is_nextest: bool,
+    flags: &Flags,
 ) -> Result<Completion, Failed> {
-    let is_excused = outcome.known_failure.is_some() || outcome.cause == Cause::OutdatedPlan;
-    match outcome.status {
+    let is_excused =
+        result.known_failure.is_some() || *result.cause() == Cause::Ignored(Skip::OutdatedPlan);
+    match result.status {
         Status::Passed => Ok(Completion::Completed),
-        Status::Ignored if is_nextest && !is_excused => {
-            Err(Notice::NotRun(&renderer.details(outcome)).into())
+        Status::Ignored if flags.is_nextest && !is_excused => {
+            Err(Notice::NotRun(renderer.details(result)).into())
         }
         Status::Ignored | Status::Inconclusive => {
-            Ok(Completion::ignored_with(renderer.reason(outcome)))
+            Ok(Completion::ignored_with(renderer.reason(result)))
         }
-        Status::Failed => Err(renderer.details(outcome).into()),
+        Status::Failed => Err(renderer.details(result).into()),
     }
 }

@@ -9,7 +9,6 @@ use regex_automata::meta::Regex;
 use serde_json::Value;
 
 pub(crate) use self::wordings::Language;
-use crate::driver::StepError;
 use crate::session::{CallError, SessionError, Stage};
 
 /// Errors about the request itself: headers, capabilities, versions, its framing or its method.
@@ -20,10 +19,13 @@ const KEPT_BYTES: usize = 4 << 10;
 #[derive(Debug, Clone)]
 pub(crate) enum Reply {
     Success,
-    /// No `isError`, but plainly an error.
+    /// The text is plainly an error, but `isError` is not set.
     UnflaggedError(Message),
+    /// An SDK, or a wording under `rejections`, says that the arguments are invalid.
     Refusal(Message, Option<Language>),
+    /// An error with a wording under `business-errors`.
     BusinessError(Message),
+    /// Any other error in the server's own words.
     Unexplained(Message),
     Crash(Message, Clarity),
     /// The SDK says that the result broke `outputSchema`.
@@ -33,9 +35,8 @@ pub(crate) enum Reply {
     NotTheTool,
     /// The result is not an object.
     Malformed,
+    /// No response came.
     Missing(Box<SessionError>),
-    /// The call could not be prepared.
-    Unsent(Box<StepError>),
     /// A reply, and a Rust panic on stderr.
     Panicked(Box<Reply>, String),
 }
@@ -47,6 +48,8 @@ pub(crate) struct Transient {
     /// The words or the status by which it is known.
     pub(crate) sign: String,
     pub(crate) retry_after: Option<Duration>,
+    /// Whether the HTTP session is gone, with whatever the server kept in it.
+    pub(crate) has_ended_session: bool,
 }
 
 /// How sure it is that an error is a crash.
@@ -55,7 +58,7 @@ pub(crate) enum Clarity {
     Clear,
     /// A backend that is down could look the same.
     Unclear,
-    /// So could a failure to bind the arguments.
+    /// An SDK that cannot bind the arguments to their parameters could say the same.
     MaybeBinding,
 }
 
@@ -78,7 +81,8 @@ impl Message {
         Self::whole(response).cut()
     }
 
-    fn whole(response: &Value) -> Self {
+    /// Like [`Self::of`], but with all of a long text.
+    pub(crate) fn whole(response: &Value) -> Self {
         let (result, error) = (&response["result"], &response["error"]);
         if error.is_object() {
             let mut text = error["message"].as_str().unwrap_or_default().to_owned();
@@ -193,6 +197,7 @@ impl Reply {
             is_rate_limit: status == 429,
             sign: format!("HTTP {status}"),
             retry_after,
+            has_ended_session: failed.error == CallError::SessionEnded,
         })
     }
 
@@ -226,6 +231,12 @@ impl Reply {
         }
     }
 
+    /// Whether the tool answered with an error of its own, and did not plainly crash.
+    pub(crate) fn is_orderly_error(&self) -> bool {
+        self.error().is_some()
+            && !matches!(self.answer(), Self::Crash(_, Clarity::Clear) | Self::OutputFault(_))
+    }
+
     /// A declared business error counts: the user has said that it comes after the arguments were taken.
     pub(crate) fn has_succeeded(&self) -> bool {
         matches!(self.answer(), Self::Success | Self::BusinessError(_))
@@ -248,6 +259,7 @@ fn transient(text: &str) -> Option<Transient> {
         is_rate_limit: rate_limit.is_some(),
         sign: sign.to_owned(),
         retry_after: None,
+        has_ended_session: false,
     })
 }
 

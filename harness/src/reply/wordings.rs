@@ -55,8 +55,15 @@ pub(crate) fn sdk_refusal(text: &str) -> Option<Option<Language>> {
 pub(crate) struct Wording(LazyLock<Regex>);
 
 macro_rules! wording {
-    ($($pattern:literal),+ $(,)?) => {
+    ($($pattern:expr),+ $(,)?) => {
         Wording(LazyLock::new(|| compile(&[[$(concat!("(?:", $pattern, ")")),+].join("|")])))
+    };
+}
+
+/// The ways to say that something is not there. It is a macro so that `concat!` can take it.
+macro_rules! not_found {
+    () => {
+        r"(?:not[ _]?found|n[o']t[ _]be (?:found|located)|(?:does ?n[o']t|do not) exist)"
     };
 }
 
@@ -175,7 +182,7 @@ pub(crate) static OUTAGE: Wording = wording![
 
 /// The arguments were taken, and what they name is not there, is there already, or is not a file but a folder.
 pub(crate) static ABOUT_DATA: Wording = wording![
-    r"(?i)not[ _]?found|n[o']t be (?:found|located)|no such |(?:does ?n[o']t|do not) exist|\bENOENT\b",
+    concat!("(?i)", not_found!(), r"|no such |\bENOENT\b"),
     r"(?i)\bno (?:\w+ ){1,3}(?:found|match|matches|matching|exists|named|with)\b",
     r"(?i)\b(?:cannot|can't|could not|couldn't|unable to|failed to) (?:find|locate)\b",
     r"(?i)\bE(?:ISDIR|NOTDIR|NOTEMPTY)\b|\b(?:is a|not a) directory\b|directory (?:is )?not empty",
@@ -216,7 +223,7 @@ pub(crate) static ERROR_TEXT: Wording = wording![
     r"(?i)^\W*(?:failed(?::| to\b)|(?:\w+ ){1,2}failed: \D|(?:could not|unable to|cannot) \w+|invalid \w+)",
     r"(?i)^\W*(?:unknown|unsupported|no such) \w+(?::| ['`])",
     // The whole text is one short sentence.
-    r"(?i)^[^\n]{1,160} (?:not (?:be )?found|does not exist|out of range)(?:\.|: \S+)?$",
+    concat!(r"(?i)^[^\n]{1,160} (?:", not_found!(), r"|out of range)(?:\.|: \S+)?$"),
     r"(?i)^\W*(?:(?:you )?must (?:provide|specify)\b[^\n]*|\w+ (?:is|are) required\.?)$",
 ];
 
@@ -227,7 +234,7 @@ pub(crate) static NOTHING_DONE: Wording = wording![
 
 /// The first line of a success that is a refusal.
 pub(crate) static NOT_DONE: Wording = wording![
-    r"(?i)not[ _](?:be )?found|no such |(?:does ?n[o']t|do not) exist|\balready[ _]\w+",
+    concat!("(?i)", not_found!(), r"|no such |\balready[ _]\w+"),
     r"(?i)^\W*(?:\S+ )?(?:error|failed|invalid|unknown|missing|cannot|unable)\b(?:[^/._-]|$)",
 ];
 

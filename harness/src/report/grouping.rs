@@ -2,10 +2,10 @@
 
 use super::Renderer;
 use super::advice::Advice;
-use crate::cause::{Cause, Status};
 use crate::driver::StepProblem;
+use crate::outcome::{ArgumentFault, Cause, Crash, Doubt, ResultFault, Status};
 use crate::reply::wordings::{URL, WRAPPER};
-use crate::run::Outcome;
+use crate::run::TestResult;
 use crate::scratch::has_unique_word;
 
 const SHOWN_CHARS: usize = 72;
@@ -14,17 +14,17 @@ const COMPARED_WORDS: usize = 5;
 /// Equal for results that have one cause, as far as a reader is concerned.
 #[derive(PartialEq, Eq)]
 pub struct GroupKey {
-    cause: std::mem::Discriminant<Cause>,
+    cause: &'static str,
     advice: Option<Advice>,
     words: Vec<String>,
 }
 
 impl Renderer {
-    /// For a list of results. For an inconclusive one, that is the error behind it.
-    pub(super) fn one_line(&self, outcome: &Outcome) -> String {
-        match (&outcome.cause, telling_error(outcome)) {
-            _ if outcome.known_failure.is_some() => self.headline(outcome),
-            (Cause::Transient(transient), _) => self.quote(&transient.sign),
+    /// A result in one line, for a list. For an inconclusive result, that is the error behind it.
+    pub(super) fn one_line(&self, result: &TestResult) -> String {
+        match (result.cause(), telling_error(result)) {
+            _ if result.known_failure.is_some() => self.headline(result),
+            (Cause::Inconclusive(Doubt::Transient(transient)), _) => self.quote(&transient.sign),
             (Cause::Step(error), _) => match error.message() {
                 Some(message) => {
                     format!("{}: {}", self.step_error(error), self.quote(&message.text))
@@ -32,7 +32,13 @@ impl Renderer {
                 _ => self.step_error(error),
             },
             (cause, Some(error)) if cause.status() == Status::Inconclusive => self.quote(error),
-            _ => self.cause(outcome).lines().next().unwrap_or_default().to_owned(),
+            _ => self
+                .describe_cause(result.cause())
+                .headline
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
         }
     }
 
@@ -45,62 +51,53 @@ impl Renderer {
         }
     }
 
-    /// Results with equal likenesses are shown together.
-    pub fn group_key(&self, outcome: &Outcome) -> GroupKey {
-        let words = match (&outcome.cause, telling_error(outcome)) {
-            (_, Some(error)) if outcome.known_failure.is_none() => lasting_words(error, outcome),
+    /// Results with equal keys are shown together.
+    pub fn group_key(&self, result: &TestResult) -> GroupKey {
+        let words = match (result.cause(), telling_error(result)) {
+            (_, Some(error)) if result.known_failure.is_none() => lasting_words(error, result),
             (Cause::Step(error), _) => match &error.problem {
                 StepProblem::Folder(_) => error.step.iter().cloned().collect(),
                 _ => vec![self.step_error(error)],
             },
-            (Cause::BreaksOutputSchema(violation), _) => violation
+            (Cause::Result(ResultFault::BreaksOutputSchema(violation)), _) => violation
                 .split(' ')
                 .filter(|word| word.starts_with("#/"))
                 .skip(1)
                 .take(1)
                 .map(str::to_owned)
                 .collect(),
-            (Cause::NoReply(_) | Cause::BreaksAfterReply(_), _) => {
-                lasting_words(&self.one_line(outcome), outcome)
+            (Cause::NoReply(_) | Cause::Crash(Crash::AfterReply(_)), _) => {
+                lasting_words(&self.one_line(result), result)
             }
-            _ => vec![self.one_line(outcome)],
+            _ => vec![self.one_line(result)],
         };
-        let cause = match outcome.cause {
-            Cause::ControlFails | Cause::UnclearCrash => &Cause::SameError,
-            ref cause => cause,
+        let description = self.describe(result);
+        let cause = match result.cause() {
+            Cause::Inconclusive(Doubt::ControlFails | Doubt::UnclearCrash) => "same-error",
+            _ => description.name,
         };
-        GroupKey { cause: std::mem::discriminant(cause), advice: Advice::of(outcome), words }
+        GroupKey { cause, advice: description.advice, words }
     }
 }
 
 /// The error that a result hangs on, if it is one that the server worded.
-fn telling_error(outcome: &Outcome) -> Option<&str> {
-    use Cause::{
-        ControlFails, Crashed, InternalError, NotTheTool, OnlyThisFails, RefusedValid, SameError,
-        UnclearCrash, Unrepeatable,
-    };
-    let is_telling = matches!(
-        outcome.cause,
-        RefusedValid
-            | OnlyThisFails
-            | InternalError
-            | Crashed
-            | NotTheTool
-            | ControlFails
-            | SameError
-            | Unrepeatable
-            | UnclearCrash
-    );
-    outcome
-        .message()
-        .map(|message| message.text.as_str())
-        .filter(|text| is_telling && !text.is_empty())
+fn telling_error(result: &TestResult) -> Option<&str> {
+    use ArgumentFault::{InternalError, OnlyThisFails, RefusedValid};
+    use Doubt::{ControlFails, NotTheTool, SameError, UnclearCrash, Unrepeatable};
+    match result.cause() {
+        Cause::Arguments(RefusedValid | OnlyThisFails | InternalError)
+        | Cause::Crash(Crash::InReply)
+        | Cause::Inconclusive(
+            NotTheTool | ControlFails | SameError | Unrepeatable | UnclearCrash,
+        ) => Some(result.outcome.message()?.text.as_str()).filter(|text| !text.is_empty()),
+        _ => None,
+    }
 }
 
 /// The first words of an error that do not vary with the tool or the call.
-fn lasting_words(error: &str, outcome: &Outcome) -> Vec<String> {
-    let arguments = outcome.arguments().unwrap_or_default();
-    let tool = outcome.test.tool().map_or("", |tool| tool.name());
+fn lasting_words(error: &str, result: &TestResult) -> Vec<String> {
+    let arguments = result.arguments().unwrap_or_default();
+    let tool = result.test.tool().map_or("", |tool| tool.name());
     let text = URL.remove_from(&WRAPPER.remove_from(error));
     let words = text.split_whitespace().map(|word| word.trim_matches([':', ',', '.', ';']));
     let is_lasting = |word: &&str| {

@@ -6,8 +6,8 @@ use mcp_verdict_core::text::{count, excerpt};
 
 use super::Report;
 use super::grouping::GroupKey;
-use crate::cause::Status;
-use crate::run::Outcome;
+use crate::outcome::Status;
+use crate::run::TestResult;
 
 const MOST_TOOLS: usize = 3;
 
@@ -22,24 +22,24 @@ pub(super) enum Heading {
 }
 
 impl Heading {
-    fn of(outcome: &Outcome) -> Option<Self> {
-        match outcome.status {
+    fn of(result: &TestResult) -> Option<Self> {
+        match result.status {
             Status::Passed => None,
-            Status::Failed if outcome.fails_for_strictness() => Some(Self::Strict),
+            Status::Failed if result.fails_for_strictness() => Some(Self::Strict),
             Status::Failed => Some(Self::Failed),
             Status::Inconclusive => Some(Self::Inconclusive),
             // Tests that never ran for want of a server would only bury the one that says why.
-            Status::Ignored if outcome.cause.is_start_failure() => None,
+            Status::Ignored if result.cause().is_start_failure() => None,
             Status::Ignored => Some(Self::Ignored),
         }
     }
 }
 
 /// Results with one cause. It is never empty.
-pub(super) struct Group<'r>(pub(super) Vec<&'r Outcome>);
+pub(super) struct Group<'r>(pub(super) Vec<&'r TestResult>);
 
 impl<'r> Group<'r> {
-    pub(super) fn first(&self) -> &'r Outcome {
+    pub(super) fn first(&self) -> &'r TestResult {
         self.0[0]
     }
 
@@ -60,7 +60,7 @@ impl<'r> Group<'r> {
     }
 
     fn tools(&self) -> Vec<&str> {
-        let tools = self.0.iter().filter_map(|outcome| outcome.test.tool());
+        let tools = self.0.iter().filter_map(|result| result.test.tool());
         let mut names: Vec<_> = tools.map(|tool| tool.name()).collect();
         names.dedup();
         names
@@ -69,17 +69,17 @@ impl<'r> Group<'r> {
 
 impl Report {
     pub(super) fn groups_under(&self, heading: Heading) -> Vec<Group<'_>> {
-        self.groups(|outcome| Heading::of(outcome) == Some(heading))
+        self.groups(|result| Heading::of(result) == Some(heading))
     }
 
     /// The largest first.
-    pub(super) fn groups(&self, belongs: impl Fn(&Outcome) -> bool) -> Vec<Group<'_>> {
-        let mut groups: Vec<(GroupKey, Vec<&Outcome>)> = Vec::new();
-        for outcome in self.outcomes().iter().filter(|outcome| belongs(outcome)) {
-            let group_key = self.renderer.group_key(outcome);
+    pub(super) fn groups(&self, belongs: impl Fn(&TestResult) -> bool) -> Vec<Group<'_>> {
+        let mut groups: Vec<(GroupKey, Vec<&TestResult>)> = Vec::new();
+        for result in self.results.tests.iter().filter(|result| belongs(result)) {
+            let group_key = self.renderer.group_key(result);
             match groups.iter_mut().find(|(other, _)| *other == group_key) {
-                Some((_, group)) => group.push(outcome),
-                None => groups.push((group_key, vec![outcome])),
+                Some((_, group)) => group.push(result),
+                None => groups.push((group_key, vec![result])),
             }
         }
         groups.sort_by_key(|(_, group)| Reverse(group.len()));

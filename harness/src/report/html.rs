@@ -7,8 +7,8 @@ use mcp_verdict_core::text::{count, printable};
 use mcp_verdict_fuzzer::Kind;
 
 use super::{Renderer, Report, escape};
-use crate::cause::Status;
-use crate::run::Outcome;
+use crate::outcome::Status;
+use crate::run::TestResult;
 use crate::suite::Tool;
 
 const HEAD: &str = r#"<!doctype html>
@@ -35,10 +35,10 @@ enum Mark {
 }
 
 impl Mark {
-    fn of(outcome: &Outcome) -> Self {
-        match outcome.status {
+    fn of(result: &TestResult) -> Self {
+        match result.status {
             Status::Passed => Self::Proven,
-            Status::Ignored if outcome.known_failure.is_none() => Self::NotRun,
+            Status::Ignored if result.known_failure.is_none() => Self::NotRun,
             Status::Inconclusive => Self::Inconclusive,
             Status::Ignored | Status::Failed => Self::Broken,
         }
@@ -58,7 +58,7 @@ impl Mark {
 struct Section<'r> {
     number: usize,
     tool: &'r Tool,
-    outcomes: Vec<&'r Outcome>,
+    results: Vec<&'r TestResult>,
     has_worked: bool,
 }
 
@@ -73,25 +73,26 @@ pub(super) fn render(report: &Report) -> String {
 
 fn write_body(page: &mut String, report: &Report) -> fmt::Result {
     let renderer = &report.renderer;
-    let mut by_tool: HashMap<Option<&str>, Vec<&Outcome>> = HashMap::new();
-    for outcome in report.outcomes() {
-        by_tool.entry(outcome.test.tool().map(Tool::name)).or_default().push(outcome);
+    let mut by_tool: HashMap<Option<&str>, Vec<&TestResult>> = HashMap::new();
+    for result in &report.results.tests {
+        by_tool.entry(result.test.tool().map(Tool::name)).or_default().push(result);
     }
     let mut sections = Vec::new();
-    for (number, tool) in report.findings.suite.tools.iter().enumerate() {
-        let outcomes = by_tool.remove(&Some(tool.name())).unwrap_or_default();
-        let has_worked = report.findings.memory.has_worked(tool.name());
-        sections.push(Section { number, tool, outcomes, has_worked });
+    for (number, tool) in report.results.suite.tools.iter().enumerate() {
+        let results = by_tool.remove(&Some(tool.name())).unwrap_or_default();
+        let has_worked = report.results.has_worked(tool.name());
+        sections.push(Section { number, tool, results, has_worked });
     }
     sections.sort_by_key(|section| {
-        std::cmp::Reverse(section.outcomes.iter().map(|outcome| Mark::of(outcome)).max())
+        std::cmp::Reverse(section.results.iter().map(|result| Mark::of(result)).max())
     });
 
-    let total = |mark| report.outcomes().iter().filter(|outcome| Mark::of(outcome) == mark).count();
+    let total =
+        |mark| report.results.tests.iter().filter(|result| Mark::of(result) == mark).count();
     writeln!(
         page,
         r#"<p class="totals"><span class="proven">✓ {} proven</span>"#,
-        report.proven()
+        report.results.proven()
     )?;
     for (mark, label) in
         [(Mark::Broken, "broken"), (Mark::Inconclusive, "inconclusive"), (Mark::NotRun, "not run")]
@@ -102,7 +103,7 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
     writeln!(
         page,
         r#"<span class="untested">○ {} untested</span></p>"#,
-        count(report.untested(), "rule")
+        count(report.results.untested(), "rule")
     )?;
     writeln!(
         page,
@@ -128,7 +129,7 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
 fn write_causes(page: &mut String, report: &Report) -> fmt::Result {
     for mark in [Mark::Broken, Mark::Inconclusive, Mark::NotRun] {
         let (class, sign) = mark.class_and_sign();
-        for group in report.groups(|outcome| Mark::of(outcome) == mark) {
+        for group in report.groups(|result| Mark::of(result) == mark) {
             let [one_line, place] =
                 [report.renderer.one_line(group.first()), group.place()].map(|text| escape(&text));
             writeln!(
@@ -136,8 +137,8 @@ fn write_causes(page: &mut String, report: &Report) -> fmt::Result {
                 r#"<details><summary class="{class}">{sign} {}: <bdi>{one_line}</bdi> (<bdi>{place}</bdi>)</summary><ul>"#,
                 group.size()
             )?;
-            for outcome in &group.0 {
-                writeln!(page, "<li><code>{}</code></li>", escape(&outcome.test.name()))?;
+            for result in &group.0 {
+                writeln!(page, "<li><code>{}</code></li>", escape(&result.test.name()))?;
             }
             writeln!(page, "</ul></details>")?;
         }
@@ -154,7 +155,7 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
     page.push_str("<table>\n<thead><tr><th>tool</th><th><span>worked</span></th>");
     kinds.iter().try_for_each(|kind| write!(page, "<th><span>{kind}</span></th>"))?;
     page.push_str("<th><span>untested rules</span></th></tr></thead>\n");
-    for Section { number, tool, outcomes, has_worked } in sections {
+    for Section { number, tool, results, has_worked } in sections {
         write!(
             page,
             r#"<tr><th><bdi>{}</bdi><small>{}</small></th>"#,
@@ -163,7 +164,7 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
         )?;
         page.push_str(if *has_worked {
             r#"<td class="proven">yes</td>"#
-        } else if outcomes.iter().any(|outcome| outcome.is_case_that_ran()) {
+        } else if results.iter().any(|result| result.is_case_that_ran()) {
             "<td>no</td>"
         } else {
             "<td>not called</td>"
@@ -176,10 +177,10 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
             )?;
         }
         for kind in kinds.iter().filter(|_| tool.plan.problem.is_none()) {
-            let of_kind = outcomes
+            let of_kind = results
                 .iter()
-                .filter(|outcome| outcome.test.case().is_some_and(|case| case.kind == *kind));
-            let marks: Vec<_> = of_kind.map(|outcome| Mark::of(outcome)).collect();
+                .filter(|result| result.test.case().is_some_and(|case| case.kind == *kind));
+            let marks: Vec<_> = of_kind.map(|result| Mark::of(result)).collect();
             let Some(worst) = marks.iter().max() else {
                 page.push_str("<td></td>");
                 continue;
@@ -223,10 +224,10 @@ fn annotations(tool: &Tool) -> String {
 fn write_section(
     page: &mut String,
     renderer: &Renderer,
-    Section { number, tool, outcomes, .. }: &Section<'_>,
+    Section { number, tool, results, .. }: &Section<'_>,
 ) -> fmt::Result {
     if tool.plan.untested.is_empty()
-        && outcomes.iter().all(|outcome| Mark::of(outcome) < Mark::Inconclusive)
+        && results.iter().all(|result| Mark::of(result) < Mark::Inconclusive)
     {
         return Ok(());
     }
@@ -235,7 +236,7 @@ fn write_section(
         r#"<h2 id="tool-{number}"><bdi>{}</bdi></h2>"#,
         escape(&printable(tool.name()))
     )?;
-    write_details(page, renderer, outcomes)?;
+    write_details(page, renderer, results)?;
     for rule in &tool.plan.untested {
         writeln!(
             page,
@@ -247,21 +248,21 @@ fn write_section(
     Ok(())
 }
 
-fn write_details(page: &mut String, renderer: &Renderer, outcomes: &[&Outcome]) -> fmt::Result {
+fn write_details(page: &mut String, renderer: &Renderer, results: &[&TestResult]) -> fmt::Result {
     for mark in [Mark::Broken, Mark::Inconclusive] {
         let (class, sign) = mark.class_and_sign();
         let open = if mark == Mark::Broken { " open" } else { "" };
-        for outcome in outcomes.iter().filter(|outcome| Mark::of(outcome) == mark) {
-            let headline = renderer.headline(outcome);
+        for result in results.iter().filter(|result| Mark::of(result) == mark) {
+            let headline = renderer.headline(result);
             let (headline, more) = headline.split_once('\n').unwrap_or((&headline, ""));
             writeln!(
                 page,
                 r#"<details{open}><summary class="{class}">{sign} <code>{}</code> {}</summary><dl>"#,
-                escape(&outcome.test.name()),
+                escape(&result.test.name()),
                 escape(headline)
             )?;
             let rows =
-                [("details", more.trim().to_owned())].into_iter().chain(renderer.rows(outcome));
+                [("details", more.trim().to_owned())].into_iter().chain(renderer.rows(result));
             for (label, text) in rows.filter(|(label, text)| *label != "tool" && !text.is_empty()) {
                 writeln!(page, "<dt>{label}</dt><dd>{}</dd>", escape(&text))?;
             }

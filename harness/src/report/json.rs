@@ -1,68 +1,70 @@
+//! The report for programs.
+
 use mcp_verdict_core::json::pretty;
 use serde_json::{Value, json};
 
-use super::{Report, cause_name};
-use crate::cause::Status;
-use crate::run::Outcome;
+use super::Report;
+use crate::outcome::Status;
+use crate::run::TestResult;
 
 pub(super) fn render(report: &Report) -> String {
-    let untested = report.findings.suite.tools.iter().flat_map(|tool| {
+    let untested = report.results.suite.tools.iter().flat_map(|tool| {
         tool.plan.untested.iter().map(|rule| json!({"tool": tool.name(), "schemaPath": rule.schema_path, "reason": rule.reason}))
     });
-    let (worked, tried) = report.tools_that_worked();
+    let (worked, tried) = (report.results.tools_that_worked(), report.results.tools_called().len());
     let warnings = report.warnings().into_iter();
     let warnings = warnings.map(
         |warning| json!({"name": warning.name, "tool": warning.tool, "message": warning.message}),
     );
     pretty(&json!({
         "version": 1,
-        "ok": !report.has_failed(),
+        "ok": !report.results.has_failed(),
         "summary": {
-            "proven": report.proven(),
-            "failed": report.count(Status::Failed),
-            "inconclusive": report.count(Status::Inconclusive),
-            "ignored": report.count(Status::Ignored),
-            "untested": report.untested(),
+            "proven": report.results.proven(),
+            "failed": report.results.count(Status::Failed),
+            "inconclusive": report.results.count(Status::Inconclusive),
+            "ignored": report.results.count(Status::Ignored),
+            "untested": report.results.untested(),
             "toolsWorked": worked.len(),
             "toolsCalled": tried,
         },
         "worked": worked,
         "warnings": warnings.collect::<Value>(),
-        "results": report.outcomes().iter().map(|outcome| result(outcome, report)).collect::<Value>(),
+        "results": report.results.tests.iter().map(|result| entry(result, report)).collect::<Value>(),
         "untested": untested.collect::<Value>(),
     }))
 }
 
-fn result(outcome: &Outcome, report: &Report) -> Value {
-    let status = match outcome.status {
+fn entry(result: &TestResult, report: &Report) -> Value {
+    let status = match result.status {
         Status::Passed => "passed",
         Status::Ignored => "ignored",
         Status::Inconclusive => "inconclusive",
         Status::Failed => "failed",
     };
-    let mut result = json!({"name": outcome.test.name(), "status": status, "cause": cause_name::of(&outcome.cause)});
-    if let Some(message) = outcome.message() {
-        result["reply"] = report.renderer.secrets.hide(&message.text).into();
+    let mut entry = json!({"name": result.test.name(), "status": status, "cause": report.renderer.describe_cause(result.cause()).name});
+    if let Some(message) = result.outcome.message() {
+        entry["reply"] = report.renderer.secrets.hide(&message.text).into();
     }
-    if let Some(tool) = outcome.test.tool() {
-        result["tool"] = tool.name().into();
+    if let Some(tool) = result.test.tool() {
+        entry["tool"] = tool.name().into();
     }
-    if let Some(case) = outcome.test.case() {
-        result["kind"] = case.kind.as_str().into();
-        result["expected"] = case.expected.as_str().into();
-        result["schemaPath"] = case.schema_path.as_str().into();
+    if let Some(case) = result.test.case() {
+        entry["kind"] = case.kind.as_str().into();
+        entry["expected"] = case.expected.as_str().into();
+        entry["schemaPath"] = case.schema_path.as_str().into();
     }
-    if outcome.status != Status::Passed {
-        let suggestion = report.suggestion(outcome).map(|line| format!("   to allow: {line}\n"));
-        result["message"] =
-            (report.renderer.details(outcome) + &suggestion.unwrap_or_default()).into();
-        if outcome.fails_for_strictness() {
-            result["inconclusive"] = true.into();
+    if result.status != Status::Passed {
+        let suggestion = report.suggestion(result).map(|line| format!("   to allow: {line}\n"));
+        entry["message"] =
+            (report.renderer.details(result) + &suggestion.unwrap_or_default()).into();
+        if result.fails_for_strictness() {
+            entry["inconclusive"] = true.into();
         }
-        let was_sent = outcome.status != Status::Ignored || outcome.known_failure.is_some();
-        if let Some(arguments) = outcome.arguments().filter(|_| was_sent) {
-            result["arguments"] = serde_json::from_str(arguments).unwrap_or_default();
+        let was_sent = result.status != Status::Ignored || result.known_failure.is_some();
+        if let Some(arguments) = result.arguments().filter(|_| was_sent) {
+            entry["arguments"] = serde_json::from_str(arguments).unwrap_or_default();
         }
     }
-    result
+    entry
 }

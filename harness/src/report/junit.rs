@@ -1,37 +1,41 @@
+//! The report for CI systems, as JUnit XML.
+
 use std::fmt::Write;
 
 use super::{Report, escape};
-use crate::cause::Status;
+use crate::outcome::Status;
 
 pub(super) fn render(report: &Report) -> String {
     let mut cases = String::new();
-    for outcome in report.outcomes() {
-        let name = outcome.test.name();
+    for result in &report.results.tests {
+        let name = result.test.name();
         let class = escape(name.split("::").next().unwrap_or_default());
         let _ = write!(cases, r#"    <testcase classname="{class}" name="{}""#, escape(&name));
-        let headline = escape(report.renderer.headline(outcome).lines().next().unwrap_or_default());
-        let _ = match outcome.status {
+        let headline = escape(report.renderer.headline(result).lines().next().unwrap_or_default());
+        let _ = match result.status {
             Status::Passed => writeln!(cases, "/>"),
             Status::Failed => writeln!(
                 cases,
                 r#"><failure message="{headline}">{}</failure></testcase>"#,
-                escape(&report.renderer.details(outcome))
+                escape(&report.renderer.details(result))
             ),
             Status::Ignored | Status::Inconclusive => {
                 writeln!(
                     cases,
                     r#"><skipped message="{}"/></testcase>"#,
-                    escape(&report.renderer.reason(outcome))
+                    escape(&report.renderer.reason(result))
                 )
             }
         };
     }
     // Without it, a CI system would show a run that proved nothing as green.
-    let extra = usize::from(report.lacks_evidence());
+    let extra = usize::from(report.results.lacks_evidence());
     cases += &r#"    <testcase classname="verdict" name="verdict::evidence"><failure message="no case was conclusive"/></testcase>
 "#.repeat(extra);
-    let (tests, failures) = (report.outcomes().len() + extra, report.count(Status::Failed) + extra);
-    let skipped = report.count(Status::Ignored) + report.count(Status::Inconclusive);
+    let (tests, failures) =
+        (report.results.tests.len() + extra, report.results.count(Status::Failed) + extra);
+    let skipped =
+        report.results.count(Status::Ignored) + report.results.count(Status::Inconclusive);
     let totals = format!(
         r#"name="mcp-verdict" tests="{tests}" failures="{failures}" errors="0" skipped="{skipped}""#
     );

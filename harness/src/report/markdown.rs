@@ -7,7 +7,7 @@ use mcp_verdict_core::text::{count, printable};
 use super::Report;
 use super::groups::Heading;
 
-/// Of each section.
+/// How many lines a section shows.
 const MOST_LINES: usize = 10;
 
 pub(super) fn render(report: &Report) -> String {
@@ -17,7 +17,7 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn write_page(page: &mut String, report: &Report) -> fmt::Result {
-    let verdict = if report.has_failed() { "failed" } else { "passed" };
+    let verdict = if report.results.has_failed() { "failed" } else { "passed" };
     writeln!(page, "### mcp-verdict: {verdict}\n\n{}. {}.", report.counts(), report.worked())?;
     for (title, heading) in [
         ("Failed", Heading::Failed),

@@ -1,11 +1,26 @@
 //! Why a request got no response, in words.
 
 use super::Renderer;
+use super::advice::{Advice, CRASH, PROTOCOL, SILENCE, plain};
+use super::causes::Description;
+use crate::reply::Language::{JavaScript, Python, Rust};
 use crate::session::{CallError, EXTENSION, LARGEST_MESSAGE, SessionError, Stage};
 
 const SHOWN_CHARS: usize = 400;
+const NOISE: Advice = Advice(
+    "Stdout belongs to the protocol. Log to stderr.",
+    &[
+        (Rust, "With tracing, that is `.with_writer(std::io::stderr)`."),
+        (JavaScript, "That is `console.error`."),
+        (Python, "That is `print(…, file=sys.stderr)`."),
+    ],
+);
 
 impl Renderer {
+    pub(super) fn describe_no_reply(&self, failed: &SessionError) -> Description {
+        Description::new("no-reply", self.no_reply(failed), advice(failed))
+    }
+
     /// For an error outside any test.
     pub fn no_reply_with_stderr(&self, failed: &SessionError) -> String {
         let message = self.no_reply(failed);
@@ -138,7 +153,7 @@ impl Renderer {
             CallError::InvalidHeader { position } => {
                 format!("header {position} is not a valid HTTP header")
             }
-            CallError::ConnectionFailed { origin, cause } => {
+            CallError::ConnectionFailed { origin, cause, .. } => {
                 format!("the connection to {origin} failed: {}", text(cause))
             }
             CallError::ForeignRedirect(place) => {
@@ -155,4 +170,28 @@ impl Renderer {
             }
         }
     }
+}
+
+fn advice(failed: &SessionError) -> Option<Advice> {
+    Some(match &failed.error {
+        CallError::GivenUp | CallError::NoScratch(_) | CallError::NotPrepared => return None,
+        CallError::Timeout { .. } if failed.is_start_failure() => {
+            plain("If the server is only slow to start, raise `startup-timeout` in a verdict.toml.")
+        }
+        _ if failed.is_start_failure() => plain(
+            "Check the command or the URL, and that the server comes up by itself and speaks MCP there. \
+             Under [scratch] it starts in another folder, and with `home = true` in another home.",
+        ),
+        error if error.is_timeout() => SILENCE,
+        CallError::TooDeep => return None,
+        CallError::Unauthorized(_) => plain(
+            "Give credentials that may use this tool, or set `run = false` for it in a verdict.toml.",
+        ),
+        CallError::NotJsonRpc(line) if str::from_utf8(line).is_ok() => NOISE,
+        CallError::NotJsonRpc(_) | CallError::TooLarge | CallError::WrongId(_) => plain(
+            "Answer each request once, with its id, in one message of UTF-8 JSON within the size limit.",
+        ),
+        CallError::HttpStatus { .. } => PROTOCOL,
+        _ => CRASH,
+    })
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use mcp_verdict_core::text::{count, printable};
 
 use super::Renderer;
+use crate::run::ToolsToCall;
 use crate::snapshot::WriteError;
 
 /// Writes to standard error. Where that is closed, `eprint!` would panic.
@@ -13,18 +14,18 @@ pub fn to_stderr(text: impl fmt::Display) {
     let _ = write!(io::stderr(), "{text}");
 }
 
-pub(crate) enum Notice<'n> {
-    /// With the value of `MCP_VERDICT`.
-    WritesUnderNextest(&'n str),
-    NotLearned(&'n str),
-    UnknownMode(&'n str),
-    /// With the name of the only test.
-    NoCases(&'n str),
-    NotRun(&'n str),
-    NotWritten(&'n WriteError),
+pub(crate) enum Notice {
+    /// `MCP_VERDICT` has this value.
+    WritesUnderNextest(String),
+    NotLearned(String),
+    UnknownMode(String),
+    /// The test with this name is the only one, and says why.
+    NoCases(String),
+    NotRun(String),
+    NotWritten(WriteError),
 }
 
-impl fmt::Display for Notice<'_> {
+impl fmt::Display for Notice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotLearned(why) => write!(out, "error: {why}"),
@@ -47,8 +48,8 @@ impl fmt::Display for Notice<'_> {
 }
 
 impl Renderer {
-    /// The line before the first call, from the number of tools and of those that are not read-only.
-    pub fn announcement((tools, writing): (usize, usize)) -> String {
+    /// The line before the first call.
+    pub fn announcement(ToolsToCall { all: tools, not_read_only: writing }: ToolsToCall) -> String {
         let verb = if writing == 1 { "is" } else { "are" };
         match tools {
             0 => String::new(),

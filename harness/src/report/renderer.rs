@@ -1,30 +1,33 @@
-//! One outcome in words.
+//! One result in words.
 
 use std::fmt::Write;
 
 use mcp_verdict_core::json::compact;
-use mcp_verdict_core::text::{count, excerpt, printable};
+use mcp_verdict_core::text::{excerpt, printable};
+use mcp_verdict_fuzzer::Case;
 
-use super::advice::Advice;
 use super::language;
 use super::rerun::Rerun;
 use super::secrets::Secrets;
-use crate::Server;
-use crate::cause::{Cause, Status};
+use crate::outcome::{BehaviourFault, Cause, Crash, Outcome, Status};
 use crate::reply::{Channel, Language, Message};
-use crate::run::{MOST_FOR_SERVER, MOST_FOR_TOOL, Outcome, TOOLS_LIST};
+use crate::run::TestResult;
+use crate::server::Server;
 use crate::session::SessionError;
-use crate::snapshot::{self, ChangedLine, PlanError, SnapshotError};
+use crate::suite::Tool;
 
 pub(super) const SHOWN_TEXT: usize = 600;
+pub(super) const SHOWN_NAME: usize = 120;
 const SHOWN_RULE: usize = 160;
-const SHOWN_LINES: usize = 60;
+
+/// A label, and the text beside it.
+type Row = (&'static str, String);
 
 /// What it takes to put results into words. All that it returns is safe to print.
 #[derive(Clone)]
 pub struct Renderer {
     pub(super) secrets: Secrets,
-    /// As far as the way in tells it.
+    /// The language of the server, if its command tells it.
     language: Option<Language>,
     /// `None` under cargo, which lists the failures itself.
     pub(super) rerun: Option<Rerun>,
@@ -47,129 +50,128 @@ impl Renderer {
     }
 
     /// An SDK's own wording is surer than a command, which may be a wrapper.
-    pub(super) fn language_for(&self, outcome: &Outcome) -> Option<Language> {
-        let by_schema = || language::of_schema(&outcome.test.tool()?.definition["inputSchema"]);
-        outcome.language.or(self.language).or_else(by_schema)
+    pub(super) fn language_for(&self, result: &TestResult) -> Option<Language> {
+        let by_schema = || language::of_schema(&result.test.tool()?.definition["inputSchema"]);
+        result.language.or(self.language).or_else(by_schema)
     }
 
     /// A failure under its test's name.
-    pub fn in_full(&self, outcome: &Outcome) -> String {
-        format!("---- {} ----\n{}", outcome.test.name(), self.details(outcome))
+    pub fn in_full(&self, result: &TestResult) -> String {
+        format!("---- {} ----\n{}", result.test.name(), self.details(result))
     }
 
     /// The whole text of a failure.
-    pub(crate) fn details(&self, outcome: &Outcome) -> String {
-        const MARGIN: usize = 13;
-        let mut details = self.headline(outcome) + "\n";
-        for (label, text) in self.rows(outcome) {
-            let text = if label == "next" { wrap(&text) } else { text };
-            let text = text.replace('\n', &format!("\n{:MARGIN$}", ""));
-            let _ = writeln!(details, "{:>MARGIN$}{text}", format!("{label}: "));
+    pub(crate) fn details(&self, result: &TestResult) -> String {
+        layout(&self.headline(result), self.rows(result))
+    }
+
+    /// The same for an outcome that belongs to no generated test.
+    pub(crate) fn details_of_outcome(&self, outcome: &Outcome) -> String {
+        let description = self.describe_cause(&outcome.cause);
+        let sent = outcome.evidence.as_ref().and_then(|evidence| evidence.sent.as_deref());
+        let mut rows =
+            vec![("request", self.secrets.excerpt(sent.unwrap_or_default(), SHOWN_TEXT))];
+        rows.extend(self.evidence_rows(outcome));
+        rows.extend(description.advice.map(|advice| ("next", advice.text(self.language))));
+        layout(&description.headline, rows)
+    }
+
+    /// The status of a test in a word, or with its reason if it is ignored or inconclusive.
+    pub fn status(&self, result: &TestResult) -> String {
+        match result.status {
+            Status::Passed => "ok".to_owned(),
+            Status::Failed => "FAILED".to_owned(),
+            Status::Inconclusive => self.reason(result),
+            Status::Ignored => format!("ignored: {}", self.reason(result)),
         }
-        details
     }
 
     /// One line on why the test shows as ignored.
-    pub(crate) fn reason(&self, outcome: &Outcome) -> String {
-        let lead = if outcome.status == Status::Inconclusive { "inconclusive: " } else { "" };
-        lead.to_owned() + &self.one_line(outcome)
+    pub(crate) fn reason(&self, result: &TestResult) -> String {
+        let lead = if result.status == Status::Inconclusive { "inconclusive: " } else { "" };
+        lead.to_owned() + &self.one_line(result)
     }
 
-    pub(super) fn headline(&self, outcome: &Outcome) -> String {
-        match &outcome.known_failure {
+    pub(super) fn headline(&self, result: &TestResult) -> String {
+        match &result.known_failure {
             Some(reason) => format!("known failure: {}", printable(reason)),
-            None => self.failure(outcome),
+            None => self.failure(result),
         }
     }
 
-    fn failure(&self, outcome: &Outcome) -> String {
-        let lead = if outcome.fails_for_strictness() {
+    fn failure(&self, result: &TestResult) -> String {
+        let lead = if result.fails_for_strictness() {
             "inconclusive, which fails under `strict` and under nextest: "
         } else {
             ""
         };
-        lead.to_owned() + &self.cause(outcome)
+        lead.to_owned() + &self.describe_cause(result.cause()).headline
     }
 
     /// Everything that a failure shows below its headline.
-    pub(super) fn rows(&self, outcome: &Outcome) -> Vec<(&'static str, String)> {
-        let mut rows = Vec::new();
-        let (tool, case) = (outcome.test.tool(), outcome.test.case());
-        rows.extend(tool.map(|tool| ("tool", printable(tool.name()).into_owned())));
+    pub(super) fn rows(&self, result: &TestResult) -> Vec<Row> {
+        let (tool, case) = (result.test.tool(), result.test.case());
+        let mut rows =
+            Vec::from_iter(tool.map(|tool| ("tool", printable(tool.name()).into_owned())));
+        if let Some(arguments) = result.arguments().or(case.map(|_| "(omitted)")) {
+            let label = if tool.is_some() { "arguments" } else { "request" };
+            rows.push((label, self.secrets.excerpt(arguments, SHOWN_TEXT)));
+        }
         if let Some(case) = case {
-            rows.push((
-                "arguments",
-                self.secrets.excerpt(outcome.arguments().unwrap_or("(omitted)"), SHOWN_TEXT),
-            ));
             rows.push((
                 "expected",
                 format!("{}, because {}", case.expected, printable(&case.description)),
             ));
         }
-        if let Some(sent) = outcome.arguments().filter(|_| case.is_none()) {
-            rows.push((
-                if tool.is_some() { "arguments" } else { "request" },
-                self.secrets.excerpt(sent, SHOWN_TEXT),
-            ));
+        if result.known_failure.is_some() {
+            rows.push(("failure", self.failure(result)));
         }
-        if outcome.known_failure.is_some() {
-            rows.push(("failure", self.failure(outcome)));
-        }
-        if let Some((tool, case)) =
-            tool.zip(case).filter(|_| outcome.cause.status() != Status::Ignored)
+        if let Some((tool, case)) = tool.zip(case)
+            && result.cause().status() != Status::Ignored
         {
-            let rule = match tool.definition["inputSchema"].pointer(&case.schema_path) {
-                Some(rule) if !case.schema_path.is_empty() => {
-                    format!(
-                        "#{} = {}",
-                        printable(&case.schema_path),
-                        excerpt(&compact(rule), SHOWN_RULE)
-                    )
-                }
-                _ => "the schema as a whole".to_owned(),
-            };
-            rows.push(("rule", rule));
+            rows.push(("rule", rule(tool, case)));
         }
-        self.add_evidence(outcome, &mut rows);
+        rows.extend(self.evidence_rows(&result.outcome));
         rows.extend(
-            Advice::of(outcome).map(|advice| ("next", advice.text(self.language_for(outcome)))),
+            self.describe(result)
+                .advice
+                .map(|advice| ("next", advice.text(self.language_for(result)))),
         );
         rows.retain(|(_, text)| !text.is_empty());
         rows
     }
 
-    fn add_evidence(&self, outcome: &Outcome, rows: &mut Vec<(&'static str, String)>) {
-        let mut stderr = "";
+    fn evidence_rows(&self, outcome: &Outcome) -> Vec<Row> {
+        let (mut rows, mut stderr) = (Vec::new(), "");
+        // The headline has said already that no reply came.
+        let has_no_reply = matches!(outcome.cause, Cause::NoReply(_));
         if let Some(evidence) = &outcome.evidence {
-            if evidence.reply.is_ok() || !matches!(outcome.cause, Cause::NoReply(_)) {
-                rows.push(("reply", self.answer(&evidence.reply)));
+            rows.push(("steps", self.entries(&evidence.steps)));
+            if evidence.answer.is_ok() || !has_no_reply {
+                rows.push(("reply", self.answer(&evidence.answer)));
             }
-            if let Some((arguments, answer)) =
-                evidence.control.as_ref().filter(|_| !matches!(outcome.cause, Cause::NoReply(_)))
-            {
-                rows.push((
-                    "control",
-                    format!(
-                        "{}\ngot {}",
-                        self.secrets.excerpt(arguments, SHOWN_TEXT),
-                        self.answer(answer)
-                    ),
-                ));
+            if let (Some((arguments, answer)), false) = (&evidence.control, has_no_reply) {
+                let arguments = self.secrets.excerpt(arguments, SHOWN_TEXT);
+                rows.push(("control", format!("{arguments}\ngot {}", self.answer(answer))));
             }
             stderr = &evidence.stderr;
         }
-        if let Cause::Step(error) = &outcome.cause {
-            rows.extend(self.step_rows(error));
-        }
-        if let Cause::NoReply(failed) | Cause::BreaksAfterReply(failed) = &outcome.cause {
-            stderr = &failed.stderr;
+        match &outcome.cause {
+            Cause::Step(error) | Cause::Behaviour(BehaviourFault::UnexpectedReply(error)) => {
+                rows.extend(self.step_rows(error))
+            }
+            Cause::NoReply(failed) | Cause::Crash(Crash::AfterReply(failed)) => {
+                stderr = &failed.stderr
+            }
+            _ => {}
         }
         if outcome.cause.status() == Status::Failed {
             rows.push(("stderr", self.stderr(stderr)));
         }
+        rows
     }
 
-    pub(super) fn answer(&self, answer: &Result<Message, SessionError>) -> String {
+    pub(crate) fn answer(&self, answer: &Result<Message, SessionError>) -> String {
         let message = match answer {
             Ok(message) => message,
             Err(error) => return self.no_reply(error),
@@ -185,7 +187,7 @@ impl Renderer {
         }
     }
 
-    /// On one line.
+    /// A server's text on one line, safe to print.
     pub(super) fn server_text(&self, text: &str, chars: usize) -> String {
         let text = without_colours(&self.secrets.hide(text));
         excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "), chars)
@@ -195,185 +197,30 @@ impl Renderer {
         let text = without_colours(&self.secrets.hide(text));
         text.lines().map(|line| excerpt(line, SHOWN_RULE * 2)).collect::<Vec<_>>().join("\n")
     }
+}
 
-    pub(super) fn cause(&self, outcome: &Outcome) -> String {
-        let fixed = match &outcome.cause {
-            Cause::Proven => "",
-            Cause::AcceptedInvalid => "the server accepted a call that breaks its schema",
-            Cause::AcceptedThenFailed => {
-                "the server accepted a call that breaks its schema, and then met another error"
-            }
-            Cause::RefusedWithoutFlag => {
-                "a call that breaks its schema got an error, but without `isError`"
-            }
-            Cause::RefusedValid => "the server refused a call that its schema allows",
-            Cause::OnlyThisFails => {
-                "a call that the schema allows got an error that its controls do not"
-            }
-            Cause::InternalError => "the server met an internal error instead of refusing the call",
-            Cause::Clash(names) => {
-                return format!(
-                    "these properties each work alone, but fail together: `{}`",
-                    printable(&names.join("`, `"))
-                );
-            }
-            Cause::Wants { value, wants } => {
-                let (value, wants) = (printable(value), wants.join("` and `"));
-                return format!(
-                    "this value of `{value}` works only together with `{}`",
-                    printable(&wants)
-                );
-            }
-            Cause::Crashed => "the tool crashed",
-            Cause::Panicked(panic) => {
-                return format!("the server panicked: {}", self.server_text(panic, SHOWN_TEXT));
-            }
-            Cause::BreaksAfterReply(error) => {
-                return format!(
-                    "the server replies, and then breaks down. For the next request, {}",
-                    self.no_reply(error)
-                );
-            }
-            Cause::NeverWorked => {
-                "no valid call got a real success, which `require-success` demands"
-            }
-            Cause::OutputRefusedBySdk => {
-                "the server's SDK says that the result does not fit the tool's `outputSchema`"
-            }
-            Cause::MalformedResult => "the result is not an object",
-            Cause::Misshapen(flaw) => return self.shape_error(flaw),
-            Cause::Server(fault) => return self.server_fault(fault),
-            Cause::UnknownTool => "the server lists the tool, but says that it has no such tool",
-            Cause::SlowOnExtreme => "a call with an extreme value got no reply in time",
-            Cause::SilentOnMalformed => "a call whose `arguments` is no object got no reply",
-            Cause::NoToolToCall => "every tool is held back",
-            Cause::NoStructuredContent => {
-                "the result does not fit the tool's `outputSchema`: it has no `structuredContent`"
-            }
-            Cause::BreaksOutputSchema(violation) => {
-                let violation = self.secrets.excerpt(violation, SHOWN_TEXT);
-                return format!("the result does not fit the tool's `outputSchema`: {violation}");
-            }
-            Cause::NoReply(error) => return self.no_reply(error),
-            Cause::UnusableSchema => {
-                let problem = outcome.test.tool().and_then(|tool| tool.plan.problem.as_deref());
-                return printable(problem.unwrap_or_default()).into_owned();
-            }
-            Cause::InvalidHeader(header) => {
-                return format!(
-                    "at #{}: {}",
-                    printable(&header.pointer),
-                    printable(&header.message)
-                );
-            }
-            Cause::UnusableTools(errors) => {
-                let errors: Vec<_> = errors
-                    .iter()
-                    .map(|error| self.server_text(&error.to_string(), SHOWN_TEXT))
-                    .collect();
-                return format!("in the server's `tools/list`: {}", errors.join("; "));
-            }
-            Cause::Dropped { test } => return format!("HTTP clients drop the tool; see {test}"),
-            Cause::ToolHangs => {
-                return format!("{MOST_FOR_TOOL} calls to the tool timed out in a row");
-            }
-            Cause::ServerHangs => {
-                return format!("{MOST_FOR_SERVER} calls to the server timed out in a row");
-            }
-            Cause::Snapshot(error) => return self.snapshot(error),
-            Cause::Lint(errors, report) => {
-                return format!(
-                    "the tool list has {}\n{}",
-                    count(*errors, "lint error"),
-                    self.secrets.hide(report.trim_end())
-                );
-            }
-            Cause::Settings(error) => return error.to_string(),
-            Cause::StaleKnownFailure(pattern) => {
-                let pattern = printable(pattern);
-                return format!(
-                    "the known failure `{pattern}` is stale: every test that it covers passes, this one too"
-                );
-            }
-            Cause::UnusedKnownFailures(patterns) => {
-                let patterns = patterns.join("`, `");
-                return format!(
-                    "a known failure is stale, since no test has such a name: `{}`",
-                    printable(&patterns)
-                );
-            }
-            Cause::Step(error) => return self.step_error(error),
-            Cause::NotTheTool => "the protocol answered, not the tool",
-            Cause::ControlFails => "the call got an error, and a valid control call fails too",
-            Cause::ValidCallFails { test } => {
-                return format!("its valid call fails too; see {test}");
-            }
-            Cause::Unrepeatable => "the call got an error, but not the same one each time",
-            Cause::Transient(transient) if transient.is_rate_limit => {
-                "the call met a rate limit, which outlasted the retries"
-            }
-            Cause::Transient(_) => "the call met an outage, which outlasted the retries",
-            Cause::UnclearCrash => {
-                "the tool may have crashed, but a valid call gets no success either"
-            }
-            Cause::CrashOrBinding => {
-                "the SDK's error is the same for a crash and for arguments that it cannot bind"
-            }
-            Cause::SameError => "the call got an error, but a valid call gets the same one",
-            Cause::InvalidOutputSchema(error) => {
-                return format!("the `outputSchema` is invalid {error}");
-            }
-            Cause::ResultTooLarge => {
-                "checking the result against its `outputSchema` is past the limit on work"
-            }
-            Cause::SwitchedOff => "`run = false` in verdict.toml",
-            Cause::Destructive => "the tool is marked destructive",
-            Cause::Stale => {
-                return format!(
-                    "the tool has changed since tools.json was saved; see {TOOLS_LIST}"
-                );
-            }
-            Cause::OutdatedPlan => OUTDATED_PLAN,
-            Cause::Interrupted => "the run was interrupted",
-        };
-        fixed.to_owned()
-    }
-
-    fn snapshot(&self, error: &SnapshotError) -> String {
-        let (path, problem) = match error {
-            SnapshotError::ToolsUnreadable(error) => return error.to_string(),
-            SnapshotError::ToolsDiffer(path, diff) => {
-                return format!(
-                    "the server's tools differ from {}\n\n{}",
-                    path.display(),
-                    self.secrets.hide(diff)
-                );
-            }
-            SnapshotError::NotCaptured(error) => {
-                return format!("nothing was overwritten: {}", self.no_reply_with_stderr(error));
-            }
-            SnapshotError::NotWritten(error) => return error.to_string(),
-            SnapshotError::Plan(path, problem) => (path.display(), problem),
-        };
-        match problem {
-            PlanError::Missing => format!("{path}: the file does not exist"),
-            PlanError::Unreadable(cause) => format!("{path}: {cause}"),
-            PlanError::NoHeader => format!("{path}: does not start with `{}`", snapshot::header()),
-            PlanError::Outdated => OUTDATED_PLAN.to_owned(),
-            PlanError::Newer => {
-                format!("{path}: a newer mcp-verdict wrote it, so update that dependency")
-            }
-            PlanError::Differs(lines) => {
-                format!("the plan differs from {path}\n\n{}", changed_lines(lines))
-            }
+fn rule(tool: &Tool, case: &Case) -> String {
+    match tool.definition["inputSchema"].pointer(&case.schema_path) {
+        Some(rule) if !case.schema_path.is_empty() => {
+            format!("#{} = {}", printable(&case.schema_path), excerpt(&compact(rule), SHOWN_RULE))
         }
+        _ => "the schema as a whole".to_owned(),
     }
 }
 
-const OUTDATED_PLAN: &str =
-    "an older mcp-verdict wrote verdict.plan; update it with `MCP_VERDICT=overwrite cargo test`";
+/// A headline, and below it each row that has a text, with the labels aligned.
+fn layout(headline: &str, rows: Vec<Row>) -> String {
+    const MARGIN: usize = 13;
+    let mut details = format!("{headline}\n");
+    for (label, text) in rows.into_iter().filter(|(_, text)| !text.is_empty()) {
+        let text = if label == "next" { wrap(&text) } else { text };
+        let text = text.replace('\n', &format!("\n{:MARGIN$}", ""));
+        let _ = writeln!(details, "{:>MARGIN$}{text}", format!("{label}: "));
+    }
+    details
+}
 
-/// Less the escape sequences that set colours. Any other is spelled out later.
+/// Takes out the escape sequences that set colours. Any other is spelled out later.
 fn without_colours(text: &str) -> String {
     let mut parts = text.split("\u{1b}[");
     let mut plain = parts.next().unwrap_or_default().to_owned();
@@ -387,18 +234,6 @@ fn without_colours(text: &str) -> String {
         }
     }
     plain
-}
-
-fn changed_lines(lines: &[ChangedLine]) -> String {
-    let mut shown = String::new();
-    for line in lines.iter().take(SHOWN_LINES) {
-        let _ =
-            writeln!(shown, "{} {}", if line.is_new { '+' } else { '-' }, excerpt(&line.text, 300));
-    }
-    if lines.len() > SHOWN_LINES {
-        let _ = writeln!(shown, "and {} more lines", lines.len() - SHOWN_LINES);
-    }
-    shown
 }
 
 /// Breaks advice into lines that fit a terminal beside a margin. Code in backticks stays whole.

@@ -4,7 +4,7 @@ use mcp_verdict_core::text::printable;
 
 #[cfg(feature = "cli")]
 use super::secrets::{MASK, is_credential};
-use crate::run::Outcome;
+use crate::run::TestResult;
 
 const MOST_FILTERS: usize = 6;
 
@@ -37,8 +37,8 @@ impl Rerun {
     }
 
     /// It may run more than these tests, where naming each would be too long.
-    pub(super) fn of(&self, outcomes: &[&Outcome]) -> String {
-        let names: Vec<_> = outcomes.iter().map(|outcome| outcome.test.name()).collect();
+    pub(super) fn of(&self, results: &[&TestResult]) -> String {
+        let names: Vec<_> = results.iter().map(|result| result.test.name()).collect();
         let by_parts = |first: usize, last: usize| {
             let mut filters = Vec::new();
             for name in &names {

@@ -5,11 +5,17 @@ use std::fmt;
 use mcp_verdict_core::text::{excerpt, printable};
 
 use super::Renderer;
+use super::advice::{Advice, plain};
+use super::causes::Description;
 use super::renderer::SHOWN_TEXT;
-use crate::driver::{StepError, StepProblem};
+use crate::driver::{Mismatch, StepError, StepProblem};
 use crate::scratch::FolderError;
 
 impl Renderer {
+    pub(super) fn describe_step(&self, error: &StepError) -> Description {
+        Description::new("step", self.step_error(error), advice(&error.problem))
+    }
+
     /// It is the same for every test that the step spoils, so that they are listed once.
     pub(super) fn step_error(&self, error: &StepError) -> String {
         let place = match &error.step {
@@ -17,7 +23,22 @@ impl Renderer {
             None => "the tool's known-good `arguments`".to_owned(),
         };
         let problem = match &error.problem {
-            StepProblem::Failed { tool, .. } => format!("the call to `{}` failed", printable(tool)),
+            StepProblem::Failed { tool, mismatch, .. } => {
+                let tool = printable(tool);
+                match mismatch {
+                    None | Some(Mismatch::NoSuccess) => format!("the call to `{tool}` failed"),
+                    Some(Mismatch::NoError) => {
+                        format!("the call to `{tool}` was to fail, and did not")
+                    }
+                    Some(_) => format!("the reply of `{tool}` is not the one expected"),
+                }
+            }
+            StepProblem::InvalidRegex(regex) => {
+                format!(
+                    "with its references filled in, `{}` is no regex",
+                    self.secrets.excerpt(regex, SHOWN_TEXT)
+                )
+            }
             StepProblem::HeldBack(tool) => format!("`{}` is held back", printable(tool)),
             StepProblem::NotListed(tool) => format!("there is no tool `{}`", printable(tool)),
             StepProblem::NoSuchValue { reference, .. } => {
@@ -34,20 +55,55 @@ impl Renderer {
     }
 
     pub(super) fn step_rows(&self, error: &StepError) -> Vec<(&'static str, String)> {
+        let mut rows = vec![("steps", self.entries(&error.earlier_steps))];
         match &error.problem {
-            StepProblem::Failed { arguments, answer, .. } => {
+            StepProblem::Failed { arguments, answer, mismatch, .. } => {
                 let arguments = self.secrets.excerpt(arguments, SHOWN_TEXT);
-                vec![("step", format!("{arguments}\ngot {}", self.answer(answer)))]
+                rows.push(("step", format!("{arguments}\ngot {}", self.answer(answer))));
+                rows.extend(
+                    mismatch.as_ref().map(|mismatch| ("expected", self.expected(mismatch))),
+                );
             }
             StepProblem::NoSuchValue { result, .. } => {
-                vec![("result", self.server_text(result, SHOWN_TEXT))]
+                rows.push(("result", self.server_text(result, SHOWN_TEXT)))
             }
             StepProblem::Unfit { arguments, .. } => {
-                vec![("not sent", self.secrets.excerpt(arguments, SHOWN_TEXT))]
+                rows.push(("not sent", self.secrets.excerpt(arguments, SHOWN_TEXT)))
             }
-            _ => Vec::new(),
+            _ => {}
+        }
+        rows
+    }
+
+    fn expected(&self, mismatch: &Mismatch) -> String {
+        let shown = |text: &str| self.secrets.excerpt(text, SHOWN_TEXT);
+        match mismatch {
+            Mismatch::NoSuccess => "a success".to_owned(),
+            Mismatch::NoError => "an error".to_owned(),
+            Mismatch::Text(regex) => format!("a text that matches `{}`", shown(regex)),
+            Mismatch::NoJson => {
+                "a result with JSON in it; for prose, give `expect` a regex".to_owned()
+            }
+            Mismatch::Json { pointer, expected, found } => {
+                let found = found.as_deref().map_or_else(|| "nothing".to_owned(), shown);
+                format!("{} at #{}, but found {found}", shown(expected), shown(pointer))
+            }
         }
     }
+}
+
+fn advice(problem: &StepProblem) -> Advice {
+    plain(match problem {
+        StepProblem::HeldBack(_) => {
+            "A step never calls a tool that is held back. Set `run = true` under its [tools.NAME] in \
+             verdict.toml, or `run-destructive = true` if all data is scratch."
+        }
+        StepProblem::NoScratch => "Add a [scratch] table to verdict.toml.",
+        StepProblem::Folder(_) => {
+            "Give the step a new path inside the scratch folder, such as `${unique}.txt`."
+        }
+        _ => "Correct it in verdict.toml. If it stands in verdict.learned.toml, run `learn` again.",
+    })
 }
 
 impl fmt::Display for FolderError {

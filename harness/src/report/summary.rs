@@ -3,17 +3,15 @@
 use std::fmt::{self, Write};
 
 use mcp_verdict_core::text::{count, excerpt};
-use mcp_verdict_fuzzer::Verdict;
 
 use super::advice::Advice;
 use super::groups::{Group, Heading, some_of};
 use super::rerun::Rerun;
-use super::warnings::Warning;
+use super::warnings::ShownWarning;
 use super::{Report, renderer};
-use crate::cause::Status;
 use crate::reply::Language;
 
-/// Of each section but the failures, which are all listed.
+/// How many groups a section shows. The failures are all listed.
 const MOST_GROUPS: usize = 10;
 const MOST_NAMES: usize = 5;
 
@@ -36,13 +34,14 @@ impl Notes {
 impl Report {
     fn language(&self) -> Option<Language> {
         let by_schema =
-            || self.outcomes().iter().find_map(|outcome| self.renderer.language_for(outcome));
-        self.findings.memory.language.or_else(by_schema)
+            || self.results.tests.iter().find_map(|result| self.renderer.language_for(result));
+        self.results.tests.iter().find_map(|result| result.outcome.language).or_else(by_schema)
     }
 
     fn write_group(&self, out: &mut String, group: &Group<'_>, notes: &mut Notes) -> fmt::Result {
         let first = group.first();
-        let advice = Advice::of(first).filter(|_| first.known_failure.is_none());
+        let advice =
+            if first.known_failure.is_some() { None } else { self.renderer.describe(first).advice };
         let (one_line, mark) = (self.renderer.one_line(first), notes.mark(advice, self.language()));
         if first.test.tool().is_none() {
             return writeln!(out, "  {}   {one_line}{mark}", group.place());
@@ -57,10 +56,10 @@ impl Report {
         }
         for group in &groups {
             self.write_group(out, group, notes)?;
-            if let Some(rerun) =
-                self.renderer.rerun.as_ref().filter(|_| !group.first().cause.is_start_failure())
+            if let Some(rerun) = &self.renderer.rerun
+                && !group.first().cause().is_start_failure()
             {
-                let names: Vec<_> = group.0.iter().map(|outcome| outcome.test.name()).collect();
+                let names: Vec<_> = group.0.iter().map(|result| result.test.name()).collect();
                 writeln!(out, "       tests: {}", some_of(&names, MOST_NAMES))?;
                 writeln!(out, "       rerun: {}", rerun.of(&group.0))?;
             }
@@ -104,7 +103,7 @@ impl Report {
         }
         for alike in warnings.chunk_by(|one, other| one.name == other.name && other.tool.is_some())
         {
-            let Warning { name, tool, message, advice } = &alike[0];
+            let ShownWarning { name, tool, message, advice } = &alike[0];
             let place =
                 tool.as_ref().map(|tool| format!(" in {}", excerpt(tool, 64))).unwrap_or_default();
             writeln!(out, "  {name}{place}: {message}{}", notes.mark(*advice, self.language()))?;
@@ -123,20 +122,10 @@ impl Report {
     }
 
     fn write_counts(&self, out: &mut String) -> fmt::Result {
-        let (worked, tried) = self.tools_that_worked();
-        if tried > 0 {
+        if !self.results.tools_called().is_empty() {
             writeln!(out, "{}", self.worked())?;
         }
-        let mut idle: Vec<_> = (self.outcomes().iter())
-            .filter(|outcome| outcome.cause.status() != Status::Ignored)
-            .filter(|outcome| {
-                outcome.test.case().is_some_and(|case| case.expected == Verdict::Accept)
-            })
-            .filter_map(|outcome| {
-                Some(outcome.test.tool()?.name()).filter(|tool| !worked.contains(tool))
-            })
-            .collect();
-        idle.dedup();
+        let idle = self.results.tools_that_never_worked();
         if !idle.is_empty() {
             let command = self
                 .renderer
@@ -146,13 +135,13 @@ impl Report {
             writeln!(out, "  never worked: {}", some_of(&idle, MOST_NAMES))?;
             writeln!(out, "  to search for working calls: {command}")?;
         }
-        let hint = match self.untested() {
+        let hint = match self.results.untested() {
             0 => "",
             _ if self.renderer.rerun.is_some() => " (`--json` and `--html` say why)",
             _ => " (verdict.plan says why)",
         };
         writeln!(out, "mcp-verdict: {}{hint}", self.counts())?;
-        if self.lacks_evidence() {
+        if self.results.lacks_evidence() {
             writeln!(out, "error: cases were selected, but none was conclusive, so the run fails")?;
         }
         Ok(())

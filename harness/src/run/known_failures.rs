@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Outcome, Test};
-use crate::cause::{Cause, Status};
+use super::{Test, TestResult};
+use crate::outcome::{ProjectFault, Status};
 
 pub(super) struct KnownFailures(Vec<Entry>);
 
@@ -42,20 +42,21 @@ impl KnownFailures {
 
     /// Excuses a listed failure. When the last test under an entry passes as all the others did,
     /// that test fails in the entry's name, so a filtered run judges only entries that it ran whole.
-    pub(super) fn apply(&self, outcome: &mut Outcome) {
-        let has_passed = outcome.status == Status::Passed;
+    pub(super) fn apply(&self, result: &mut TestResult) {
+        let has_passed = result.status == Status::Passed;
         for entry in &self.0 {
-            if !covers(&entry.pattern, &outcome.test.name()) {
+            if !covers(&entry.pattern, &result.test.name()) {
                 continue;
             }
             if has_passed {
                 if entry.passes.fetch_add(1, Ordering::Relaxed) + 1 == entry.covered {
-                    outcome.cause = Cause::StaleKnownFailure(entry.pattern.clone());
-                    outcome.status = Status::Failed;
+                    result.outcome.cause =
+                        ProjectFault::StaleKnownFailure(entry.pattern.clone()).into();
+                    result.status = Status::Failed;
                 }
-            } else if outcome.status == Status::Failed && !outcome.cause.is_start_failure() {
-                outcome.known_failure = Some(entry.reason.clone());
-                outcome.status = Status::Ignored;
+            } else if result.status == Status::Failed && !result.cause().is_start_failure() {
+                result.known_failure = Some(entry.reason.clone());
+                result.status = Status::Ignored;
             }
         }
     }

@@ -1,19 +1,21 @@
 //! `learn` on a real server: the search, and the file that it leaves.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use mcp_verdict_core::files::learned_path;
+use mcp_verdict_core::files;
 use mcp_verdict_core::recipes::{Recipes, State};
 use mcp_verdict_fuzzer::{Error, Settings, Tools, plan_files};
 use serde_json::{Map, Value};
 
-use super::{Caller, Request, Runner, TestList};
-use crate::driver::{Exchange, StepError};
+use super::{Project, ToolsToCall};
+use crate::driver::{Anomaly, Arguments, Driver, Exchange, Label, StepError, Target, Transcript};
 use crate::learn::{self, Event, Input, Learned, ScratchInfo, Stop, ToolServer};
 use crate::reply::Reply;
-use crate::session::Session;
+use crate::scratch::ScratchFolders;
+use crate::session::SessionError;
 use crate::snapshot::{WriteError, check_writable, write_atomically};
-use crate::suite::{Suite, Tool};
+use crate::suite::{HeldBack, Suite, Tool};
 
 /// What came of `learn`.
 pub struct LearnSummary {
@@ -34,86 +36,102 @@ pub enum LearnError {
     NotWritten(WriteError),
 }
 
-/// The tools, with the plan that they have without an earlier `learn`.
-pub struct Learning {
-    runner: Runner,
-    settings: Settings,
-    path: PathBuf,
-}
-
-impl Learning {
-    /// `is_saved` says that `tools` is from a file, and not from the server.
-    pub fn new(
-        session: Session,
-        tools: &Tools,
-        is_saved: bool,
-        settings: &Settings,
-        tools_path: &Path,
-    ) -> Result<Self, LearnError> {
-        let path = learned_path(tools_path);
+impl Project {
+    /// Searches for a working call to each tool, writes `verdict.learned.toml`, and goes on with that file.
+    ///
+    /// The tools are those of `saved`, or else the server's own. `announce` is called before any tool is.
+    pub fn learn(
+        &mut self,
+        saved: Option<Tools>,
+        announce: &dyn Fn(ToolsToCall),
+        show: &mut dyn FnMut(Event<'_>),
+    ) -> Result<LearnSummary, LearnError> {
+        let target = self.target_for_learning(saved)?;
+        let path = files::learned_path(&self.tools_path);
         check_writable(&path).map_err(LearnError::NotWritten)?;
-        let mut plain = Settings::default();
-        plain.run = settings.run.clone();
-        plain.run.state.learned =
-            Recipes { steps: settings.run.state.learned.steps.clone(), ..Recipes::default() };
-        let suite =
-            Suite::new(tools, plan_files(tools, &plain, tools_path).map_err(LearnError::Settings)?);
-        let list = TestList::for_learning(suite, is_saved.then(|| tools.clone()), plain.run);
-        Ok(Self { runner: Runner::new(list, session), settings: settings.clone(), path })
-    }
+        target.check_start().map_err(no_server)?;
+        announce(ToolsToCall::among(&target, target.suite.tools.iter().map(|tool| &**tool)));
 
-    /// How many tools will be called, and how many of those are not marked read-only.
-    pub fn tools_to_call(&self) -> (usize, usize) {
-        let tools =
-            || self.runner.list.suite.tools.iter().filter(|tool| self.runner.may_call(tool));
-        (tools().count(), tools().filter(|tool| !tool.is_read_only()).count())
-    }
-
-    /// Searches, and then writes the file in one step.
-    pub fn run(&self, show: &mut dyn FnMut(Event<'_>)) -> Result<LearnSummary, LearnError> {
-        let (runner, state) = (&self.runner, &self.settings.run.state);
-        let (suite, session) = (&runner.list.suite, &runner.session);
-        runner.check_start().map_err(|error| LearnError::Stop(Stop::NoServer(error.into())))?;
-        let scratch = ScratchInfo {
-            exists: session.has_scratch,
-            is_current: session.starts_in_scratch,
-            name: session.scratch_name(),
-        };
-        let input = Input { suite, may_call: &|tool| runner.may_call(tool), state, scratch };
-        let mut server = Real { runner, calls: 0, succeeded: Vec::new(), is_fresh: true };
-        let learned = learn::learn(&mut server, &input, show).map_err(LearnError::Stop)?;
+        let learned = self.search(&target, show)?;
         let text = learned.recipes.to_toml();
-        let has_changed = !self.path.exists() || text != state.learned.to_toml();
+        let has_changed = !path.exists() || text != self.settings.run.state.learned.to_toml();
         if has_changed {
-            write_atomically(&self.path, text).map_err(LearnError::NotWritten)?;
+            write_atomically(&path, text).map_err(LearnError::NotWritten)?;
         }
-        let barred = suite.tools.iter().filter(|tool| !runner.may_call(tool));
-        let held_back = barred
-            .map(|tool| tool.name())
-            .filter(|name| !self.settings.run.tools.contains_key(*name));
-        let held_back = held_back.map(str::to_owned).collect();
+        self.settings = files::read_settings(&self.tools_path).map_err(LearnError::Settings)?;
+        let held_back = target
+            .suite
+            .tools
+            .iter()
+            .filter(|tool| target.held_back(tool) == Some(HeldBack::Destructive));
+        let held_back = held_back.map(|tool| tool.name().to_owned()).collect();
         Ok(LearnSummary {
             learned,
-            path: self.path.clone(),
+            path,
             has_changed,
             held_back,
-            has_scratch: scratch.exists,
+            has_scratch: self.pool.scratch.is_some(),
         })
     }
 
-    pub(crate) fn into_session(self) -> Session {
-        self.runner.into_session()
+    /// The tools get the plan that they have without an earlier `learn`, whatever kinds the settings skip.
+    fn target_for_learning(&mut self, saved: Option<Tools>) -> Result<Arc<Target>, LearnError> {
+        let tools = match &saved {
+            Some(tools) => tools.clone(),
+            None => self.capture().map_err(no_server)?,
+        };
+        let mut plain = Settings::default();
+        plain.run = self.settings.run.clone();
+        // The old steps stay, since `verdict.toml` may use them.
+        let steps = std::mem::take(&mut plain.run.state.learned.steps);
+        plain.run.state.learned = Recipes { steps, ..Recipes::default() };
+        let plan = plan_files(&tools, &plain, &self.tools_path).map_err(LearnError::Settings)?;
+        Ok(Target::new(&self.pool, Suite::new(&tools, plan), saved, plain.run))
+    }
+
+    fn search(
+        &mut self,
+        target: &Arc<Target>,
+        show: &mut dyn FnMut(Event<'_>),
+    ) -> Result<Learned, LearnError> {
+        let scratch = ScratchInfo {
+            exists: self.pool.scratch.is_some(),
+            is_current: self.pool.starts_in_scratch(),
+            name: self.pool.scratch.as_ref().and_then(ScratchFolders::lasting_name),
+        };
+        let may_call = |tool: &Tool| target.may_call(tool);
+        let input = Input {
+            suite: &target.suite,
+            may_call: &may_call,
+            state: &self.settings.run.state,
+            scratch,
+        };
+        let mut server = RealServer { driver: Driver::new(target), start_failure: None };
+        let learned = learn::learn(&mut server, &input, show);
+        // The tests that follow are not to meet what the search has done.
+        server.driver.disconnect();
+        // A step that the search has tried may not be one that it keeps, so only the server's quirks count.
+        let quirks = server
+            .driver
+            .anomalies
+            .drain(..)
+            .filter(|anomaly| matches!(anomaly, Anomaly::Quirk(_)));
+        self.anomalies.extend(quirks);
+        learned.map_err(LearnError::Stop)
     }
 }
 
-struct Real<'r> {
-    runner: &'r Runner,
-    calls: usize,
-    succeeded: Vec<String>,
-    is_fresh: bool,
+fn no_server(error: SessionError) -> LearnError {
+    LearnError::Stop(Stop::NoServer(error.into()))
 }
 
-impl ToolServer for Real<'_> {
+struct RealServer {
+    driver: Driver,
+    /// Why the last fresh start failed, for the next call to report.
+    start_failure: Option<SessionError>,
+}
+
+impl ToolServer for RealServer {
     fn call(
         &mut self,
         state: &State,
@@ -121,29 +139,23 @@ impl ToolServer for Real<'_> {
         arguments: &Map<String, Value>,
         needs: &[String],
     ) -> Result<Exchange, Box<StepError>> {
-        let mut caller = Caller::with_state(self.runner, state);
-        let exchange = caller.call(tool, Request::Written(arguments, needs));
-        self.calls += caller.calls;
-        self.is_fresh = false;
-        self.succeeded = caller.succeeded();
-        match exchange.reply {
-            Reply::Unsent(error) => Err(error),
-            _ => Ok(exchange),
+        if let Some(failed) = self.start_failure.take() {
+            return Ok(Reply::of_missing(failed).into());
         }
+        self.driver.set_state(state.clone());
+        self.driver.transcript = Transcript::default();
+        self.driver.call(tool, Arguments::Written(arguments, needs), &Label::None)
     }
 
     fn start_afresh(&mut self) {
-        self.succeeded.clear();
-        if !std::mem::replace(&mut self.is_fresh, true) {
-            Caller::new(self.runner, self.runner.session.lease()).start_afresh();
-        }
+        self.start_failure = self.start_failure.take().or_else(|| self.driver.start_afresh().err());
     }
 
     fn tools_that_succeeded(&self) -> Vec<String> {
-        self.succeeded.clone()
+        self.driver.tools_that_succeeded().map(str::to_owned).collect()
     }
 
     fn calls_sent(&self) -> usize {
-        self.calls
+        self.driver.calls_sent()
     }
 }

@@ -1,112 +1,136 @@
-//! The tests of a suite, and what each one does.
+//! The tests of a suite, and their names.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use mcp_verdict_core::settings::RunSettings;
-use mcp_verdict_core::test_name::tool_prefix;
+use mcp_verdict_core::test_name::{tool_prefix, word};
 use mcp_verdict_fuzzer::Case;
 
-use super::server::Check;
-use crate::cause::Cause;
-use crate::suite::{Suite, Tool};
+use crate::checks;
+use crate::driver::Driver;
+use crate::outcome::{Cause, Outcome};
+use crate::suite::{HeldBack, Suite, Tool};
 
 pub(crate) const TOOLS_LIST: &str = "snapshot::tools_list";
-const PLAN: &str = "snapshot::plan";
+const MALFORMED_CALL: &str = "server::malformed_call";
+
+type ServerCheck = fn(&mut Driver) -> Outcome;
+
+const SERVER_CHECKS: [(&str, ServerCheck); 4] = [
+    ("server::unknown_tool", checks::unknown_tool::check),
+    (MALFORMED_CALL, checks::malformed_call::check),
+    ("server::prompts", checks::prompts::check),
+    ("server::resources", checks::resources::check),
+];
 
 /// One named test.
 #[derive(Clone)]
-pub struct Test(pub(super) Job);
+pub struct Test(pub(super) Check);
 
+/// What a test checks.
 #[derive(Clone)]
-pub(super) enum Job {
-    /// With the index of the case.
-    Case(Arc<Tool>, usize),
+pub(super) enum Check {
+    Tool(Arc<Tool>, ToolCheck),
+    /// The tool's schema is invalid or unsatisfiable, so it has no cases.
     Schema(Arc<Tool>),
-    Works(Arc<Tool>),
-    Extremes(Arc<Tool>),
-    Server(Check),
+    /// The `[tests.NAME]` with this name.
+    Sequence(Arc<str>),
+    Server(&'static str, ServerCheck),
     Lint,
-    ToolsList,
-    Plan,
-    /// With why each entry of the live list was left out.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
-    LeftOut(Vec<mcp_verdict_fuzzer::Error>),
-    /// It stands for something wrong with the set-up.
-    Fail(&'static str, Cause),
+    ToolsSnapshot,
+    PlanSnapshot,
+    /// The test exists only to report this fault, which was found while the tests were listed.
+    Fault(&'static str, Arc<Cause>),
+}
+
+/// A check that calls one tool.
+#[derive(Clone, Copy)]
+pub(super) enum ToolCheck {
+    /// The case with this index in the tool's plan.
+    Case(usize),
+    Works,
+    Extremes,
 }
 
 impl Test {
-    pub(crate) fn failing(name: &'static str, cause: Cause) -> Self {
-        Self(Job::Fail(name, cause))
-    }
-
-    #[cfg(feature = "cli")]
-    pub(super) fn of_left_out(tools: &mcp_verdict_fuzzer::Tools) -> Self {
-        Self(Job::LeftOut(tools.left_out().to_vec()))
+    pub(super) fn failing(name: &'static str, cause: impl Into<Cause>) -> Self {
+        Self(Check::Fault(name, Arc::new(cause.into())))
     }
 
     pub(super) fn of_suite(suite: &Suite, settings: &RunSettings) -> Vec<Self> {
-        let mut jobs = Vec::new();
+        let mut checks = Vec::new();
         for tool in &suite.tools {
             if tool.plan.problem.is_some() {
-                jobs.push(Job::Schema(Arc::clone(tool)));
+                checks.push(Check::Schema(Arc::clone(tool)));
             }
-            jobs.extend((0..tool.plan.cases.len()).map(|index| Job::Case(Arc::clone(tool), index)));
+            let mut add = |check| checks.push(Check::Tool(Arc::clone(tool), check));
+            (0..tool.plan.cases.len()).map(ToolCheck::Case).for_each(&mut add);
             if settings.require_success && !tool.plan.cases.is_empty() {
-                jobs.push(Job::Works(Arc::clone(tool)));
+                add(ToolCheck::Works);
             }
             if settings.sends_extremes && tool.is_read_only() && tool.takes_arguments() {
-                jobs.push(Job::Extremes(Arc::clone(tool)));
+                add(ToolCheck::Extremes);
             }
         }
-        jobs.extend(Check::ALL.map(Job::Server).into_iter().filter(|_| !suite.tools.is_empty()));
-        jobs.extend(settings.has_lint_test.then_some(Job::Lint));
-        jobs.into_iter().map(Self).collect()
+        checks.extend(
+            settings.state.own.tests.keys().map(|name| Check::Sequence(name.as_str().into())),
+        );
+        checks.extend(SERVER_CHECKS.map(|(name, check)| Check::Server(name, check)));
+        if settings.has_lint_test {
+            checks.push(Check::Lint);
+        }
+        checks.into_iter().map(Self).collect()
     }
 
     /// The name that filters and reports use.
     pub fn name(&self) -> Cow<'_, str> {
+        let of_tool =
+            |tool: &Tool, ending| format!("{}::{ending}", tool_prefix(tool.name())).into();
         match &self.0 {
-            Job::Case(tool, index) => tool.plan.cases[*index].name.as_str().into(),
-            Job::Schema(tool) => format!("{}::schema", tool_prefix(tool.name())).into(),
-            Job::Works(tool) => format!("{}::works", tool_prefix(tool.name())).into(),
-            Job::Extremes(tool) => {
-                format!("{}::survives_extremes", tool_prefix(tool.name())).into()
+            Check::Tool(tool, ToolCheck::Case(index)) => {
+                tool.plan.cases[*index].name.as_str().into()
             }
-            Job::Lint => "verdict::lint".into(),
-            Job::Server(check) => check.name().into(),
-            Job::ToolsList => TOOLS_LIST.into(),
-            Job::LeftOut(_) => "server::tools_list".into(),
-            Job::Plan => PLAN.into(),
-            Job::Fail(name, _) => (*name).into(),
+            Check::Tool(tool, ToolCheck::Works) => of_tool(tool, "works"),
+            Check::Tool(tool, ToolCheck::Extremes) => of_tool(tool, "survives_extremes"),
+            Check::Schema(tool) => of_tool(tool, "schema"),
+            Check::Sequence(name) => format!("tests::{}", word(name)).into(),
+            Check::Lint => "verdict::lint".into(),
+            Check::ToolsSnapshot => TOOLS_LIST.into(),
+            Check::PlanSnapshot => "snapshot::plan".into(),
+            Check::Server(name, _) | Check::Fault(name, _) => (*name).into(),
         }
     }
 
     pub(crate) fn tool(&self) -> Option<&Tool> {
         match &self.0 {
-            Job::Case(tool, _) | Job::Schema(tool) | Job::Works(tool) | Job::Extremes(tool) => {
-                Some(tool)
-            }
+            Check::Tool(tool, _) | Check::Schema(tool) => Some(tool),
             _ => None,
         }
     }
 
     pub(crate) fn case(&self) -> Option<&Case> {
         match &self.0 {
-            Job::Case(tool, index) => Some(&tool.plan.cases[*index]),
+            Check::Tool(tool, ToolCheck::Case(index)) => Some(&tool.plan.cases[*index]),
             _ => None,
         }
     }
 
     pub(crate) fn is_malformed_call(&self) -> bool {
-        matches!(self.0, Job::Server(Check::MalformedCall))
+        matches!(self.0, Check::Server(MALFORMED_CALL, _))
     }
 
-    /// Why the test is not to run, if it is not.
-    pub(super) fn held_back(&self, settings: &RunSettings) -> Option<Cause> {
-        // The test of a schema calls nothing, so only the user's own word holds it back.
-        let calls = !matches!(self.0, Job::Schema(_));
-        self.tool()?.held_back(settings).filter(|cause| calls || *cause == Cause::SwitchedOff)
+    /// Whether the user has written it.
+    pub(crate) fn is_sequence(&self) -> bool {
+        matches!(self.0, Check::Sequence(_))
+    }
+
+    /// Why the test is not to run, if the settings and the saved list say so.
+    pub(super) fn held_back(&self, settings: &RunSettings) -> Option<HeldBack> {
+        match (&self.0, self.tool()?.held_back(settings)?) {
+            // The test of a schema calls nothing, so only the user's own word holds it back.
+            (Check::Schema(_), HeldBack::Destructive) => None,
+            (_, held_back) => Some(held_back),
+        }
     }
 }

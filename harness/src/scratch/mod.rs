@@ -16,7 +16,7 @@ pub(crate) use self::command::CommandSpec;
 pub(crate) use self::error::FolderError;
 use self::temp_root::TempRoot;
 pub(crate) use self::unique::{has_unique_word, unique_word};
-use crate::lock;
+use crate::sync::lock;
 
 /// Some servers name their data after its folder, so the name is the same in every run.
 const NAME: &str = "scratch";

@@ -85,6 +85,8 @@ pub(crate) enum CallError {
     ConnectionFailed {
         origin: String,
         cause: String,
+        /// Whether the server closed the connection before it answered, as it may an idle one at any time.
+        is_hang_up: bool,
     },
     ForeignRedirect(String),
     TooManyRedirects,
@@ -128,7 +130,7 @@ impl SessionError {
 
 impl CallError {
     /// Whether more could come of the request, or the server is in no state for another.
-    pub(super) fn spoils_connection(&self) -> bool {
+    pub(crate) fn spoils_connection(&self) -> bool {
         !matches!(
             self,
             Self::HttpStatus { .. }
@@ -137,6 +139,10 @@ impl CallError {
                 | Self::NoToolList(_)
                 | Self::BadToolList(_)
         )
+    }
+
+    pub(crate) fn is_hang_up(&self) -> bool {
+        matches!(self, Self::ConnectionFailed { is_hang_up: true, .. })
     }
 
     pub(crate) fn is_timeout(&self) -> bool {

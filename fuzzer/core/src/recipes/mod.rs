@@ -137,6 +137,16 @@ impl State {
         })
     }
 
+    /// The tools that the steps of a `[tests.NAME]` call.
+    pub fn tools_in_test(&self, test: &str) -> Vec<&str> {
+        let listed = self.own.tests.get(test).map_or(&[][..], Vec::as_slice);
+        let tool = |name| match &self.step(name)?.action {
+            Action::Call { tool, .. } => Some(tool.as_str()),
+            _ => None,
+        };
+        self.steps_behind(listed, [], &[]).into_iter().filter_map(tool).collect()
+    }
+
     fn recipes(&self, tool: &str) -> impl Iterator<Item = &Recipe> {
         [&self.own, &self.learned].into_iter().filter_map(move |file| file.tools.get(tool))
     }

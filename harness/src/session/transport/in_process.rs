@@ -14,8 +14,8 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::lines::{Lines, Monitor};
 use super::{CallError, Transport};
-use crate::lock;
 use crate::server::Factory;
+use crate::sync::lock;
 
 thread_local! {
     /// Where a panic on this thread is reported, if the thread belongs to a server.

@@ -3,39 +3,53 @@
 const KEPT_BYTES: usize = 4 << 10;
 const KEPT_LINES: usize = 10;
 
-/// The end of it. After a panic or an abort it starts at the reason, or a backtrace would push that out.
+/// Keeps the end of the output, or after a crash the reason for it, which a backtrace would push out.
 #[derive(Default)]
 pub(super) struct Stderr {
-    bytes: Vec<u8>,
-    has_panic: bool,
-    starts_at_reason: bool,
+    tail: Vec<u8>,
+    /// The kind of crash, and the output from its reason on.
+    crash: Option<(Crash, Vec<u8>)>,
+}
+
+#[derive(PartialEq)]
+enum Crash {
+    Panic,
+    Abort,
 }
 
 impl Stderr {
     pub(super) fn push(&mut self, chunk: &[u8]) {
-        self.bytes.extend_from_slice(chunk);
-        if !self.starts_at_reason {
-            let panic = find_panic(&self.bytes);
-            let reason = panic.or_else(|| find_abort(&self.bytes));
-            (self.has_panic, self.starts_at_reason) = (panic.is_some(), reason.is_some());
-            self.bytes.drain(..reason.unwrap_or(self.bytes.len().saturating_sub(KEPT_BYTES)));
+        if let Some((crash, reason)) = &mut self.crash {
+            reason.extend(chunk.iter().take(KEPT_BYTES - reason.len()));
+            if *crash == Crash::Panic {
+                return;
+            }
         }
-        self.bytes.truncate(KEPT_BYTES);
+        self.tail.extend_from_slice(chunk);
+        let from = |start: usize| self.tail[start..].iter().take(KEPT_BYTES).copied().collect();
+        if let Some(start) = find_panic(&self.tail) {
+            self.crash = Some((Crash::Panic, from(start)));
+        } else if self.crash.is_none() {
+            self.crash = find_abort(&self.tail).map(|start| (Crash::Abort, from(start)));
+        }
+        self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES));
     }
 
     pub(super) fn clear(&mut self) {
-        self.bytes.clear();
-        (self.has_panic, self.starts_at_reason) = (false, false);
+        self.tail.clear();
+        self.crash = None;
     }
 
     pub(super) fn panic(&self) -> Option<String> {
-        self.has_panic.then(|| self.text().lines().take(2).collect::<Vec<_>>().join(" "))
+        let has_panic = matches!(self.crash, Some((Crash::Panic, _)));
+        has_panic.then(|| self.text().lines().take(2).collect::<Vec<_>>().join(" "))
     }
 
     pub(super) fn text(&self) -> String {
-        let text = String::from_utf8_lossy(&self.bytes);
+        let bytes = self.crash.as_ref().map_or(&self.tail, |(_, reason)| reason);
+        let text = String::from_utf8_lossy(bytes);
         let lines: Vec<_> = text.trim().lines().collect();
-        let first = if self.starts_at_reason { 0 } else { lines.len().saturating_sub(KEPT_LINES) };
+        let first = if self.crash.is_some() { 0 } else { lines.len().saturating_sub(KEPT_LINES) };
         lines[first..lines.len().min(first + KEPT_LINES)].join("\n")
     }
 }
@@ -68,5 +82,17 @@ mod tests {
         (0..1000).for_each(|_| stderr.push(b"   0: a::frame\n"));
         assert!(stderr.text().starts_with("memory allocation of 9 bytes failed\nstack"));
         assert_eq!(stderr.panic(), None);
+    }
+
+    #[test]
+    fn a_panic_is_seen_after_a_backtrace_of_any_length_and_across_chunks() {
+        for frames in [0, 1000] {
+            let mut stderr = Stderr::default();
+            stderr.push(b"a logged error\nstack backtrace:\n");
+            (0..frames).for_each(|_| stderr.push(b"   0: a::frame\n"));
+            stderr.push(b"thread 'main' pani");
+            stderr.push(b"cked at a.rs:1:1:\nplanted\n");
+            assert_eq!(stderr.panic().unwrap(), "thread 'main' panicked at a.rs:1:1: planted");
+        }
     }
 }

@@ -9,10 +9,10 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, 
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
-use crate::lock;
 use crate::server::Endpoint;
 use crate::session::error::CallError;
 use crate::session::message::LARGEST_MESSAGE;
+use crate::sync::lock;
 
 pub(super) const SESSION: &str = "mcp-session-id";
 const MOST_REDIRECTS: usize = 3;
@@ -29,6 +29,8 @@ pub(super) struct HttpRequest<'e> {
     pub(super) headers: &'e [(String, String)],
     pub(super) body: &'e str,
     pub(super) timeouts: Timeouts,
+    /// False for a JSON-RPC request, since only its sender knows whether it may be sent twice.
+    pub(super) is_idempotent: bool,
 }
 
 /// When a request is given up and its connection closed. The default is never.
@@ -81,10 +83,13 @@ impl HttpClient {
     /// Gives the response if it is a 2xx.
     pub(super) fn send(&self, request: &HttpRequest<'_>) -> Result<Response<Body>, CallError> {
         for _ in 0..=MOST_REDIRECTS {
-            // A server may close a kept-alive connection just as we use it.
-            let response = self.send_once(request).or_else(|error| {
-                if is_hang_up(&error) { self.send_once(request) } else { Err(error) }
-            });
+            let response = match self.send_once(request) {
+                // A server may close a kept-alive connection just as we use it.
+                Err(error) if request.is_idempotent && is_hang_up(&error) => {
+                    self.send_once(request)
+                }
+                response => response,
+            };
             let response = response.map_err(|error| self.failure(error))?;
             if response.status().is_success() {
                 return Ok(response);
@@ -163,6 +168,7 @@ impl HttpClient {
             other => CallError::ConnectionFailed {
                 origin: origin(&lock(&self.uri)),
                 cause: other.to_string(),
+                is_hang_up: is_hang_up(&other),
             },
         }
     }

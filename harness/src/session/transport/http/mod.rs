@@ -20,10 +20,10 @@ use ureq::http::{HeaderValue, Method, Response};
 use self::client::{HttpClient, HttpRequest, SESSION, Timeouts};
 use self::sse::{Events, ResumePoint};
 use super::Transport;
-use crate::lock;
 use crate::server::Endpoint;
 use crate::session::error::CallError;
 use crate::session::message::{EXTENSION, LARGEST_MESSAGE, MODERN, Outgoing};
+use crate::sync::lock;
 
 /// For requests that only tidy up, or only improve an error message.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(1);
@@ -94,6 +94,7 @@ impl Shared {
             headers: &last_id.collect::<Vec<_>>(),
             body: "",
             timeouts,
+            is_idempotent: true,
         })
     }
 
@@ -226,6 +227,7 @@ impl Transport for Http {
                 headers: &headers,
                 body: &body,
                 timeouts: Timeouts::of(timeouts),
+                is_idempotent: true,
             };
             return self.shared.client.send(&request).map(drop);
         };
@@ -239,7 +241,13 @@ impl Transport for Http {
             };
             shared.post(
                 &method,
-                &HttpRequest { method: Method::POST, headers: &headers, body: &body, timeouts },
+                &HttpRequest {
+                    method: Method::POST,
+                    headers: &headers,
+                    body: &body,
+                    timeouts,
+                    is_idempotent: false,
+                },
             )
         });
         Ok(())
@@ -285,6 +293,7 @@ impl Drop for Http {
                 headers: &[],
                 body: "",
                 timeouts: Timeouts::of(SHORT_TIMEOUT),
+                is_idempotent: true,
             };
             let _ = self.shared.client.send(&request);
         }

@@ -1,0 +1,167 @@
+//! One case of the plan: the calls that the judge asks for, and then the checks that any result gets.
+
+use std::sync::Arc;
+
+use mcp_verdict_core::json::compact;
+use mcp_verdict_core::recipes::State;
+use mcp_verdict_fuzzer::{Case, Verdict};
+
+use super::{ValidCalls, defaults};
+use crate::driver::{Arguments, Driver, Entry, Exchange, Label};
+use crate::judge::{self, Need, Question, result};
+use crate::outcome::{Cause, Doubt, Evidence, Outcome, ServerFault, Status, Warning};
+use crate::reply::Reply;
+use crate::suite::Tool;
+
+/// `index` is that of the case in the tool's plan.
+pub(crate) fn check(
+    driver: &mut Driver,
+    valid_calls: &ValidCalls,
+    tool: &Tool,
+    index: usize,
+) -> Outcome {
+    let case = &tool.plan.cases[index];
+    let mut calls = Calls { driver, valid_calls, tool, case, own: None, control: None };
+    let cause = match calls.make_until_judged(index) {
+        Ok(cause) => cause,
+        Err(cause) => return cause.into(),
+    };
+    let own = calls.own.expect("the judge first asks for the case");
+    let cause = with_result_checks(cause, tool, index, &own, calls.driver.target().pool.version());
+    let evidence = if cause == Cause::Proven { None } else { evidence(&own, calls.control) };
+    let mut outcome = Outcome::new(cause, evidence);
+    note_reply(&mut outcome, tool, case, &own.reply);
+    outcome.warnings.extend(unadvertised_rule(&driver.target().state, tool));
+    if outcome.cause == Cause::Proven {
+        outcome.warnings.extend(defaults::check(driver, tool, case));
+    }
+    outcome
+}
+
+/// The calls for one case.
+struct Calls<'c> {
+    driver: &'c mut Driver,
+    valid_calls: &'c ValidCalls,
+    tool: &'c Tool,
+    case: &'c Case,
+    /// The last time that the case itself was sent.
+    own: Option<Exchange>,
+    /// The last control that was sent, with its planned arguments.
+    control: Option<(String, Exchange)>,
+}
+
+impl Calls<'_> {
+    /// The judge's ruling. An error is a cause that ends the test with no ruling.
+    fn make_until_judged(&mut self, index: usize) -> Result<Cause, Cause> {
+        let (tool, case, target) = (self.tool, self.case, Arc::clone(self.driver.target()));
+        let question = Question {
+            kind: case.kind,
+            expected: case.expected,
+            arguments: case.arguments.as_deref(),
+            controls: case.controls.iter().map(|index| &*tool.plan.controls[*index]).collect(),
+            earlier: (&tool.plan.cases[..index], &tool.plan.controls),
+            has_worked: self.valid_calls.has_worked(tool),
+            is_known_good: &|name| {
+                target.state.values(tool.name()).any(|values| values.contains_key(name))
+            },
+            is_valid: &|call| tool.allows(call),
+        };
+        let mut replies = Vec::new();
+        loop {
+            let reply = match judge::judge(&question, &replies) {
+                Ok(cause) => return Ok(cause),
+                Err(Need::Recall(arguments)) => self.recall(arguments),
+                Err(Need::Case) => Some(self.send_case()?),
+                Err(Need::Control(arguments)) => Some(self.send_control(arguments.into_owned())?),
+            };
+            match reply {
+                Some(Reply::Missing(failed)) if failed.is_start_failure() => {
+                    return Err(Cause::NoReply(failed));
+                }
+                reply => replies.push(reply),
+            }
+        }
+    }
+
+    fn recall(&mut self, arguments: &str) -> Option<Reply> {
+        let reply = self.valid_calls.recall(self.tool, arguments)?;
+        let (tool, arguments) = (self.tool.name().to_owned(), arguments.to_owned());
+        self.driver.transcript.push(Entry::Reused { tool, arguments });
+        Some(reply)
+    }
+
+    fn send_case(&mut self) -> Result<Reply, Cause> {
+        let exchange = match self.case.expected {
+            Verdict::Accept => self.valid_calls.send_case(self.driver, self.tool, self.case)?,
+            Verdict::Reject => {
+                self.driver.call(self.tool, Arguments::OfCase(self.case), &Label::None)?
+            }
+        };
+        Ok(self.own.insert(exchange).reply.clone())
+    }
+
+    fn send_control(&mut self, arguments: String) -> Result<Reply, Cause> {
+        let exchange =
+            self.valid_calls.send(self.driver, self.tool, &arguments, &Label::Control)?;
+        Ok(self.control.insert((arguments, exchange)).1.reply.clone())
+    }
+}
+
+/// A result that clients cannot use outweighs any ruling on the arguments but a failure.
+fn with_result_checks(
+    cause: Cause,
+    tool: &Tool,
+    index: usize,
+    own: &Exchange,
+    version: &str,
+) -> Cause {
+    if result::denies_tool(tool, own) {
+        return match index {
+            0 => ServerFault::DeniesListedTool.into(),
+            _ => Doubt::ValidCallFails { test: tool.plan.cases[0].name.clone() }.into(),
+        };
+    }
+    if cause.status() == Status::Failed {
+        return cause;
+    }
+    match result::flaw(tool, own, version) {
+        Some(flaw) if cause == Cause::Proven || flaw.status() == Status::Failed => flaw,
+        _ => cause,
+    }
+}
+
+fn evidence(own: &Exchange, control: Option<(String, Exchange)>) -> Option<Box<Evidence>> {
+    let mut evidence = Evidence::of(own)?;
+    evidence.control = control.and_then(|(planned, exchange)| {
+        let answer = exchange.answer()?;
+        Some((exchange.sent.unwrap_or(planned), answer))
+    });
+    Some(evidence)
+}
+
+/// Adds what the reply shows beyond the verdict.
+fn note_reply(outcome: &mut Outcome, tool: &Tool, case: &Case, reply: &Reply) {
+    match (case.expected, reply.answer()) {
+        (_, Reply::Refusal(_, language)) => outcome.language = *language,
+        (Verdict::Accept, Reply::UnflaggedError(reply)) => {
+            let (tool, reply) = (tool.name().to_owned(), reply.clone());
+            outcome.warnings.push(Warning::ErrorWithoutFlag { tool, calls: 1, reply });
+        }
+        (Verdict::Reject, Reply::Unexplained(error)) => {
+            outcome.own_refusal = Some(error.text.as_str().into())
+        }
+        _ => {}
+    }
+}
+
+/// A rule that `learn` has found is a warning until the user moves it into `verdict.toml`.
+fn unadvertised_rule(state: &State, tool: &Tool) -> Option<Warning> {
+    let [own, learned] =
+        [&state.own, &state.learned].map(|file| file.tools.get(tool.name())?.unadvertised.as_ref());
+    match (own, learned) {
+        (None, Some(rules)) => {
+            Some(Warning::UnadvertisedRule { tool: tool.name().to_owned(), rules: compact(rules) })
+        }
+        _ => None,
+    }
+}

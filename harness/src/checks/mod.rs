@@ -1,0 +1,20 @@
+//! One file for each sort of test. A check is a function from a driver to an outcome.
+
+pub(crate) mod case;
+mod defaults;
+pub(crate) mod extremes;
+pub(crate) mod leftovers;
+pub(crate) mod lint;
+pub(crate) mod malformed_call;
+pub(crate) mod plan_snapshot;
+mod probe;
+pub(crate) mod prompts;
+pub(crate) mod resources;
+pub(crate) mod sequence;
+mod tool_order;
+pub(crate) mod tools_snapshot;
+pub(crate) mod unknown_tool;
+mod valid_calls;
+pub(crate) mod works;
+
+pub(crate) use self::valid_calls::ValidCalls;

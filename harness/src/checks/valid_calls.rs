@@ -1,0 +1,87 @@
+//! The replies that valid calls have got, so that the many cases with one control need not each send it.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use mcp_verdict_fuzzer::Case;
+
+use crate::driver::{Arguments, Driver, Exchange, Label, StepError};
+use crate::reply::Reply;
+use crate::suite::Tool;
+use crate::sync::lock;
+
+/// All tests of a run share one.
+#[derive(Default)]
+pub(crate) struct ValidCalls(Mutex<HashMap<String, OfTool>>);
+
+#[derive(Default)]
+struct OfTool {
+    /// The last reply, by the call's arguments. Accept cases fill in most of these.
+    replies: HashMap<String, Reply>,
+    has_worked: bool,
+    /// How often a test of the tool has wanted to be run again from a fresh start.
+    fresh_starts: usize,
+}
+
+impl ValidCalls {
+    pub(super) fn recall(&self, tool: &Tool, arguments: &str) -> Option<Reply> {
+        lock(&self.0).get(tool.name())?.replies.get(arguments).cloned()
+    }
+
+    /// Whether a valid call to the tool has got a real success.
+    pub(crate) fn has_worked(&self, tool: &Tool) -> bool {
+        lock(&self.0).get(tool.name()).is_some_and(|calls| calls.has_worked)
+    }
+
+    /// Makes the call of an accept case, and remembers its reply.
+    pub(super) fn send_case(
+        &self,
+        driver: &mut Driver,
+        tool: &Tool,
+        case: &Case,
+    ) -> Result<Exchange, Box<StepError>> {
+        let exchange = driver.call(tool, Arguments::OfCase(case), &Label::None)?;
+        // A case that keeps its stand-in has the text of its own control, and yet is another call.
+        let keeps_stand_in =
+            tool.plan.bound.iter().any(|binding| binding.except.contains(&case.name));
+        if let Some(arguments) = &case.arguments {
+            self.remember(tool, (!keeps_stand_in).then_some(arguments), &exchange.reply);
+        }
+        Ok(exchange)
+    }
+
+    /// Makes a valid call of the plan, and remembers its reply.
+    pub(super) fn send(
+        &self,
+        driver: &mut Driver,
+        tool: &Tool,
+        arguments: &str,
+        label: &Label,
+    ) -> Result<Exchange, Box<StepError>> {
+        let exchange = driver.call(tool, Arguments::Planned(Some(arguments)), label)?;
+        self.remember(tool, Some(arguments), &exchange.reply);
+        Ok(exchange)
+    }
+
+    fn remember(&self, tool: &Tool, arguments: Option<&str>, reply: &Reply) {
+        let mut tools = lock(&self.0);
+        let calls = tools.entry(tool.name().to_owned()).or_default();
+        calls.has_worked |= matches!(reply.answer(), Reply::Success);
+        if let Some(arguments) = arguments {
+            calls.replies.insert(arguments.to_owned(), reply.clone());
+        }
+    }
+
+    /// Forgets the tool's replies, for a test that is to run again from a fresh start. False if that is not
+    /// worth a restart: the test is only inconclusive, and the tool did not work after the last one either.
+    pub(super) fn start_over(&self, tool: &Tool, has_failed: bool) -> bool {
+        let mut tools = lock(&self.0);
+        let calls = tools.entry(tool.name().to_owned()).or_default();
+        calls.fresh_starts += 1;
+        let is_worthwhile = has_failed || calls.has_worked || calls.fresh_starts == 1;
+        if is_worthwhile {
+            calls.replies.clear();
+        }
+        is_worthwhile
+    }
+}

@@ -1,0 +1,226 @@
+//! The client for tests that users write.
+
+mod reply;
+
+use std::fmt;
+use std::panic::resume_unwind;
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+
+use mcp_verdict_core::{files, text};
+use mcp_verdict_fuzzer::{Kind, Tools, plan_kind};
+use serde_json::Value;
+
+pub use self::reply::Reply;
+use crate::cases::Cases;
+use crate::checks::sequence;
+use crate::driver::{Arguments, Driver, Label, Scope};
+use crate::outcome::{Outcome, ProjectFault, Skip, Warning};
+use crate::report::Renderer;
+use crate::run::Project;
+use crate::server::Server;
+use crate::suite::Tool;
+
+/// A connection to a server of its own, for a test that you write.
+///
+/// It has the scratch folder and the `connect` steps of `verdict.toml`. Every reply is checked as a case's
+/// is: a crash, a timeout or a result that breaks its `outputSchema` panics. When the client is dropped it
+/// prints its calls and their replies, which the test runner shows for a failed test and under `--nocapture`.
+///
+/// It is synchronous, and also works inside `#[tokio::test]`.
+///
+/// ```no_run
+/// # fn server() -> mcp_verdict::Server { unimplemented!() }
+/// # fn example(cases: mcp_verdict::Cases) {
+/// use mcp_verdict::{Client, json};
+///
+/// let mut client = Client::start(server(), cases);
+/// let task = client.call("create_task", json!({"title": "milk"})).ok();
+/// client.call("delete_task", json!({"id": task["id"]})).ok();
+/// client.call("get_task", json!({"id": task["id"]})).error();
+/// # }
+/// ```
+pub struct Client {
+    /// It is `None` only while the client is dropped.
+    driver: Option<Driver>,
+    /// What the steps so far have given.
+    scope: Scope,
+    tools: Tools,
+    renderer: Renderer,
+}
+
+impl Client {
+    /// Starts the server and takes the `connect` steps. `cases` is the `CASES` of your `verdict/` crate,
+    /// whose settings it reads.
+    ///
+    /// The tools are those that the server lists now, so a test needs no fresh `tools.json`.
+    ///
+    /// # Panics
+    ///
+    /// If the settings cannot be read, the server does not start, or a `connect` step fails.
+    #[track_caller]
+    pub fn start(server: Server, cases: Cases) -> Self {
+        let (renderer, tools_path) = (Renderer::under_cargo(&server), cases.find_tools_path());
+        let started = outside_any_runtime(|| {
+            let settings = files::read_settings(&tools_path)
+                .map_err(|error| failure(ProjectFault::Settings(error)))?;
+            let (tools, mut driver) =
+                Project::new(server, &tools_path, settings).into_driver().map_err(failure)?;
+            let scope = driver.begin_sequence().map_err(failure)?;
+            Ok((tools, driver, scope))
+        });
+        let (tools, driver, scope) = or_panic(started, &renderer);
+        Self { driver: Some(driver), scope, tools, renderer }
+    }
+
+    /// Calls a tool with exactly these arguments.
+    ///
+    /// # Panics
+    ///
+    /// If the server has no such tool, the tool is held back, or the reply is neither a usable result nor
+    /// an orderly error.
+    #[track_caller]
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Reply {
+        self.send(&self.tool(tool), Arguments::Exact(&arguments.to_string()))
+    }
+
+    /// Makes the smallest working call to a tool: the one that `learn` has found, or that `verdict.toml`
+    /// gives. Its steps are taken anew each time, so a delete always has something to delete.
+    ///
+    /// # Panics
+    ///
+    /// Like [`call`](Self::call), and if one of those steps fails.
+    #[track_caller]
+    pub fn call_learned(&mut self, tool: &str) -> Reply {
+        let definition = &self.tool(tool).definition;
+        let plan = plan_kind(definition, &self.driver().target().state, Kind::ValidMinimal);
+        let plan =
+            or_panic(plan.map_err(|error| failure(ProjectFault::Settings(error))), &self.renderer);
+        let planned = Tool::new(&self.tools, plan);
+        let Some(case) = planned.plan.cases.first() else {
+            panic!("no valid call to `{}` can be made from its schema", text::printable(tool))
+        };
+        self.send(&planned, Arguments::OfCase(case))
+    }
+
+    /// Takes the `[steps.NAME]` of the settings, and gives its result as [`Reply::ok`] does, or the path of
+    /// its file.
+    ///
+    /// As in a `[tests.NAME]`, the steps of one client share their `${unique}` words. A step that this one
+    /// needs or refers to is taken first, unless the client has taken it already.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such step, or it fails or does not get the reply that it expects.
+    #[track_caller]
+    pub fn step(&mut self, name: &str) -> Value {
+        let state = &self.driver().target().state;
+        if state.step(name).is_none() {
+            let steps =
+                state.own.steps.keys().chain(state.learned.steps.keys()).map(String::as_str);
+            panic!("{}", text::printable(&text::unknown("step", name, steps)));
+        }
+        self.drive(&|driver, scope| sequence::take_step(driver, name, scope));
+        self.scope.outputs[name].to_value()
+    }
+
+    /// The scratch folder, which is removed when the client is dropped.
+    ///
+    /// # Panics
+    ///
+    /// If there is none, for want of a `[scratch]` in `verdict.toml`.
+    #[track_caller]
+    pub fn scratch(&self) -> &Path {
+        let scratch = self.scope.scratch.as_ref();
+        scratch.expect("there is no scratch folder; add a [scratch] table to verdict.toml").path()
+    }
+
+    fn driver(&self) -> &Driver {
+        self.driver.as_ref().expect("the client has not been dropped")
+    }
+
+    /// The tool with this name, if it may be called.
+    #[track_caller]
+    fn tool(&self, name: &str) -> Arc<Tool> {
+        let target = self.driver().target();
+        let Some(tool) = target.suite.tools.iter().find(|tool| tool.name() == name) else {
+            let names = target.suite.tools.iter().map(|tool| tool.name());
+            panic!("{}", text::printable(&text::unknown("tool", name, names)));
+        };
+        if let Some(held_back) = target.held_back(tool) {
+            let why = self.renderer.details_of_outcome(&Skip::HeldBack(held_back).into());
+            panic!("`{}` is held back: {why}", text::printable(name));
+        }
+        Arc::clone(tool)
+    }
+
+    #[track_caller]
+    fn send(&mut self, tool: &Tool, arguments: Arguments<'_>) -> Reply {
+        let exchange = self.drive(&|driver, scope| {
+            let exchange = driver.call(tool, arguments, &Label::None).map_err(failure)?;
+            sequence::check_reply(driver, tool, &exchange, scope)?;
+            Ok(exchange)
+        });
+        Reply::new(tool.name(), exchange, &self.renderer)
+    }
+
+    #[track_caller]
+    fn drive<T: Send>(
+        &mut self,
+        work: &(dyn Fn(&mut Driver, &mut Scope) -> Result<T, Box<Outcome>> + Sync),
+    ) -> T {
+        let driver = self.driver.as_mut().expect("the client has not been dropped");
+        or_panic(outside_any_runtime(|| work(driver, &mut self.scope)), &self.renderer)
+    }
+}
+
+impl Drop for Client {
+    #[allow(clippy::print_stderr, reason = "a test runner captures only what the macros print")]
+    fn drop(&mut self) {
+        let Some(mut driver) = self.driver.take() else { return };
+        let mut output =
+            format!("the client's calls:\n{}", self.renderer.transcript(&driver.transcript));
+        let mut warnings: Vec<Warning> = Vec::new();
+        for warning in std::mem::take(&mut driver.anomalies).into_iter().map(Warning::from) {
+            let is_allowed = driver.target().settings.allowed.contains(&warning.name());
+            if !is_allowed && !warnings.iter_mut().any(|earlier| earlier.absorb(&warning)) {
+                output +=
+                    &format!("warning: {}: {}\n", warning.name(), self.renderer.warning(&warning));
+                warnings.push(warning);
+            }
+        }
+        outside_any_runtime(|| drop(driver));
+        eprint!("{output}");
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Client").finish_non_exhaustive()
+    }
+}
+
+fn failure(outcome: impl Into<Outcome>) -> Box<Outcome> {
+    Box::new(outcome.into())
+}
+
+#[track_caller]
+fn or_panic<T>(result: Result<T, Box<Outcome>>, renderer: &Renderer) -> T {
+    match result {
+        Ok(value) => value,
+        Err(outcome) => panic!("{}", renderer.details_of_outcome(&outcome).trim_end()),
+    }
+}
+
+/// A connection runs a tokio runtime of its own, which may neither block nor end on a thread of another.
+fn outside_any_runtime<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let (mut work, mut done) = (Some(work), None);
+    on_new_thread(&mut || done = work.take().map(|work| work()));
+    done.expect("the thread has ended")
+}
+
+/// It is not generic, since each copy of the code that starts a thread is slow to compile.
+fn on_new_thread(work: &mut (dyn FnMut() + Send)) {
+    thread::scope(|scope| scope.spawn(work).join()).unwrap_or_else(|panic| resume_unwind(panic));
+}

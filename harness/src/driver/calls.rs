@@ -1,0 +1,185 @@
+//! Sending a call: its steps first, then its references filled in, and its reply read.
+
+use std::sync::Arc;
+
+use mcp_verdict_core::json::compact;
+use mcp_verdict_core::recipes::Recipe;
+use mcp_verdict_fuzzer::Case;
+use serde_json::{Map, Value};
+
+use super::bind::BoundCall;
+use super::retry::{Attempt, missing_reply};
+use super::{Driver, Entry, Exchange, Label, Scope, StepError, Unsent};
+use crate::reply::{Message, Reply};
+use crate::session::{Call, SessionError};
+use crate::suite::Tool;
+use crate::sync::lock;
+
+/// Where the arguments of a call come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Arguments<'a> {
+    /// From a case. Its stand-ins get their real values, except at the place that the case is about.
+    OfCase(&'a Case),
+    /// From the plan, as JSON text. All its stand-ins get their real values.
+    Planned(Option<&'a str>),
+    /// As the settings write them, with references, and with the steps that they need.
+    Written(&'a Map<String, Value>, &'a [String]),
+    /// JSON text that is sent as it stands, after no step but those of `connect`.
+    Exact(&'a str),
+}
+
+impl<'a> Arguments<'a> {
+    fn planned(self) -> Option<Option<&'a str>> {
+        match self {
+            Self::OfCase(case) => Some(case.arguments.as_deref()),
+            Self::Planned(arguments) => Some(arguments),
+            Self::Written(..) | Self::Exact(_) => None,
+        }
+    }
+}
+
+impl Driver {
+    /// Takes the steps that the call needs, and makes it. It fails if a step does.
+    pub(crate) fn call(
+        &mut self,
+        tool: &Tool,
+        arguments: Arguments<'_>,
+        label: &Label,
+    ) -> Result<Exchange, Box<StepError>> {
+        let mut attempt = |driver: &mut Self| {
+            if driver.is_fresh_for_each_call() && !driver.is_in_sequence {
+                driver.start_afresh()?;
+            }
+            driver.on_sound_connection(&|driver| driver.call_once(tool, arguments, label))
+        };
+        self.with_retries(&mut attempt).or_else(Unsent::into_exchange)
+    }
+
+    /// Sends a call that need not be for any tool, after no step at all.
+    pub(crate) fn call_raw(&mut self, call: &Call) -> Result<Exchange, Box<StepError>> {
+        let mut attempt = |driver: &mut Self| {
+            let response = driver.request(&|session, timeout| session.call(call, timeout));
+            Ok(driver.record(&Label::None, &call.tool, call.arguments.clone(), response))
+        };
+        self.with_retries(&mut attempt).or_else(Unsent::into_exchange)
+    }
+
+    /// Any other request. `name` is what it is about, if anything, which HTTP repeats in a header.
+    pub(crate) fn ask(
+        &mut self,
+        method: &str,
+        name: &str,
+        params: &Value,
+    ) -> Result<Exchange, Box<StepError>> {
+        let mut attempt = |driver: &mut Self| {
+            let response =
+                driver.request(&|session, timeout| session.ask(method, name, params, timeout));
+            Ok(driver.record(&Label::None, method, Some(params.to_string()), response))
+        };
+        self.with_retries(&mut attempt).or_else(Unsent::into_exchange)
+    }
+
+    pub(super) fn call_once(
+        &mut self,
+        tool: &Tool,
+        arguments: Arguments<'_>,
+        label: &Label,
+    ) -> Attempt {
+        let attempt = self.prepare(tool, arguments).map(|(sent, scope)| {
+            let planned = arguments.planned();
+            let mut exchange = self.send(&tool.call(sent.as_deref().or(planned.flatten())), label);
+            if let (Some(planned), Some(Ok(_)), Some(connection)) =
+                (planned, &exchange.response, &mut self.connection)
+            {
+                connection.last_call = (!self.is_in_sequence).then(|| tool.call(planned));
+            }
+            if let Some((scope, error)) = scope.as_ref().zip(exchange.reply.error_mut()) {
+                error.text = scope.as_planned(&error.text);
+            }
+            Exchange { sent, scope, ..exchange }
+        });
+        let has_timed_out = missing_reply(&attempt).is_some_and(|failed| failed.error.is_timeout());
+        if has_timed_out || attempt.is_ok() {
+            lock(&self.target.hangs).note(tool.name(), has_timed_out);
+        }
+        attempt
+    }
+
+    /// Takes the steps. Gives the arguments if they are not the planned ones, and what the steps gave.
+    fn prepare(
+        &mut self,
+        tool: &Tool,
+        arguments: Arguments<'_>,
+    ) -> Result<(Option<String>, Option<Box<Scope>>), Unsent> {
+        let state = Arc::clone(&self.state);
+        let (planned, case) = match arguments {
+            Arguments::OfCase(case) => (case.arguments.as_deref(), Some(case)),
+            Arguments::Planned(planned) => (planned, None),
+            Arguments::Written(written, needs) => {
+                let mut scope = self.take_steps(needs, &Recipe::texts_of(written))?;
+                let filled = scope.arguments(&state, tool, written);
+                let filled = filled.map_err(|problem| scope.failure(None, problem))?;
+                return Ok((Some(compact(&filled)), Some(Box::new(scope))));
+            }
+            Arguments::Exact(text) => {
+                self.take_connect_steps()?;
+                return Ok((Some(text.to_owned()), None));
+            }
+        };
+        let bound = planned.and_then(|planned| BoundCall::of(tool, planned, case));
+        let needs = state.needs(tool.name());
+        let has_steps = bound.is_some() || !needs.is_empty() || !state.connect().is_empty();
+        if !has_steps && self.target.pool.scratch.is_none() {
+            return Ok((None, None));
+        }
+        let templates = bound.as_ref().map(BoundCall::templates).unwrap_or_default();
+        let mut scope = self.take_steps(needs, &templates)?;
+        let filled = bound.map(|bound| bound.fill(&state, &mut scope)).transpose();
+        Ok((filled.map_err(|problem| scope.failure(None, problem))?, Some(Box::new(scope))))
+    }
+
+    /// Sends a call to a tool once, and notes on the connection that it has been used.
+    pub(super) fn send(&mut self, call: &Call, label: &Label) -> Exchange {
+        self.calls_sent += 1;
+        let response = self.request(&|session, timeout| session.call(call, timeout));
+        let mut exchange = self.record(label, &call.tool, call.arguments.clone(), response);
+        let Some(connection) = &mut self.connection else { return exchange };
+        connection.was_called = true;
+        if matches!(exchange.reply, Reply::Success) && !connection.succeeded.contains(&call.tool) {
+            connection.succeeded.insert(call.tool.clone());
+        }
+        if let Some(panic) = connection.session.panic() {
+            exchange.reply = Reply::Panicked(Box::new(exchange.reply), panic);
+        }
+        exchange
+    }
+
+    /// Reads a response, and puts it into the transcript.
+    fn record(
+        &mut self,
+        label: &Label,
+        name: &str,
+        arguments: Option<String>,
+        response: Result<Value, SessionError>,
+    ) -> Exchange {
+        let answer = response.as_ref().map(Message::of).map_err(SessionError::clone);
+        self.transcript.push(Entry::Request {
+            label: label.clone(),
+            name: name.to_owned(),
+            arguments,
+            answer,
+        });
+        let entry = self.transcript.0.last().cloned();
+        let (reply, stderr) = match &response {
+            Ok(response) => {
+                let stderr = self.connection.as_ref().map(|connection| connection.session.stderr());
+                (Reply::of(response, &self.target.settings), stderr.unwrap_or_default())
+            }
+            Err(failed) => {
+                self.disconnect_after(failed);
+                (Reply::of_missing(failed.clone()), failed.stderr.clone())
+            }
+        };
+        Exchange { response: Some(response), stderr, entry, ..reply.into() }
+    }
+}

@@ -1,0 +1,200 @@
+//! The connections to the server: made when needed, one per driver, and replaced when broken.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use mcp_verdict_core::settings::RunSettings;
+
+use super::{Entry, Output};
+use crate::scratch::ScratchFolders;
+use crate::server::{Server, ServerKind};
+use crate::session::{Call, CallError, KnownFacts, Session, SessionError, Stage};
+use crate::sync::lock;
+
+/// The last server may still hold a port or a lock, so a restart gets one more try after this long.
+const BEFORE_SECOND_TRY: Duration = Duration::from_millis(500);
+
+/// A session, and what the drivers that held it have done there.
+pub(super) struct Connection {
+    pub(super) session: Session,
+    /// What the `connect` steps gave, by step.
+    pub(super) connect_outputs: HashMap<String, Arc<Output>>,
+    /// The `connect` steps, as a transcript has them.
+    pub(super) connect_entries: Vec<Arc<Entry>>,
+    pub(super) was_called: bool,
+    /// The names of the tools that have succeeded, and so may have left data behind.
+    pub(super) succeeded: BTreeSet<String>,
+    /// The last planned call that was answered. If the server turns out to be broken, this is the suspect.
+    pub(super) last_call: Option<Call>,
+}
+
+/// Dropping it ends the connections.
+pub(crate) struct Pool {
+    server: Mutex<ServerKind>,
+    is_process: bool,
+    pub(crate) scratch: Option<ScratchFolders>,
+    startup_timeout: Duration,
+    /// Under `rate-limit`: the time between two requests, and when the next may start.
+    pace: Option<(Duration, Mutex<Instant>)>,
+    has_reported_noise: AtomicBool,
+    slots: Mutex<Slots>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Slots {
+    idle: Vec<Connection>,
+    /// How many connections are idle, held by a driver or being made.
+    open: usize,
+    /// How many connections the server has turned out to take.
+    most: Option<usize>,
+    facts: KnownFacts,
+    version: &'static str,
+    has_connected: bool,
+    has_given_up: bool,
+}
+
+impl Pool {
+    /// Starts nothing yet.
+    pub(crate) fn new(Server(server): Server, settings: &RunSettings) -> Self {
+        let scratch = settings.state.scratch.clone();
+        let scratch = scratch.or_else(|| server.wants_scratch().then(Default::default));
+        let facts = KnownFacts { is_stream: server.is_stream(), ..KnownFacts::default() };
+        Self {
+            is_process: server.is_process(),
+            server: Mutex::new(server),
+            scratch: scratch.map(ScratchFolders::new),
+            startup_timeout: settings.startup_timeout,
+            pace: settings.call_interval.map(|interval| (interval, Mutex::new(Instant::now()))),
+            has_reported_noise: AtomicBool::new(false),
+            slots: Mutex::new(Slots { facts, ..Slots::default() }),
+            changed: Condvar::new(),
+        }
+    }
+
+    /// Whether the scratch folder is the server's working folder.
+    pub(crate) fn starts_in_scratch(&self) -> bool {
+        self.is_process && self.scratch.is_some()
+    }
+
+    /// Whether a new connection finds none of the files that an earlier one left.
+    pub(super) fn starts_clean(&self) -> bool {
+        self.is_process && self.scratch.as_ref().is_some_and(ScratchFolders::are_temporary)
+    }
+
+    /// Whether connecting was tried, and has never worked.
+    pub(crate) fn is_unreachable(&self) -> bool {
+        let slots = lock(&self.slots);
+        slots.has_given_up && !slots.has_connected
+    }
+
+    /// Whether arguments are repeated in headers, which is known once the server has been reached.
+    pub(crate) fn mirrors_arguments(&self) -> bool {
+        let facts = lock(&self.slots).facts;
+        !facts.is_stream && facts.is_modern == Some(true)
+    }
+
+    /// The protocol version, once the server has been reached.
+    pub(crate) fn version(&self) -> &'static str {
+        lock(&self.slots).version
+    }
+
+    pub(super) fn is_first_to_report_noise(&self) -> bool {
+        !self.has_reported_noise.swap(true, Ordering::Relaxed)
+    }
+
+    /// Sleeps for as long as `rate-limit` demands.
+    pub(super) fn wait_for_turn(&self) {
+        let Some((interval, next)) = &self.pace else { return };
+        let mut next = lock(next);
+        let turn = (*next).max(Instant::now());
+        *next = turn + *interval;
+        drop(next);
+        thread::sleep(turn.saturating_duration_since(Instant::now()));
+    }
+
+    pub(super) fn take_idle(&self) -> Option<Connection> {
+        lock(&self.slots).idle.pop()
+    }
+
+    /// An idle connection or a new one. Where the server takes no more, it waits for one to come back.
+    pub(super) fn take(&self) -> Result<Connection, SessionError> {
+        let mut slots = lock(&self.slots);
+        let mut is_second_try = false;
+        loop {
+            if let Some(connection) = slots.idle.pop() {
+                return Ok(connection);
+            }
+            if slots.has_given_up {
+                return Err(self.start_failure(CallError::GivenUp, String::new()));
+            }
+            // The first connection finds out what the others need to know.
+            let most = if slots.has_connected { slots.most.unwrap_or(usize::MAX) } else { 1 };
+            if slots.open >= most {
+                slots = self.changed.wait(slots).unwrap_or_else(PoisonError::into_inner);
+                continue;
+            }
+            slots.open += 1;
+            let facts = slots.facts;
+            drop(slots);
+            if is_second_try {
+                thread::sleep(BEFORE_SECOND_TRY);
+            }
+            let connected = self.connect(facts);
+            slots = lock(&self.slots);
+            self.changed.notify_all();
+            let error = match connected {
+                Ok(connection) => {
+                    (slots.has_connected, slots.facts) = (true, connection.session.facts());
+                    slots.version = connection.session.version.unwrap_or_default();
+                    return Ok(connection);
+                }
+                Err(error) => error,
+            };
+            slots.open -= 1;
+            if slots.open > 0 {
+                slots.most = Some(slots.open);
+            } else if !slots.has_connected || std::mem::replace(&mut is_second_try, true) {
+                slots.has_given_up = true;
+                return Err(error);
+            }
+        }
+    }
+
+    fn connect(&self, facts: KnownFacts) -> Result<Connection, SessionError> {
+        let session =
+            Session::connect(&self.server, self.scratch.as_ref(), facts, self.startup_timeout);
+        Ok(Connection {
+            session: session.map_err(|(error, stderr)| self.start_failure(error, stderr))?,
+            connect_outputs: HashMap::new(),
+            connect_entries: Vec::new(),
+            was_called: false,
+            succeeded: BTreeSet::new(),
+            last_call: None,
+        })
+    }
+
+    fn start_failure(&self, error: CallError, stderr: String) -> SessionError {
+        SessionError { stage: Stage::Connecting, error, timeout: self.startup_timeout, stderr }
+    }
+
+    pub(super) fn give_back(&self, connection: Connection) {
+        let mut slots = lock(&self.slots);
+        slots.facts = connection.session.facts();
+        slots.idle.push(connection);
+        if slots.most.is_some() {
+            self.changed.notify_all();
+        }
+    }
+
+    pub(super) fn close(&self, connection: Connection) {
+        let facts = connection.session.facts();
+        drop(connection);
+        let mut slots = lock(&self.slots);
+        (slots.open, slots.facts) = (slots.open - 1, facts);
+        self.changed.notify_all();
+    }
+}

@@ -1,0 +1,171 @@
+//! The one place that decides whether a request is sent again. [`Retry`] lists the reasons.
+
+use std::thread;
+use std::time::Duration;
+
+use mcp_verdict_fuzzer::Tools;
+
+use super::backoff::Waited;
+use super::{Anomaly, Driver, Entry, Exchange, Unsent};
+use crate::reply::{Reply, Transient};
+use crate::session::{Call, CallError, Session, SessionError, Stage};
+
+/// How often one request gets a new session at once, because the last has ended.
+const MOST_RENEWALS: usize = 2;
+
+/// Why a request is sent again.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Retry {
+    /// The server closed a kept-alive HTTP connection. The request alone is sent again, in the same session.
+    HungUp,
+    /// The HTTP session has ended. The steps are taken again in a new one.
+    SessionEnded,
+    /// A used connection is broken, which an earlier call may have caused. A new one gets the call.
+    BrokenConnection,
+    /// A rate limit or an outage may be over after this wait.
+    Transient(Duration),
+}
+
+/// A request with its steps, made once.
+pub(super) type Attempt = Result<Exchange, Unsent>;
+
+/// What has been tried for one request.
+#[derive(Default)]
+struct Tried {
+    renewals: usize,
+    waited: Waited,
+}
+
+impl Driver {
+    /// Repeats `attempt` until its reply is about the request itself, or no retry is left.
+    pub(super) fn with_retries(
+        &mut self,
+        attempt: &mut dyn FnMut(&mut Self) -> Attempt,
+    ) -> Attempt {
+        if let Some(error) = self.target.backoff.ban() {
+            return Err(Unsent::Transient(error));
+        }
+        let mut tried = Tried::default();
+        loop {
+            let last = attempt(self);
+            let Some(error) = transient_error(&last) else {
+                let is_success =
+                    last.as_ref().is_ok_and(|sent| matches!(sent.reply, Reply::Success));
+                self.target.backoff.note_reply(is_success);
+                return last;
+            };
+            let Some(retry) = self.retry_for(error, &mut tried) else { return last };
+            if let Retry::Transient(wait) = retry {
+                thread::sleep(wait);
+            }
+            self.transcript.push(Entry::Retry(retry));
+        }
+    }
+
+    fn retry_for(&self, error: &Transient, tried: &mut Tried) -> Option<Retry> {
+        if error.has_ended_session && self.is_in_sequence {
+            return None;
+        }
+        if error.has_ended_session && tried.renewals < MOST_RENEWALS {
+            tried.renewals += 1;
+            return Some(Retry::SessionEnded);
+        }
+        self.target.backoff.next_wait(error, &mut tried.waited).map(Retry::Transient)
+    }
+
+    /// Makes `attempt`, and again on a new connection if the call before it may have broken this one.
+    pub(super) fn on_sound_connection(
+        &mut self,
+        attempt: &dyn Fn(&mut Self) -> Attempt,
+    ) -> Attempt {
+        let suspect = self.take_last_call();
+        let first = attempt(self);
+        let (Some(suspect), Some(failure)) = (suspect, missing_reply(&first)) else { return first };
+        if !failure.is_breakdown() {
+            return first;
+        }
+        self.transcript.push(Entry::Retry(Retry::BrokenConnection));
+        let second = attempt(self);
+        match missing_reply(&second) {
+            // The server does not even start now, so the first failure says more.
+            Some(later) if later.stage != Stage::Request => return first,
+            None if transient_error(&second).is_none() => {
+                self.investigate(suspect, failure.clone())
+            }
+            _ => {}
+        }
+        second
+    }
+
+    pub(super) fn take_last_call(&mut self) -> Option<Call> {
+        self.connection.as_mut()?.last_call.take()
+    }
+
+    /// Every page of `tools/list`.
+    pub(crate) fn list_tools(&mut self) -> Result<Tools, SessionError> {
+        let mut renewals = 0;
+        loop {
+            let listed = self
+                .request(&Session::list_tools)
+                .inspect_err(|failed| self.disconnect_after(failed));
+            match listed {
+                Err(failed)
+                    if failed.error == CallError::SessionEnded && renewals < MOST_RENEWALS =>
+                {
+                    renewals += 1
+                }
+                other => return other,
+            }
+        }
+    }
+
+    /// Sends one request. After a failure, the caller records it and then calls [`Self::disconnect_after`].
+    pub(super) fn request<T>(
+        &mut self,
+        send: &dyn Fn(&mut Session, Duration) -> Result<T, CallError>,
+    ) -> Result<T, SessionError> {
+        self.connect()?;
+        let session = &mut self.connection.as_mut().expect("it has just connected").session;
+        let timeout = self.target.settings.timeout;
+        self.target.pool.wait_for_turn();
+        let mut answer = send(session, timeout);
+        if answer.as_ref().is_err_and(CallError::is_hang_up) {
+            self.transcript.push(Entry::Retry(Retry::HungUp));
+            answer = send(session, timeout);
+        }
+        self.anomalies.extend(session.quirks.drain(..).map(Anomaly::Quirk));
+        answer.map_err(|error| SessionError {
+            stage: Stage::Request,
+            error,
+            timeout,
+            stderr: session.stderr(),
+        })
+    }
+
+    /// Ends the connection if this failure has left it of no use.
+    pub(super) fn disconnect_after(&mut self, failed: &SessionError) {
+        if failed.error.spoils_connection() {
+            self.disconnect();
+        }
+    }
+}
+
+fn transient_error(attempt: &Attempt) -> Option<&Transient> {
+    match attempt {
+        Ok(Exchange { reply: Reply::Transient(error), .. }) | Err(Unsent::Transient(error)) => {
+            Some(error)
+        }
+        _ => None,
+    }
+}
+
+/// Why the request, or one of its steps, got no reply.
+pub(super) fn missing_reply(attempt: &Attempt) -> Option<&SessionError> {
+    match attempt {
+        Ok(Exchange { reply: Reply::Missing(failed), .. }) | Err(Unsent::NoConnection(failed)) => {
+            Some(failed)
+        }
+        Err(Unsent::Step(error)) => error.answer()?.as_ref().err(),
+        _ => None,
+    }
+}

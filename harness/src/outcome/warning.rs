@@ -1,0 +1,97 @@
+//! What is likely to be wrong, but is not proven or breaks no client. It fails nothing.
+
+use crate::driver::{Anomaly, Breakdown};
+use crate::reply::Message;
+use crate::session::{Quirk, SessionError};
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Warning {
+    /// This many valid calls got an error without `isError`. The reply is that of the first.
+    ErrorWithoutFlag {
+        tool: String,
+        calls: usize,
+        reply: Message,
+    },
+    DefaultNotApplied {
+        tool: String,
+        argument: String,
+    },
+    /// `learn` has found these rules, as JSON text, which the schema does not have.
+    UnadvertisedRule {
+        tool: String,
+        rules: String,
+    },
+    UnstableToolOrder,
+    /// No test's own call makes the server break down again.
+    UnrepeatableBreakdown {
+        tool: Option<String>,
+        error: SessionError,
+    },
+    UnknownReference {
+        place: String,
+        reference: String,
+    },
+    UnmatchedStep {
+        step: String,
+        reply: Message,
+    },
+    Quirk(Quirk),
+}
+
+impl Warning {
+    /// The name by which `lint.allow` silences it.
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::ErrorWithoutFlag { .. } => "error-without-flag",
+            Self::DefaultNotApplied { .. } => "default-not-applied",
+            Self::UnadvertisedRule { .. } => "unadvertised-rule",
+            Self::UnstableToolOrder => "unstable-tool-order",
+            Self::UnrepeatableBreakdown { .. } => "unrepeatable-breakdown",
+            Self::UnknownReference { .. } => "unknown-reference",
+            Self::UnmatchedStep { .. } => "unmatched-step",
+            Self::Quirk(Quirk::AnswersNotification) => "answers-notification",
+            Self::Quirk(Quirk::LoneSurrogate { .. }) => "lone-surrogate",
+            Self::Quirk(Quirk::UnusableTool(_)) => "unusable-tool",
+        }
+    }
+
+    pub(crate) fn tool(&self) -> Option<&str> {
+        match self {
+            Self::ErrorWithoutFlag { tool, .. }
+            | Self::DefaultNotApplied { tool, .. }
+            | Self::UnadvertisedRule { tool, .. } => Some(tool),
+            Self::UnrepeatableBreakdown { tool, .. }
+            | Self::Quirk(Quirk::LoneSurrogate { tool }) => tool.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Takes in a later warning if it says the same, and gives whether it did.
+    pub(crate) fn absorb(&mut self, later: &Self) -> bool {
+        match (self, later) {
+            (
+                Self::ErrorWithoutFlag { tool, calls, .. },
+                Self::ErrorWithoutFlag { tool: other, calls: more, .. },
+            ) if tool == other => {
+                *calls += more;
+                true
+            }
+            (Self::UnmatchedStep { step, .. }, Self::UnmatchedStep { step: other, .. }) => {
+                step == other
+            }
+            (earlier, later) => earlier == later,
+        }
+    }
+}
+
+impl From<Anomaly> for Warning {
+    fn from(anomaly: Anomaly) -> Self {
+        match anomaly {
+            Anomaly::Quirk(quirk) => Self::Quirk(quirk),
+            Anomaly::UnmatchedStep { step, reply } => Self::UnmatchedStep { step, reply },
+            Anomaly::Breakdown(Breakdown { culprit, error }) => {
+                Self::UnrepeatableBreakdown { tool: culprit.map(|call| call.tool), error }
+            }
+        }
+    }
+}

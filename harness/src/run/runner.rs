@@ -1,0 +1,309 @@
+//! Runs tests one by one, and keeps their results.
+
+use std::sync::{Arc, Mutex};
+
+use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_fuzzer::Error;
+
+use super::known_failures::KnownFailures;
+use super::test::{Check, ToolCheck};
+use super::{LoadError, LoadProblem, Results, TOOLS_LIST, Test, TestResult};
+use crate::checks::{self, ValidCalls};
+use crate::driver::{Anomaly, Driver, Pool, Target};
+use crate::interrupt::is_interrupted;
+use crate::outcome::{Cause, Outcome, ProjectFault, ServerFault, Skip, Status};
+use crate::reply::Language;
+use crate::server::Server;
+use crate::snapshot::Snapshots;
+use crate::suite::{Suite, Tool};
+use crate::sync::lock;
+
+/// The tests against one server. Listing them starts nothing.
+pub struct Runner {
+    target: Arc<Target>,
+    tests: Vec<Test>,
+    known_failures: KnownFailures,
+    snapshots: Option<Snapshots>,
+    valid_calls: ValidCalls,
+    so_far: Mutex<SoFar>,
+}
+
+#[derive(Default)]
+struct SoFar {
+    /// Each result comes with the index of its test.
+    results: Vec<(usize, TestResult)>,
+    /// What belongs to no test yet. A breakdown shows only during a later test than the one that caused it.
+    anomalies: Vec<Anomaly>,
+    language: Option<Language>,
+}
+
+/// What a run tells before its first call.
+#[derive(Clone, Copy)]
+pub struct ToolsToCall {
+    pub(crate) all: usize,
+    pub(crate) not_read_only: usize,
+}
+
+impl ToolsToCall {
+    pub(super) fn among<'t>(target: &Arc<Target>, tools: impl Iterator<Item = &'t Tool>) -> Self {
+        let mut counts = Self { all: 0, not_read_only: 0 };
+        for tool in tools.filter(|tool| target.may_call(tool)) {
+            let is_still_read_only =
+                target.live_list().is_none_or(|live| live.tools.is_read_only(tool.name()));
+            counts.all += 1;
+            counts.not_read_only += usize::from(!(tool.is_read_only() && is_still_read_only));
+        }
+        counts
+    }
+}
+
+impl Runner {
+    /// `left_out` says why entries of the server's own list are not in the suite.
+    pub(super) fn new(
+        target: Arc<Target>,
+        snapshots: Option<Snapshots>,
+        left_out: Vec<Error>,
+        anomalies: Vec<Anomaly>,
+    ) -> Self {
+        let mut tests = Vec::new();
+        if snapshots.is_some() {
+            tests.extend([Test(Check::ToolsSnapshot), Test(Check::PlanSnapshot)]);
+        }
+        if !left_out.is_empty() {
+            tests.push(Test::failing("server::tools_list", ServerFault::UnusableTools(left_out)));
+        }
+        tests.extend(Test::of_suite(&target.suite, &target.settings));
+        let mut runner = Self::with_tests(target, tests, snapshots);
+        lock(&runner.so_far).anomalies = anomalies;
+        let mut unused = runner.known_failures.unused();
+        // The command line reads the same settings, and has no snapshot tests.
+        unused.retain(|pattern| runner.snapshots.is_some() || !pattern.starts_with("snapshot::"));
+        // An older planner may have had cases that this one has not, and an upgrade alone fails nothing.
+        if !unused.is_empty() && !runner.is_plan_outdated() {
+            runner.tests.push(Test::failing(
+                "verdict::known_failures",
+                ProjectFault::UnusedKnownFailures(unused),
+            ));
+        }
+        runner
+    }
+
+    /// For a set-up so broken that one failing test is all there is.
+    pub(crate) fn failing(LoadError(problem): LoadError) -> Self {
+        let test = match problem {
+            LoadProblem::Settings(error) => {
+                Test::failing("verdict::settings", ProjectFault::Settings(error))
+            }
+            LoadProblem::Snapshot(error) => {
+                Test::failing(TOOLS_LIST, ProjectFault::Snapshot(error))
+            }
+            LoadProblem::NoToolList(error) => Test::failing(TOOLS_LIST, error),
+        };
+        let pool = Arc::new(Pool::new(Server::absent(), &RunSettings::default()));
+        Self::with_tests(
+            Target::new(&pool, Suite::default(), None, RunSettings::default()),
+            vec![test],
+            None,
+        )
+    }
+
+    fn with_tests(target: Arc<Target>, tests: Vec<Test>, snapshots: Option<Snapshots>) -> Self {
+        let known_failures = KnownFailures::new(&target.settings.known_failures, &tests);
+        Self {
+            target,
+            tests,
+            known_failures,
+            snapshots,
+            valid_calls: ValidCalls::default(),
+            so_far: Mutex::default(),
+        }
+    }
+
+    /// The tests, by the index that [`Self::run`] takes.
+    pub fn tests(&self) -> &[Test] {
+        &self.tests
+    }
+
+    pub(crate) fn is_held_back(&self, test: &Test) -> bool {
+        test.held_back(&self.target.settings).is_some()
+    }
+
+    pub(crate) fn is_outdated_plan(&self, test: &Test) -> bool {
+        matches!(test.0, Check::PlanSnapshot) && self.is_plan_outdated()
+    }
+
+    fn is_plan_outdated(&self) -> bool {
+        self.snapshots.as_ref().is_some_and(Snapshots::is_plan_outdated)
+    }
+
+    /// Counts the tools that these tests will call.
+    pub fn tools_to_call(&self, indices: &[usize]) -> ToolsToCall {
+        let mut names = Vec::new();
+        for index in indices {
+            match &self.tests[*index].0 {
+                Check::Tool(tool, _)
+                    if !self.is_held_back(&self.tests[*index]) && !self.is_stale(tool) =>
+                {
+                    names.push(tool.name());
+                }
+                Check::Sequence(name) => names.extend(self.target.state.tools_in_test(name)),
+                _ => {}
+            }
+        }
+        names.sort_unstable();
+        names.dedup();
+        ToolsToCall::among(
+            &self.target,
+            names.into_iter().filter_map(|name| self.target.suite.tool(name)),
+        )
+    }
+
+    /// Runs one test. One that is held back makes no call, whatever flags the test runner was given.
+    pub fn run(&self, index: usize) -> TestResult {
+        let (test, mut driver) = (&self.tests[index], Driver::new(&self.target));
+        let outcome = self.check(test, &mut driver).unwrap_or_else(Outcome::from);
+        let mut result = TestResult::new(test, outcome);
+        let is_known_to_fail = self.known_failures.cover(test);
+        // Its entry would be called stale before a later call could show that the test fails.
+        if is_known_to_fail {
+            driver.check_last_call();
+        }
+        self.take_anomalies(&mut driver, &mut result, is_known_to_fail);
+        // The signal may have cut a call short, or reached the server too.
+        if is_interrupted() && result.status != Status::Ignored {
+            result.overrule(Skip::Interrupted);
+        }
+        if self.target.settings.strict && result.status == Status::Inconclusive {
+            result.status = Status::Failed;
+        }
+        if !matches!(&test.0, Check::Fault(_, cause) if matches!(**cause, Cause::Project(_))) {
+            self.known_failures.apply(&mut result);
+        }
+        if let (Check::Tool(tool, _), Some(live)) = (&test.0, self.target.fetched_live_list()) {
+            result.is_stale = self.snapshots.is_none() && live.has_drifted(tool.name());
+        }
+        let mut so_far = lock(&self.so_far);
+        so_far.language = so_far.language.or(result.outcome.language);
+        result.language = so_far.language;
+        so_far.results.push((index, result.clone()));
+        TestResult { transcript: std::mem::take(&mut driver.transcript), ..result }
+    }
+
+    /// An error is a reason for which the check is not even begun.
+    fn check(&self, test: &Test, driver: &mut Driver) -> Result<Outcome, Cause> {
+        if let Some(held_back) = test.held_back(&self.target.settings) {
+            return Err(Skip::HeldBack(held_back).into());
+        }
+        if is_interrupted() {
+            return Err(Skip::Interrupted.into());
+        }
+        let snapshots =
+            || self.snapshots.as_ref().expect("only a run with snapshots has their tests");
+        Ok(match &test.0 {
+            Check::Tool(tool, check) => self.check_tool(test, tool, *check, driver)?,
+            Check::Sequence(name) => {
+                self.reach_server(driver)?;
+                checks::sequence::check(driver, &self.target.state.own.tests[&**name])
+            }
+            Check::Server(_, check) => {
+                self.reach_server(driver)?;
+                check(driver)
+            }
+            Check::Schema(tool) => {
+                ServerFault::UnusableSchema(tool.plan.problem.clone().unwrap_or_default()).into()
+            }
+            Check::Lint => checks::lint::check(&self.target),
+            Check::ToolsSnapshot => checks::tools_snapshot::check(driver, snapshots()),
+            Check::PlanSnapshot => checks::plan_snapshot::check(&self.target.suite, snapshots()),
+            Check::Fault(_, cause) => Cause::clone(cause).into(),
+        })
+    }
+
+    fn check_tool(
+        &self,
+        test: &Test,
+        tool: &Tool,
+        check: ToolCheck,
+        driver: &mut Driver,
+    ) -> Result<Outcome, Cause> {
+        self.target.check_start()?;
+        if let Some(cause) = self.reason_not_to_call(test, tool) {
+            return Err(cause);
+        }
+        driver.check_startup()?;
+        Ok(checks::leftovers::rule_out(driver, &self.valid_calls, tool, &|driver| match check {
+            ToolCheck::Case(index) => checks::case::check(driver, &self.valid_calls, tool, index),
+            ToolCheck::Works => checks::works::check(driver, &self.valid_calls, tool),
+            ToolCheck::Extremes => checks::extremes::check(driver, tool),
+        }))
+    }
+
+    /// What only the running server can show.
+    fn reason_not_to_call(&self, test: &Test, tool: &Tool) -> Option<Cause> {
+        if let Some(held_back) = self.target.held_back(tool) {
+            return Some(Skip::HeldBack(held_back).into());
+        }
+        if self.is_stale(tool) {
+            return Some(Skip::Stale.into());
+        }
+        if self.target.pool.mirrors_arguments()
+            && let Some(header) = tool.invalid_header()
+        {
+            let first = tool.plan.cases[0].name.clone();
+            if test.name() == first {
+                return Some(ServerFault::InvalidHeader(header.clone()).into());
+            }
+            return Some(Skip::Dropped { test: first }.into());
+        }
+        self.target.hanging(Some(tool)).map(|hanging| Skip::Hanging(hanging).into())
+    }
+
+    /// On the command line no case is skipped as stale: the list is the user's choice, and no snapshot test
+    /// would fail in its place.
+    fn is_stale(&self, tool: &Tool) -> bool {
+        self.snapshots.is_some()
+            && self.target.live_list().is_some_and(|live| live.has_drifted(tool.name()))
+    }
+
+    fn reach_server(&self, driver: &mut Driver) -> Result<(), Cause> {
+        if let Some(hanging) = self.target.hanging(None) {
+            return Err(Skip::Hanging(hanging).into());
+        }
+        self.target.check_start()?;
+        driver.check_startup()?;
+        // What the last case has left behind is not this test's fault.
+        driver.check_last_call();
+        Ok(())
+    }
+
+    /// Makes warnings of them, except for the breakdowns, which are put down to their tests at the end.
+    fn take_anomalies(&self, driver: &mut Driver, result: &mut TestResult, fails_at_once: bool) {
+        for anomaly in driver.anomalies.drain(..) {
+            match anomaly {
+                Anomaly::Breakdown(breakdown) if fails_at_once && result.has_caused(&breakdown) => {
+                    result.fail_for(&breakdown)
+                }
+                Anomaly::Breakdown(_) => lock(&self.so_far).anomalies.push(anomaly),
+                other => result.outcome.warnings.push(other.into()),
+            }
+        }
+    }
+
+    /// Ends the server, and gives what happened.
+    pub fn finish(self) -> Results {
+        let SoFar { mut results, mut anomalies, .. } = std::mem::take(&mut *lock(&self.so_far));
+        if is_interrupted() {
+            anomalies.retain(|anomaly| !matches!(anomaly, Anomaly::Breakdown(_)));
+        } else {
+            for mut driver in Driver::for_idle_connections(&self.target) {
+                driver.check_last_call();
+                anomalies.append(&mut driver.anomalies);
+            }
+        }
+        anomalies
+            .extend(self.target.fetched_live_list().iter().flat_map(|live| live.anomalies.clone()));
+        results.sort_unstable_by_key(|(index, _)| *index);
+        let results = results.into_iter().map(|(_, result)| result).collect();
+        Results::new(&self.target, results, anomalies, &self.known_failures, &self.valid_calls)
+    }
+}

@@ -1,0 +1,200 @@
+//! Finding out which era of the protocol a server speaks, and connecting in it.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::error::CallError;
+use super::message::MODERN;
+use super::transport;
+use super::{Session, json_rpc_error, retry_housekeeping};
+use crate::scratch::ScratchFolders;
+use crate::server::ServerKind;
+use crate::sync::lock;
+
+/// Newest first. Only the first has tasks.
+const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const UNSUPPORTED_VERSION: i64 = -32022;
+macro_rules! client_info {
+    () => {
+        concat!(r#"{"name":"mcp-verdict","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#)
+    };
+}
+/// The members of `_meta` that every request has in 2026-07-28.
+pub(super) const META: &str = concat!(
+    r#""io.modelcontextprotocol/protocolVersion":"2026-07-28","#,
+    r#""io.modelcontextprotocol/clientCapabilities":{},"#,
+    r#""io.modelcontextprotocol/clientInfo":"#,
+    client_info!(),
+);
+
+/// Some older servers never answer a method that they do not know.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// What one session has found out about the server, so that the next need not find it out again.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct KnownFacts {
+    /// Whether it speaks 2026-07-28, which has no `initialize`.
+    pub(crate) is_modern: Option<bool>,
+    /// Whether a second request can be sent while the answer to the first may still come.
+    pub(crate) is_stream: bool,
+    pub(crate) answers_notifications: bool,
+}
+
+impl Session {
+    /// Starts the server and connects. An error comes with the end of the server's standard error.
+    pub(crate) fn connect(
+        kind: &Mutex<ServerKind>,
+        folders: Option<&ScratchFolders>,
+        facts: KnownFacts,
+        timeout: Duration,
+    ) -> Result<Self, (CallError, String)> {
+        let open = || {
+            let scratch =
+                folders.map(ScratchFolders::open).transpose().map_err(CallError::NoScratch)?;
+            let transport = transport::open(&mut lock(kind), scratch.as_deref())?;
+            Ok(Self::new(transport, facts, scratch))
+        };
+        let mut session = open().map_err(|error| (error, String::new()))?;
+        let was_probing = facts.is_modern.is_none();
+        match session.handshake(timeout) {
+            Ok(true) => Ok(Self { is_starting: false, ..session }),
+            // rmcp before 3 ends the connection over a first message that is not `initialize`.
+            Ok(false) | Err(CallError::Closed { .. } | CallError::Panic(_)) if was_probing => {
+                let is_modern = session.facts.is_modern.or(Some(false));
+                drop(session);
+                Self::connect(kind, folders, KnownFacts { is_modern, ..facts }, timeout)
+            }
+            Ok(false) => Err((CallError::ProtocolChanged, session.stderr())),
+            Err(error) => match (error, session.startup_noise.take()) {
+                (CallError::Timeout { .. }, Some(noise)) => {
+                    Err((CallError::NotJsonRpc(noise), session.stderr()))
+                }
+                (error, _) => Err((error, session.stderr())),
+            },
+        }
+    }
+
+    /// False if the era is now known, but a fresh connection is needed to speak it.
+    fn handshake(&mut self, timeout: Duration) -> Result<bool, CallError> {
+        let mut offered = Vec::new();
+        if self.facts.is_modern != Some(false) {
+            let response = self.discover(timeout)?;
+            if offers_modern(&response) {
+                self.facts.is_modern = Some(true);
+                self.capabilities = response["result"]["capabilities"].clone();
+                return Ok(true);
+            }
+            offered = versions_in(&response);
+            self.version = None;
+        }
+        let initialized = self.initialize(offered, timeout);
+        // A server that was only slow to start has now been spoken to in both eras.
+        if let Some(response) = self.late_reply.take().filter(offers_modern) {
+            self.capabilities = response["result"]["capabilities"].clone();
+            (self.facts.is_modern, self.version) = (Some(true), Some(MODERN));
+            return Ok(matches!(
+                initialized,
+                Err(CallError::UnknownVersions(_) | CallError::HandshakeRefused(_))
+            ));
+        }
+        initialized?;
+        self.facts.is_modern = Some(false);
+        Ok(true)
+    }
+
+    /// `Null` for the ways in which a server of the older era shows that it does not know the method.
+    fn discover(&mut self, timeout: Duration) -> Result<Value, CallError> {
+        let is_probing = self.facts.is_modern.is_none();
+        let wait =
+            if is_probing && self.facts.is_stream { PROBE_TIMEOUT.min(timeout) } else { timeout };
+        self.version = Some(MODERN);
+        let mut answer = self.housekeeping_request("server/discover", "", wait);
+        // One that refuses the version and lists it all the same, as in the middle of a roll-out, gets another try.
+        if answer.as_ref().is_ok_and(|response| {
+            response["error"].is_object()
+                && versions_in(response).iter().any(|version| version == MODERN)
+        }) {
+            answer = self.housekeeping_request("server/discover", "", wait);
+        }
+        match answer {
+            Err(CallError::Timeout { .. }) if is_probing => {
+                self.abandoned = Some(self.last_id);
+                Ok(Value::Null)
+            }
+            Err(CallError::HttpStatus { .. } | CallError::WrongId(_)) if is_probing => {
+                Ok(Value::Null)
+            }
+            other => other,
+        }
+    }
+
+    /// `offered` are the versions that the server has said it speaks, if it has.
+    fn initialize(&mut self, mut offered: Vec<String>, timeout: Duration) -> Result<(), CallError> {
+        let mut first_refusal = None;
+        // A server should offer its own version in return, but some refuse one that they do not know.
+        for version in LEGACY {
+            if !offered.is_empty() && !offered.iter().any(|known| known == version) {
+                continue;
+            }
+            let params = format!(
+                r#""protocolVersion":"{version}","capabilities":{{}},"clientInfo":{}"#,
+                client_info!()
+            );
+            let response = self.housekeeping_request("initialize", &params, timeout)?;
+            if response["result"].is_object() {
+                return self.accept(&response["result"], version, timeout);
+            }
+            offered =
+                Some(versions_in(&response)).filter(|listed| !listed.is_empty()).unwrap_or(offered);
+            first_refusal.get_or_insert(response);
+        }
+        Err(match first_refusal {
+            Some(refusal)
+                if offered.is_empty() || offered.iter().any(|known| LEGACY.contains(&&**known)) =>
+            {
+                CallError::HandshakeRefused(refusal.to_string())
+            }
+            _ => CallError::UnknownVersions(offered),
+        })
+    }
+
+    fn accept(&mut self, result: &Value, asked: &str, timeout: Duration) -> Result<(), CallError> {
+        let agreed = result["protocolVersion"].as_str().unwrap_or(asked);
+        let known = LEGACY.into_iter().find(|known| *known == agreed);
+        self.version =
+            Some(known.ok_or_else(|| CallError::UnknownVersions(vec![agreed.to_owned()]))?);
+        self.capabilities = result["capabilities"].clone();
+        self.takes_tasks = agreed == LEGACY[0]
+            && result["capabilities"]["tasks"]["requests"]["tools"]["call"].is_object();
+
+        let notification = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+        match retry_housekeeping(|| {
+            self.send_without_reply(&notification, Instant::now() + timeout)
+        }) {
+            Err(CallError::HttpStatus { body, .. }) if json_rpc_error(&body).is_some() => {
+                self.note_answered_notification()
+            }
+            sent => sent?,
+        }
+        self.follows_notification = self.facts.is_stream;
+        self.transport.listen();
+        Ok(())
+    }
+}
+
+/// The versions that a result of `server/discover` or an error about the version lists.
+fn versions_in(response: &Value) -> Vec<String> {
+    let error = &response["error"];
+    let listed = if error["code"] == UNSUPPORTED_VERSION {
+        &error["data"]["supported"]
+    } else {
+        &response["result"]["supportedVersions"]
+    };
+    listed.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+fn offers_modern(response: &Value) -> bool {
+    response["result"].is_object() && versions_in(response).iter().any(|version| version == MODERN)
+}

@@ -1,0 +1,119 @@
+//! Listing tools and calling them, through pages, tasks and further rounds.
+
+use std::collections::HashSet;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use mcp_verdict_fuzzer::Tools;
+use serde_json::{Value, json};
+
+use super::Session;
+use crate::session::error::{CallError, Quirk};
+use crate::session::message::{Call, EXTENSION, LARGEST_MESSAGE};
+
+const MOST_PAGES: usize = 10_000;
+/// How often a call is continued after an `input_required` that only wants its state echoed.
+const MOST_ROUNDS: usize = 10;
+const POLL_INTERVALS: [Duration; 2] = [Duration::from_millis(10), Duration::from_secs(5)];
+
+impl Session {
+    /// Every page of `tools/list`.
+    pub(crate) fn list_tools(&mut self, timeout: Duration) -> Result<Tools, CallError> {
+        let (mut tools, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
+        let mut params = String::new();
+        loop {
+            let mut response = self.housekeeping_request("tools/list", &params, timeout)?;
+            bytes += response.to_string().len();
+            match response.pointer_mut("/result/tools") {
+                Some(Value::Array(page)) => tools.append(page),
+                _ => return Err(CallError::NoToolList(response.to_string())),
+            }
+            let Some(cursor) =
+                response["result"].get("nextCursor").filter(|cursor| !cursor.is_null())
+            else {
+                break;
+            };
+            params = format!("\"cursor\":{cursor}");
+            if !cursors.insert(params.clone())
+                || cursors.len() > MOST_PAGES
+                || bytes > LARGEST_MESSAGE
+            {
+                return Err(CallError::EndlessPages);
+            }
+        }
+        // A list that names the folder would differ from its snapshot in every run.
+        if let Some(folder) = self.scratch.as_ref().and_then(|dir| dir.path().to_str()) {
+            tools.iter_mut().for_each(|tool| name_scratch(tool, folder));
+        }
+        let tools = Tools::of_server(tools).map_err(CallError::BadToolList)?;
+        self.quirks.extend(tools.left_out().iter().cloned().map(Quirk::UnusableTool));
+        Ok(tools)
+    }
+
+    /// Any response will do. Not every server answers `ping`, and 2026-07-28 has none.
+    pub(crate) fn check_alive(&mut self, timeout: Duration) -> Result<(), CallError> {
+        self.request("tools/list", "", None, timeout).map(drop)
+    }
+
+    pub(crate) fn call(&mut self, call: &Call, timeout: Duration) -> Result<Value, CallError> {
+        self.transport.forget_stderr();
+        let mut params = format!("\"name\":{}", json!(call.tool));
+        if let Some(arguments) = &call.arguments {
+            params.extend([",\"arguments\":", arguments]);
+        }
+        if call.needs_task && self.takes_tasks {
+            let response =
+                self.request("tools/call", &(params + ",\"task\":{}"), Some(call), timeout)?;
+            return self.await_task(response, timeout);
+        }
+        let mut response = self.request("tools/call", &params, Some(call), timeout)?;
+        for _ in 0..MOST_ROUNDS {
+            let Some(state) = state_to_echo(&response["result"]) else { break };
+            response = self.request(
+                "tools/call",
+                &format!("{params},\"requestState\":{state}"),
+                Some(call),
+                timeout,
+            )?;
+        }
+        Ok(response)
+    }
+
+    /// Gives `created` back if it holds no task, as when the arguments were refused.
+    fn await_task(&mut self, mut created: Value, timeout: Duration) -> Result<Value, CallError> {
+        if !created["result"]["task"]["taskId"].is_string() {
+            return Ok(created);
+        }
+        let mut task = created["result"]["task"].take();
+        let params = format!("\"taskId\":{}", task["taskId"]);
+        let deadline = Instant::now() + timeout * EXTENSION;
+        while task["status"] == "working" {
+            let asked = task["pollInterval"].as_u64().map_or(Duration::ZERO, Duration::from_millis);
+            let Some(left) = deadline.checked_duration_since(Instant::now()) else {
+                self.request("tasks/cancel", &params, None, timeout)?;
+                return Err(CallError::Unfinished);
+            };
+            thread::sleep(asked.clamp(POLL_INTERVALS[0], POLL_INTERVALS[1]).min(left));
+            task = self.housekeeping_request("tasks/get", &params, timeout)?["result"].take();
+        }
+        self.housekeeping_request("tasks/result", &params, timeout)
+    }
+}
+
+fn name_scratch(value: &mut Value, folder: &str) {
+    match value {
+        Value::String(text) if text.contains(folder) => *text = text.replace(folder, "${scratch}"),
+        Value::Array(items) => items.iter_mut().for_each(|item| name_scratch(item, folder)),
+        Value::Object(members) => members.values_mut().for_each(|part| name_scratch(part, folder)),
+        _ => {}
+    }
+}
+
+/// The state of an `input_required` that asks for nothing else.
+fn state_to_echo(result: &Value) -> Option<&Value> {
+    let asks_nothing =
+        result["inputRequests"].as_object().is_none_or(|requests| requests.is_empty());
+    result.get("requestState").filter(|state| {
+        result["resultType"] == "input_required" && asks_nothing && state.is_string()
+    })
+}
