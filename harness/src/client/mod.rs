@@ -121,7 +121,7 @@ impl Client {
                 state.own.steps.keys().chain(state.learned.steps.keys()).map(String::as_str);
             panic!("{}", text::printable(&text::unknown("step", name, steps)));
         }
-        self.drive(&|driver, scope| sequence::take_step(driver, name, scope));
+        self.drive(|driver, scope| sequence::take_step(driver, name, scope));
         self.scope.outputs[name].to_value()
     }
 
@@ -157,7 +157,7 @@ impl Client {
 
     #[track_caller]
     fn send(&mut self, tool: &Tool, arguments: Arguments<'_>) -> Reply {
-        let exchange = self.drive(&|driver, scope| {
+        let exchange = self.drive(|driver, scope| {
             let exchange = driver.call(tool, arguments, &Label::None).map_err(failure)?;
             sequence::check_reply(driver, tool, &exchange, scope)?;
             Ok(exchange)
@@ -168,7 +168,7 @@ impl Client {
     #[track_caller]
     fn drive<T: Send>(
         &mut self,
-        work: &(dyn Fn(&mut Driver, &mut Scope) -> Result<T, Box<Outcome>> + Sync),
+        work: impl FnOnce(&mut Driver, &mut Scope) -> Result<T, Box<Outcome>> + Send,
     ) -> T {
         let driver = self.driver.as_mut().expect("the client has not been dropped");
         or_panic(outside_any_runtime(|| work(driver, &mut self.scope)), &self.renderer)

@@ -23,7 +23,7 @@ pub(crate) enum StepProblem {
         tool: String,
         arguments: String,
         answer: Box<Result<Message, SessionError>>,
-        mismatch: Option<Mismatch>,
+        mismatch: Option<Box<Mismatch>>,
     },
     HeldBack(String),
     NotListed(String),

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 
 use super::retry::Attempt;
 use super::{
-    Anomaly, Driver, Entry, Exchange, Label, Output, Scope, StepProblem, Unsent, expectation,
+    Anomaly, Driver, Entry, Exchange, Label, Mismatch, Output, Scope, StepProblem, Unsent,
+    expectation,
 };
 use crate::reply::{Message, Reply};
 
@@ -58,11 +59,11 @@ impl Driver {
         else {
             unreachable!("only a step that calls has an exchange")
         };
-        let failed = |mismatch| StepProblem::Failed {
+        let failed = |mismatch: Option<Mismatch>| StepProblem::Failed {
             tool: tool.clone(),
             arguments: exchange.sent.clone().unwrap_or_default(),
             answer: Box::new(exchange.answer().expect("it has been sent")),
-            mismatch,
+            mismatch: mismatch.map(Box::new),
         };
         if let Reply::Transient(error) = exchange.reply.answer() {
             return Err(Unsent::Transient(error.clone()));

@@ -25,7 +25,7 @@ impl Renderer {
         let problem = match &error.problem {
             StepProblem::Failed { tool, mismatch, .. } => {
                 let tool = printable(tool);
-                match mismatch {
+                match mismatch.as_deref() {
                     None | Some(Mismatch::NoSuccess) => format!("the call to `{tool}` failed"),
                     Some(Mismatch::NoError) => {
                         format!("the call to `{tool}` was to fail, and did not")

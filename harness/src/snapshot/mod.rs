@@ -11,7 +11,8 @@ use mcp_verdict_core::files;
 use mcp_verdict_core::text::decode_any_size;
 use mcp_verdict_fuzzer::{Diff, Error, Tools};
 
-pub use self::file::{WriteError, check_writable, write_atomically};
+pub(crate) use self::file::check_writable;
+pub use self::file::{WriteError, write_atomically};
 pub(crate) use self::plan_file::{ChangedLine, PlanError, header};
 use crate::session::SessionError;
 use crate::suite::Suite;
