@@ -49,7 +49,7 @@ pub(super) fn candidates(slot: &Slot, purpose: &Purpose, state: &State) -> Vec<C
     match &slot.made_up {
         Value::Bool(flag) => return vec![Candidate::new(!flag, 30)],
         Value::Number(_) => {
-            let is_first = names::is_position(&slot.words) || slot.words == ["index"];
+            let is_first = names::is_position(&slot.words);
             return [(1, 35), (0, if is_first { BY_NAME } else { 30 }), (2, 25)]
                 .map(|(number, score)| Candidate::new(number, score))
                 .into();

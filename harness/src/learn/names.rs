@@ -108,12 +108,17 @@ pub(super) fn things(words: &[String]) -> Vec<String> {
     let is_thing = |word: &&String| {
         class_of(word).is_none() && ![OLD, NEW, FILLERS].iter().any(|list| is_among(word, list))
     };
-    let named = &words[..words.len() - usize::from(is_position(words))];
+    let named = &words[..words.len() - usize::from(is_position_of_something(words))];
     named.iter().filter(is_thing).cloned().collect()
 }
 
 pub(super) fn is_position(words: &[String]) -> bool {
-    matches!(words, [_, .., last] if is_among(last, POSITIONS))
+    words.last().is_some_and(|last| is_among(last, POSITIONS))
+}
+
+/// A `row_index` identifies a row. A bare `index` may be a thing itself, such as a search index.
+fn is_position_of_something(words: &[String]) -> bool {
+    words.len() > 1 && is_position(words)
 }
 
 pub(super) fn means_old(words: &[String]) -> bool {
@@ -132,7 +137,7 @@ pub(super) fn class_of(word: &str) -> Option<Class> {
 pub(super) fn class(words: &[String]) -> Option<Class> {
     match words {
         [.., what, last] if last == "name" && class_of(what) == Some(Class::Path) => class_of(what),
-        _ if is_position(words) => Some(Class::Id),
+        _ if is_position_of_something(words) => Some(Class::Id),
         _ if has_any(words, "find search") && has_any(words, "text string") => Some(Class::Query),
         _ => class_of(words.last()?),
     }
@@ -190,7 +195,7 @@ impl Purpose {
 mod tests {
     use serde_json::json;
 
-    use super::{Class, Purpose, Verb, class, things, words};
+    use super::{Class, Purpose, Verb, class, is_position, things, words};
 
     #[test]
     fn a_name_is_read_in_any_style() {
@@ -204,6 +209,12 @@ mod tests {
         assert_eq!((things(&position), class(&position)), (vec!["slide".into()], Some(Class::Id)));
         assert_eq!(things(&words("index_name")), ["index"]);
         assert_eq!(words("branches status aliás"), ["branch", "status", "aliá"]);
+    }
+
+    #[test]
+    fn a_position_is_known_by_its_last_word() {
+        let names = ["index", "idx", "row_index", "rowIdx", "index_name"];
+        assert_eq!(names.map(|name| is_position(&words(name))), [true, true, true, true, false]);
     }
 
     #[test]
