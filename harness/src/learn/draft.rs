@@ -1,149 +1,143 @@
-//! A call in the making.
+//! A call that the search is working on.
 
 use std::collections::BTreeMap;
 
-use mcp_verdict_core::json::pointer;
-use mcp_verdict_core::recipes::{Recipe, Segment, State, UNIQUE};
+use mcp_verdict_core::json::{compact, pointer, sorted};
+use mcp_verdict_core::recipes::{Recipe, State};
 use serde_json::Value;
 
-use super::form::{Arguments, Form, Variant};
+use super::candidate::{Candidate, Origin};
+use super::json::{self, Arguments};
+use super::references::unique_word_owners;
+use super::tool_info::{ToolInfo, Variant};
+use super::weights;
 
-/// How good a value is thought to be for a slot, from 0 to about 150.
-pub(super) type Score = i32;
-
-/// A value to try in a slot.
-#[derive(Debug, Clone)]
-pub(super) struct Candidate {
-    /// As the settings would have it.
-    pub(super) value: Value,
-    pub(super) score: Score,
-    /// Whether it may name data that was there before us.
-    pub(super) is_foreign: bool,
-}
-
-impl Candidate {
-    pub(super) fn new(value: impl Into<Value>, score: Score) -> Self {
-        Self { value: value.into(), score, is_foreign: false }
-    }
-}
-
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Draft {
-    /// With the planner's values.
-    pub(super) skeleton: Arguments,
-    /// By the pointer to its slot.
+    /// The arguments with the planner's values. They give the call its shape and its slots.
+    pub(super) planned: Arguments,
+    /// The values that replace the planner's, by the JSON pointer to their slot.
     pub(super) chosen: BTreeMap<String, Candidate>,
-    /// The steps that are taken for their effect alone.
-    pub(super) effects: Vec<String>,
+    /// The steps that are taken first for their effect, and not for a value.
+    pub(super) prerequisites: Vec<String>,
 }
 
 impl Draft {
-    pub(super) fn minimal(form: &Form<'_>) -> Self {
-        Self { skeleton: form.minimal.clone(), ..Self::default() }
+    pub(super) fn minimal(info: &ToolInfo<'_>) -> Self {
+        Self { planned: info.minimal.clone(), ..Self::default() }
     }
 
-    /// The smallest call that a recipe of an earlier `learn` makes.
-    pub(super) fn of_recipe(form: &Form<'_>, recipe: &Recipe) -> Self {
-        let mut draft =
-            Self { effects: recipe.needs.clone().unwrap_or_default(), ..Self::minimal(form) };
-        let required = recipe.unadvertised.iter().filter_map(|rules| rules["required"].as_array());
-        for name in required.flatten().filter_map(Value::as_str) {
-            draft.skeleton.extend(form.made_up(name).map(|value| (name.to_owned(), value.clone())));
+    /// The smallest call that a recipe from the last `learn` makes.
+    pub(super) fn of_recipe(info: &ToolInfo<'_>, recipe: &Recipe) -> Self {
+        let mut draft = Self::minimal(info);
+        draft.prerequisites = recipe.needs.clone().unwrap_or_default();
+        let required = recipe.unadvertised.as_ref().and_then(|rules| rules["required"].as_array());
+        for name in required.into_iter().flatten().filter_map(Value::as_str) {
+            if let Some(value) = info.planned_value(name) {
+                draft.planned.insert(name.to_owned(), value.clone());
+            }
         }
         for (name, value) in &recipe.arguments {
-            draft.keep(name, value);
+            draft.keep_old_value(name, value);
         }
         draft
     }
 
-    /// Gives an argument its value from an earlier `learn`, whose origin is not known.
-    pub(super) fn keep(&mut self, name: &str, value: &Value) {
-        let kept = Candidate { is_foreign: true, ..Candidate::new(value.clone(), Score::MAX / 2) };
-        self.chosen.extend(self.skeleton.contains_key(name).then(|| (pointer("", name), kept)));
+    /// The file does not say where a value came from, so an old one counts as foreign.
+    pub(super) fn keep_old_value(&mut self, argument: &str, value: &Value) {
+        if self.planned.contains_key(argument) {
+            let old = Candidate::new(value.clone(), weights::keep::OLD_RECIPE, Origin::OldRecipe);
+            self.chosen.insert(pointer("", argument), Candidate { is_foreign: true, ..old });
+        }
     }
 
-    pub(super) fn with(&self, pointer: &str, candidate: &Candidate) -> Self {
+    pub(super) fn with_value(&self, pointer: &str, candidate: Candidate) -> Self {
         let mut draft = self.clone();
-        draft.chosen.insert(pointer.to_owned(), candidate.clone());
+        draft.chosen.insert(pointer.to_owned(), candidate);
         draft
     }
 
-    pub(super) fn without(&self, name: &str) -> Self {
-        let (mut draft, place) = (self.clone(), pointer("", name));
-        draft.skeleton.remove(name);
-        draft.chosen.retain(|at, _| *at != place && !at.starts_with(&format!("{place}/")));
+    pub(super) fn with_variant(&self, variant: &Variant) -> Self {
+        let mut draft = self.clone();
+        for (name, value) in &variant.changes {
+            draft = draft.without_argument(name);
+            if let Some(value) = value {
+                draft.planned.insert(name.clone(), value.clone());
+            }
+        }
         draft
     }
 
-    pub(super) fn varied(&self, variant: &Variant) -> Self {
-        variant.changes.iter().fold(self.clone(), |draft, (name, value)| {
-            let mut draft = draft.without(name);
-            draft.skeleton.extend(value.clone().map(|value| (name.clone(), value)));
-            draft
-        })
+    pub(super) fn without_argument(&self, name: &str) -> Self {
+        let mut draft = self.clone();
+        draft.planned.remove(name);
+        draft.chosen.retain(|pointer, _| !json::is_in_argument(pointer, name));
+        draft
     }
 
-    /// The arguments that the schema does not demand.
-    pub(super) fn extras(&self, form: &Form<'_>) -> Vec<String> {
-        let names = super::sorted(&self.skeleton).into_iter().map(|(name, _)| name);
-        names.filter(|name| !form.minimal.contains_key(*name)).cloned().collect()
+    pub(super) fn with_prerequisite(&self, step: &str) -> Self {
+        let mut draft = self.clone();
+        draft.prerequisites.push(step.to_owned());
+        draft
     }
 
-    pub(super) fn is_foreign(&self) -> bool {
+    pub(super) fn without_prerequisite(&self, step: &str) -> Self {
+        let mut draft = self.clone();
+        draft.prerequisites.retain(|other| other != step);
+        draft
+    }
+
+    pub(super) fn has_value(&self, pointer: &str, value: &Value) -> bool {
+        self.chosen.get(pointer).is_some_and(|chosen| chosen.value == *value)
+    }
+
+    pub(super) fn has_foreign_value(&self) -> bool {
         self.chosen.values().any(|candidate| candidate.is_foreign)
     }
 
-    pub(super) fn arguments(&self, form: &Form<'_>) -> Arguments {
-        let mut call = Value::Object(self.skeleton.clone());
+    /// The draft's arguments that the smallest call does not have.
+    pub(super) fn optional_arguments(&self, info: &ToolInfo<'_>) -> Vec<String> {
+        let names = sorted(&self.planned).into_iter().map(|(name, _)| name);
+        names.filter(|name| !info.minimal.contains_key(*name)).cloned().collect()
+    }
+
+    /// The arguments as a recipe would have them, with references.
+    pub(super) fn arguments(&self, info: &ToolInfo<'_>) -> Arguments {
+        let mut call = Value::Object(self.planned.clone());
         for (pointer, candidate) in &self.chosen {
-            call.pointer_mut(pointer)
-                .into_iter()
-                .for_each(|place| place.clone_from(&candidate.value));
+            json::set(&mut call, pointer, &candidate.value);
         }
-        let Value::Object(mut call) = call else { unreachable!("no pointer is to the whole call") };
-        for (name, value) in &form.given {
-            call.get_mut(name).into_iter().for_each(|place| place.clone_from(value));
+        for (name, value) in &info.user_values {
+            json::set(&mut call, &pointer("", name), value);
         }
+        let Value::Object(call) = call else { unreachable!("no slot is the whole call") };
         call
     }
 
-    /// Its effects, and the steps whose words it uses: the step `x` makes things named `${unique.x}`.
-    pub(super) fn needs(&self, form: &Form<'_>, state: &State) -> Vec<String> {
-        if let Some(own) = state.own.tools.get(form.tool.name()).and_then(|own| own.needs.clone()) {
-            return own;
+    /// The `needs` of the call: the steps whose unique words it uses, and then its prerequisites.
+    /// A `needs` in `verdict.toml` replaces them all.
+    pub(super) fn needs(&self, info: &ToolInfo<'_>, state: &State) -> Vec<String> {
+        if let Some(needs) = user_needs(info, state) {
+            return needs.to_vec();
         }
-        let arguments = self.arguments(form);
-        let mut needs: Vec<_> =
-            Recipe::texts_of(&arguments).into_iter().flat_map(|text| makers(state, text)).collect();
+        let mut needs = Vec::new();
+        for text in Recipe::texts_of(&self.arguments(info)) {
+            needs.extend(unique_word_owners(state, text));
+        }
         needs.sort();
         needs.dedup();
-        needs.retain(|step| !self.effects.contains(step));
-        needs.extend(self.effects.iter().cloned());
+        needs.retain(|step| !self.prerequisites.contains(step));
+        needs.extend(self.prerequisites.iter().cloned());
         needs
     }
-}
 
-/// The steps that a text takes a unique word from.
-pub(super) fn makers(state: &State, text: &str) -> Vec<String> {
-    let step = |part| match part {
-        Segment::Reference(word) if word.name == UNIQUE && state.step(word.path).is_some() => {
-            Some(word.path.to_owned())
-        }
-        _ => None,
-    };
-    state.segments(text).into_iter().filter_map(step).collect()
-}
-
-/// A value with one text in the place of another, in each of its strings.
-pub(super) fn replaced(value: &Value, old: &str, new: &str) -> Value {
-    match value {
-        Value::String(text) => text.replace(old, new).into(),
-        Value::Array(items) => items.iter().map(|item| replaced(item, old, new)).collect(),
-        Value::Object(members) => replaced_in(members, old, new).into(),
-        other => other.clone(),
+    /// Two drafts with the same key make the same call.
+    pub(super) fn key(&self, info: &ToolInfo<'_>) -> String {
+        compact(&Value::Object(self.arguments(info))) + &self.prerequisites.join(" ")
     }
 }
 
-pub(super) fn replaced_in(arguments: &Arguments, old: &str, new: &str) -> Arguments {
-    arguments.iter().map(|(name, value)| (name.clone(), replaced(value, old, new))).collect()
+/// The tool's `needs` in `verdict.toml`.
+pub(super) fn user_needs<'s>(info: &ToolInfo<'_>, state: &'s State) -> Option<&'s [String]> {
+    state.own.tools.get(info.name())?.needs.as_deref()
 }

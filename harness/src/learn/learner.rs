@@ -1,225 +1,219 @@
-//! The rounds of the search. What one tool yields in a round, the others can use in the next.
+//! The main loop. Tools take turns in rounds, so that each can use the steps that the others have gained.
 
+use std::collections::BTreeMap;
+
+use mcp_verdict_core::recipes::{Recipe, State};
+
+use super::attempt::Attempt;
+use super::context::Context;
 use super::draft::Draft;
+use super::event::{Event, Reason, Try};
 use super::grade::Grade;
-use super::knowledge::{Advisor, Knowledge};
-use super::pupil::{Found, Pupil};
-use super::search::{Move, Ranking};
-use super::trial::{Answer, Attempt, Bench, Stop};
-use super::{CALLS_PER_TOOL, Event};
+use super::history::Proposal;
+use super::learned_step::LearnedStep;
+use super::search::Search;
+use super::tool_info::ToolInfo;
+use super::tool_progress::ToolProgress;
+use super::{Input, ScratchInfo, Stop, ToolServer, file_steps};
+use crate::interrupt::is_interrupted;
 
-/// The tries of each tool in each round. They are few at first, since most of what is lacking then is the
-/// work of another tool.
-const ROUNDS: [usize; 8] = [3, 4, 6, 8, 8, 8, 8, 0];
-/// Of the calls for each tool, those that are kept for the optional arguments.
-const KEPT_FOR_OPTIONALS: usize = 8;
-/// By how much a new candidate must beat the value of a working call to be tried.
-const WORTH_A_CHANGE: i32 = 20;
+/// How many tries each tool gets in each round. The first rounds are short, since a tool that fails then
+/// usually lacks another tool's step.
+const TRIES_PER_ROUND: [usize; 7] = [3, 4, 6, 8, 8, 8, 8];
+/// The limit on calls, with those of steps, as an average over the tools.
+pub(super) const CALLS_PER_TOOL: usize = 60;
+/// The rounds leave this many of each tool's calls for its optional arguments.
+const CALLS_FOR_OPTIONALS: usize = 8;
 
+/// The state of a search. Its methods name a tool by its index in `tools`.
 pub(super) struct Learner<'r> {
-    pub(super) bench: Bench<'r>,
-    pub(super) knowledge: Knowledge,
-    pub(super) pupils: Vec<Pupil<'r>>,
+    pub(super) server: &'r mut dyn ToolServer,
+    pub(super) tools: Vec<ToolProgress<'r>>,
+    /// The settings. Their `learned` part has the steps and the `connect` that have been found so far.
+    pub(super) state: State,
+    /// The steps that have worked in this search, by name.
+    pub(super) learned_steps: BTreeMap<String, LearnedStep>,
+    scratch: ScratchInfo,
     pub(super) show: &'r mut dyn FnMut(Event<'_>),
 }
 
-impl Learner<'_> {
-    pub(super) fn run(&mut self) -> Result<(), Stop> {
-        self.pupils.sort_by_cached_key(Pupil::turn);
-        self.check_old_gate()?;
-        self.search()?;
-        (0..self.pupils.len()).try_for_each(|index| self.tune_optionals(index))
-    }
-
-    /// A `connect` of an earlier `learn` that fails now would fail every call.
-    fn check_old_gate(&mut self) -> Result<(), Stop> {
-        if self.bench.state.learned.connect.is_some() && !self.pupils.is_empty() {
-            let attempt = self.attempt(0, &Draft::default())?;
-            if matches!(attempt.answer, Answer::Step(_)) {
-                self.bench.state.learned.connect = None;
-            }
-            self.bench.start_afresh();
-        }
-        Ok(())
-    }
-
-    fn search(&mut self) -> Result<(), Stop> {
-        for (round, tries) in ROUNDS.into_iter().enumerate() {
-            for index in 0..self.pupils.len() {
-                if let Some(draft) = self.pupils[index].pending.take() {
-                    self.pupils[index].found = None;
-                    self.settle(index, draft.into(), false)?;
-                } else if tries > 0 && self.has_calls_left(KEPT_FOR_OPTIONALS) {
-                    self.improve(index)?;
-                }
-                // An earlier tool may have ended what `connect` began.
-                if round > 0
-                    && tries > 0
-                    && self.has_changed_data()
-                    && self.pupils[index].is_worth_a_try()
-                    && !self.bench.state.connect().is_empty()
-                {
-                    self.bench.start_afresh();
-                }
-                self.try_moves(index, tries)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn has_changed_data(&self) -> bool {
-        let succeeded = self.bench.server.tools_that_succeeded();
-        let mut forms = self.pupils.iter().map(|pupil| &pupil.form);
-        forms.any(|form| {
-            form.purpose.changes_things() && succeeded.iter().any(|name| name == form.tool.name())
-        })
-    }
-
-    pub(super) fn has_calls_left(&self, kept: usize) -> bool {
-        self.bench.server.calls_sent() < (CALLS_PER_TOOL - kept) * self.pupils.len()
-    }
-
-    pub(super) fn advisor(&self, index: usize) -> Advisor<'_> {
-        let form = &self.pupils[index].form;
-        Advisor {
-            form,
-            knowledge: &self.knowledge,
-            state: &self.bench.state,
-            may_use_own_step: false,
-        }
-    }
-
-    pub(super) fn attempt(&mut self, index: usize, draft: &Draft) -> Result<Attempt, Stop> {
-        let attempt = self.bench.attempt(&self.pupils[index].form, draft);
-        let learned = self.pupils.iter().filter(|pupil| pupil.found.is_some()).count();
-        (self.show)(Event::Progress {
-            learned,
-            tools: self.pupils.len(),
-            calls: self.bench.server.calls_sent(),
-            last: self.pupils[index].form.tool.name(),
-        });
-        attempt
-    }
-
-    fn try_moves(&mut self, index: usize, tries: usize) -> Result<(), Stop> {
-        let (mut ranking, start) = (Ranking::default(), Draft::minimal(&self.pupils[index].form));
-        for _ in 0..tries {
-            if !self.pupils[index].is_worth_a_try() || !self.has_calls_left(KEPT_FOR_OPTIONALS) {
-                break;
-            }
-            let Some(next) =
-                self.pupils[index].search.next(&self.advisor(index), &mut ranking, &start)
-            else {
-                break;
-            };
-            let to_beat = self.pupils[index].grade();
-            self.try_move(index, next, |grade| grade > to_beat)?;
-        }
-        Ok(())
-    }
-
-    fn try_move(
-        &mut self,
-        index: usize,
-        next: Move,
-        is_enough: impl Fn(Grade) -> bool,
-    ) -> Result<(), Stop> {
-        let attempt = self.attempt(index, &next.draft)?;
-        if is_enough(attempt.grade) {
-            return self.settle(index, next, true);
-        }
-        let Pupil { form, search, .. } = &mut self.pupils[index];
-        search.record(form, next, attempt);
-        Ok(())
-    }
-
-    /// A delete that was learned before its create takes any id. It gets the real one as soon as there is one.
-    fn improve(&mut self, index: usize) -> Result<(), Stop> {
-        let (advisor, pupil) = (self.advisor(index), &self.pupils[index]);
-        let Some(found) = &pupil.found else { return Ok(()) };
-        let mut ranking = Ranking::default();
-        let mut beaten = Vec::new();
-        for slot in pupil.form.slots(&found.draft.skeleton) {
-            let Some(current) = found.draft.chosen.get(&slot.pointer) else { continue };
-            let Some(best) = ranking.of(&advisor, &slot, &found.draft).first() else { continue };
-            let mut earlier =
-                pupil.search.tried.iter().filter_map(|tried| tried.draft.chosen.get(&slot.pointer));
-            if best.score > current.score + WORTH_A_CHANGE
-                && earlier.all(|was| was.value != best.value)
+impl<'r> Learner<'r> {
+    pub(super) fn new(
+        server: &'r mut dyn ToolServer,
+        input: &Input<'r>,
+        show: &'r mut dyn FnMut(Event<'_>),
+    ) -> Self {
+        let state = starting_state(input);
+        let mut tools = Vec::new();
+        for tool in &input.suite.tools {
+            if (input.may_call)(tool)
+                && let Some(info) = ToolInfo::new(tool, &state)
             {
-                beaten.push(slot.pointer);
+                let old_recipe = input.state.learned.tools.get(tool.name()).cloned();
+                tools.push(ToolProgress::new(info, old_recipe));
             }
         }
-        let (better, grade) = (
-            ranking.fill(&advisor, found.draft.clone(), |slot| beaten.contains(&slot.pointer)),
-            found.grade,
-        );
-        if beaten.is_empty() || !advisor.may_take(&advisor.calls_of(&better)) {
-            return Ok(());
-        }
-        self.try_move(index, better.into(), |new| new >= grade)
+        tools.sort_by_cached_key(ToolProgress::order);
+        Self { server, tools, state, learned_steps: BTreeMap::new(), scratch: input.scratch, show }
     }
 
-    /// Confirms a draft, and makes it the tool's recipe unless that does more.
-    fn settle(&mut self, index: usize, next: Move, is_new: bool) -> Result<(), Stop> {
-        let Pupil { form, search, .. } = &mut self.pupils[index];
-        let draft = next.draft.clone();
-        let calls = match self.bench.confirm(form, &draft)? {
-            Ok(calls) => calls,
-            Err(failure) => {
-                search.record(form, next, failure);
-                return Ok(());
+    pub(super) fn run(&mut self) -> Result<(), Stop> {
+        self.check_old_connect()?;
+        for (round, tries) in TRIES_PER_ROUND.into_iter().enumerate() {
+            for index in 0..self.tools.len() {
+                self.take_turn(index, round, tries)?;
             }
-        };
-        search.record(form, next, calls[0].clone());
-        let grade = calls[0].grade;
-        if grade < self.pupils[index].grade() {
-            return Ok(());
         }
-        let (mut required, extras) = (Vec::new(), draft.extras(&self.pupils[index].form));
-        for name in &extras {
-            let without = if is_new {
-                self.simplify(index, draft.without(name), grade)?
-            } else {
-                Some(Grade::Failed)
+        // The last round may have changed a step that other tools use.
+        for index in 0..self.tools.len() {
+            self.recheck(index)?;
+        }
+        for index in 0..self.tools.len() {
+            self.find_optional_values(index)?;
+        }
+        Ok(())
+    }
+
+    fn take_turn(&mut self, index: usize, round: usize, tries: usize) -> Result<(), Stop> {
+        if self.tools[index].to_recheck.is_some() {
+            self.recheck(index)?;
+        } else if self.has_calls_for_rounds() {
+            self.improve(index)?;
+        }
+        if round > 0 && self.tools[index].wants_more_tries() && self.may_have_undone_connect() {
+            self.server.start_afresh();
+        }
+        self.search(index, tries)
+    }
+
+    /// A tool such as `close_project` may have undone the `open_project` in `connect`.
+    fn may_have_undone_connect(&self) -> bool {
+        if self.state.connect().is_empty() {
+            return false;
+        }
+        let succeeded = self.server.tools_that_succeeded();
+        let mut called = succeeded.iter().filter_map(|name| self.info_of(name));
+        called.any(|info| info.purpose.changes_existing_data())
+    }
+
+    /// Looks for a call that does better than the tool's working call, if it has one.
+    fn search(&mut self, index: usize, tries: usize) -> Result<(), Stop> {
+        let (mut search, start) = (Search::default(), Draft::minimal(&self.tools[index].info));
+        for _ in 0..tries {
+            let tool = &self.tools[index];
+            if !tool.wants_more_tries() || !self.has_calls_for_rounds() {
+                break;
+            }
+            let Some(proposal) = search.next(&self.context(index), &tool.history, &start) else {
+                break;
             };
-            match without {
-                None => return Ok(()),
-                Some(Grade::Failed) => required.push(name.clone()),
-                Some(_) => {}
-            }
+            let wanted =
+                if tool.grade() == Grade::Failed { Grade::DidNothing } else { Grade::Worked };
+            self.try_proposal(index, proposal, wanted)?;
         }
-        for nth in (0..draft.effects.len()).filter(|_| is_new) {
-            let mut simpler = draft.clone();
-            simpler.effects.remove(nth);
-            if self.simplify(index, simpler, grade)?.is_none() {
-                return Ok(());
-            }
-        }
-        self.pupils[index].found =
-            Some(Found { draft, grade, required, optional: Default::default() });
-        self.publish(index, &calls);
-        self.promote_gate(index)
+        Ok(())
     }
 
-    /// How a simpler draft fares. `None` if it does as well, and has become the recipe.
-    fn simplify(
+    /// Tries the tool's working call with better values, if there are any by now.
+    fn improve(&mut self, index: usize) -> Result<(), Stop> {
+        let tool = &self.tools[index];
+        let Some(working) = &tool.working else { return Ok(()) };
+        match Search::default().improvement(&self.context(index), &tool.history, &working.draft) {
+            Some(proposal) => self.try_proposal(index, proposal, working.grade),
+            None => Ok(()),
+        }
+    }
+
+    /// Makes the call. If it gets at least the `wanted` grade, it goes on to be confirmed.
+    pub(super) fn try_proposal(
         &mut self,
         index: usize,
-        simpler: Draft,
-        grade: Grade,
-    ) -> Result<Option<Grade>, Stop> {
-        let Pupil { form, search, .. } = &self.pupils[index];
-        if !form.tool.allows(&simpler.skeleton.clone().into()) {
-            return Ok(Some(Grade::Failed));
+        proposal: Proposal,
+        wanted: Grade,
+    ) -> Result<(), Stop> {
+        let attempt = self.call(index, &proposal.draft, &proposal.reason)?;
+        if attempt.grade >= wanted {
+            return self.confirm_and_keep(index, proposal);
         }
-        if !search.has_seen(form, &simpler) {
-            self.try_move(index, simpler.clone().into(), |new| new >= grade)?;
-            if self.pupils[index].grade() >= grade {
-                return Ok(None);
-            }
-        }
-        let Pupil { form, search, .. } = &self.pupils[index];
-        Ok(Some(search.grade_of(form, &simpler).unwrap_or(Grade::Failed)))
+        self.record(index, proposal, attempt);
+        Ok(())
     }
+
+    pub(super) fn record(&mut self, index: usize, proposal: Proposal, attempt: Attempt) {
+        let tool = &mut self.tools[index];
+        tool.history.record(&tool.info, proposal, attempt);
+    }
+
+    /// Sends a draft with its steps, and reports the try. Every call of the search goes through here.
+    pub(super) fn call(
+        &mut self,
+        index: usize,
+        draft: &Draft,
+        reason: &Reason,
+    ) -> Result<Attempt, Stop> {
+        let info = &self.tools[index].info;
+        let (arguments, needs) = (draft.arguments(info), draft.needs(info, &self.state));
+        let exchange = self.server.call(&self.state, info.tool, &arguments, &needs);
+        if is_interrupted() {
+            return Err(Stop::Interrupted);
+        }
+        let attempt = match exchange {
+            Ok(exchange) => Attempt::of_exchange(exchange, info.purpose.verb)?,
+            Err(error) => Attempt::of_failed_step(error),
+        };
+
+        let new_values = draft.chosen.iter().filter(|(pointer, _)| reason.is_about(pointer));
+        (self.show)(Event::Tried(Try {
+            tool: info.name(),
+            arguments: &arguments,
+            steps: self.state.steps_behind(
+                &needs,
+                Recipe::texts_of(&arguments),
+                self.state.connect(),
+            ),
+            reason,
+            origins: new_values.map(|(pointer, value)| (pointer.as_str(), &value.origin)).collect(),
+            grade: attempt.grade,
+            response: &attempt.response,
+        }));
+        (self.show)(Event::Progress {
+            learned: self.tools.iter().filter(|tool| tool.working.is_some()).count(),
+            tools: self.tools.len(),
+            calls: self.server.calls_sent(),
+        });
+        Ok(attempt)
+    }
+
+    fn has_calls_for_rounds(&self) -> bool {
+        self.server.calls_sent() < (CALLS_PER_TOOL - CALLS_FOR_OPTIONALS) * self.tools.len()
+    }
+
+    pub(super) fn has_calls_left(&self) -> bool {
+        self.server.calls_sent() < CALLS_PER_TOOL * self.tools.len()
+    }
+
+    pub(super) fn info_of(&self, tool: &str) -> Option<&ToolInfo<'r>> {
+        self.tools.iter().map(|tool| &tool.info).find(|info| info.name() == tool)
+    }
+
+    pub(super) fn context(&self, index: usize) -> Context<'_> {
+        Context {
+            info: &self.tools[index].info,
+            state: &self.state,
+            learned_steps: &self.learned_steps,
+            scratch: self.scratch,
+            may_take_own_step: false,
+        }
+    }
+}
+
+/// The old steps and `connect` stay, since the old recipes refer to them. Those recipes must work again first.
+fn starting_state(input: &Input<'_>) -> State {
+    let mut state = input.state.clone();
+    let old = std::mem::take(&mut state.learned);
+    state.learned.connect = old.connect;
+    state.learned.steps = file_steps::all();
+    state.learned.steps.extend(old.steps);
+    state.share_arguments(|name| Some(&input.suite.tool(name)?.definition));
+    state
 }

@@ -1,105 +1,121 @@
 //! Known-good values for optional arguments, so that their cases are not refused for a made-up value.
 
-use super::draft::{Candidate, Draft};
-use super::form::Variant;
+use super::context::Context;
+use super::draft::Draft;
+use super::event::Reason;
 use super::grade::Grade;
-use super::knowledge::Advisor;
+use super::history::{History, Proposal};
 use super::learner::Learner;
-use super::likeness::{is_reference, of_new_word};
-use super::search::{Ranking, Search};
-use super::trial::Stop;
+use super::references::UNIQUE_WORD;
+use super::search::Search;
+use super::tool_info::{ToolInfo, Variant};
+use super::{Stop, json, role, sources};
 
-/// For one argument. It is fixed, so that a second `learn` ends where the first did.
-const MOST_TRIES: usize = 5;
-/// A slot that scores this for a new word takes each word only once.
-const NEEDS_NEW_WORDS: i32 = 120;
+/// The limit does not depend on the calls that are left, so a second `learn` ends where the first did.
+const TRIES_PER_ARGUMENT: usize = 6;
 
 impl Learner<'_> {
-    pub(super) fn tune_optionals(&mut self, index: usize) -> Result<(), Stop> {
-        let pupil = &self.pupils[index];
-        let Some(base) = pupil.found.as_ref().map(|found| found.draft.clone()) else {
-            return Ok(());
-        };
-        let form = &pupil.form;
-        let is_open = |variant: &&Variant| match &variant.changes[..] {
-            [(name, _)] => {
-                variant.is_optional
-                    && !base.skeleton.contains_key(name)
-                    && !form.given.contains_key(name)
-            }
-            _ => false,
-        };
-        let (mut starts, mut full): (Vec<(String, Draft)>, _) = (Vec::new(), base.clone());
-        for variant in form.variants.iter().filter(is_open) {
-            let name = &variant.changes[0].0;
-            if starts.iter().all(|(started, _)| started != name) {
-                starts.push((name.clone(), self.first_try(index, base.varied(variant), name)));
-                full = self.first_try(index, full.varied(variant), name);
-            }
+    pub(super) fn find_optional_values(&mut self, index: usize) -> Result<(), Stop> {
+        let tool = &self.tools[index];
+        let Some(working) = &tool.working else { return Ok(()) };
+        let (mut one_each, mut all_at_once) = (Vec::new(), working.draft.clone());
+        for variant in optional_variants(&tool.info, &working.draft) {
+            let draft = self.with_optional(index, &working.draft, variant);
+            one_each.push((variant.argument().to_owned(), draft));
+            all_at_once = self.with_optional(index, &all_at_once, variant);
         }
-        // Most tools take them all as they are, which one call shows.
-        let is_worth_a_call = starts.len() > 1
-            && self.has_calls_left(0)
-            && form.tool.allows(&full.skeleton.clone().into());
-        let takes_all = is_worth_a_call && self.attempt(index, &full)?.grade > Grade::Failed;
-        for (name, start) in starts {
-            let tuned = if takes_all || !self.has_calls_left(0) {
-                Some(start)
-            } else {
-                self.tune(index, &name, start)?
-            };
-            let pupil = &mut self.pupils[index];
-            let value = tuned.and_then(|draft| {
-                draft
-                    .arguments(&pupil.form)
-                    .remove(&name)
-                    .filter(|value| *value != draft.skeleton[&name])
-            });
-            if let Some((found, value)) = pupil.found.as_mut().zip(value) {
-                found.optional.insert(name, value);
+        // Most tools accept all the first values, and one call shows that.
+        let accepts_all = one_each.len() > 1 && self.accepts_all_optionals(index, &all_at_once)?;
+        for (name, draft) in one_each {
+            if accepts_all || !self.has_calls_left() {
+                self.save_optional_value(index, name, &draft);
+            } else if let Some(accepted) = self.search_optional_value(index, &name, draft)? {
+                self.save_optional_value(index, name, &accepted);
             }
         }
         Ok(())
     }
 
-    /// The value from an earlier `learn`, or else the planner's, but a new word for a name.
-    fn first_try(&self, index: usize, mut draft: Draft, name: &str) -> Draft {
-        let pupil = &self.pupils[index];
-        if let Some(old) = pupil.old.as_ref().and_then(|old| old.arguments.get(name)) {
-            draft.keep(name, old);
+    /// Adds an optional argument with its first value. That is the one from the last `learn`, or else the
+    /// planner's, except that a new name gets a unique word.
+    fn with_optional(&self, index: usize, base: &Draft, variant: &Variant) -> Draft {
+        let (tool, name) = (&self.tools[index], variant.argument());
+        let mut draft = base.with_variant(variant);
+        if let Some(old) = tool.old_recipe.as_ref().and_then(|old| old.arguments.get(name)) {
+            draft.keep_old_value(name, old);
             return draft;
         }
-        let (advisor, purpose) = (self.advisor(index), &pupil.form.purpose);
-        for slot in pupil.form.slots(&draft.skeleton).iter().filter(|slot| slot.argument == name) {
-            let is_name =
-                !is_reference(slot, purpose) && of_new_word(slot, purpose) >= NEEDS_NEW_WORDS;
-            let is_new_word = |candidate: &Candidate| candidate.value == "${unique}";
-            let word = is_name
-                .then(|| advisor.candidates(slot, &draft).into_iter().find(is_new_word))
-                .flatten();
-            draft.chosen.extend(word.map(|word| (slot.pointer.clone(), word)));
+        for slot in tool.info.slots(&draft.planned) {
+            if slot.argument != name || !role::is_new_name(&slot, &tool.info.purpose) {
+                continue;
+            }
+            // The word is among the candidates only if the schema allows it.
+            let candidates = sources::candidates(&self.context(index), &slot, &draft);
+            if let Some(word) = candidates.into_iter().find(|found| found.value == UNIQUE_WORD) {
+                draft.chosen.insert(slot.pointer, word);
+            }
         }
         draft
     }
 
-    fn tune(&mut self, index: usize, name: &str, start: Draft) -> Result<Option<Draft>, Stop> {
-        let (mut search, mut ranking) = (Search::focused_on(name), Ranking::default());
-        let mut plain = start.without(name);
-        plain.skeleton.clone_from(&start.skeleton);
-        let mut next = Some(start.into());
-        for _ in 0..=MOST_TRIES {
-            let Some(made): Option<super::search::Move> = next.take() else { break };
-            let attempt = self.attempt(index, &made.draft)?;
+    fn accepts_all_optionals(&mut self, index: usize, draft: &Draft) -> Result<bool, Stop> {
+        if !self.has_calls_left() || !self.tools[index].info.allows(&draft.planned) {
+            return Ok(false);
+        }
+        Ok(self.call(index, draft, &Reason::AllOptionals)?.grade > Grade::Failed)
+    }
+
+    /// Tries `first`, and then other values for the argument, until the tool accepts one.
+    fn search_optional_value(
+        &mut self,
+        index: usize,
+        name: &str,
+        first: Draft,
+    ) -> Result<Option<Draft>, Stop> {
+        let (mut search, mut history) = (Search::for_argument(name), History::default());
+        let mut start = first.clone();
+        start.chosen.retain(|pointer, _| !json::is_in_argument(pointer, name));
+        let mut proposal = Proposal::new(first, Reason::Optional(name.to_owned()));
+        for _ in 0..TRIES_PER_ARGUMENT {
+            let attempt = self.call(index, &proposal.draft, &proposal.reason)?;
             if attempt.grade > Grade::Failed {
-                return Ok(Some(made.draft));
-            }
-            if attempt.is_futile {
+                return Ok(Some(proposal.draft));
+            } else if attempt.is_inconclusive {
                 break;
             }
-            search.record(&self.pupils[index].form, made, attempt);
-            let advisor = Advisor { may_use_own_step: true, ..self.advisor(index) };
-            next = search.next(&advisor, &mut ranking, &plain);
+            history.record(&self.tools[index].info, proposal, attempt);
+            let context = Context { may_take_own_step: true, ..self.context(index) };
+            let Some(next) = search.next(&context, &history, &start) else { break };
+            proposal = next;
         }
         Ok(None)
     }
+
+    /// The planner's own value needs no entry in the recipe.
+    fn save_optional_value(&mut self, index: usize, name: String, draft: &Draft) {
+        let tool = &mut self.tools[index];
+        if let Some(working) = &mut tool.working
+            && let Some(value) = draft.arguments(&tool.info).remove(&name)
+            && value != draft.planned[&name]
+        {
+            working.optional_values.insert(name, value);
+        }
+    }
+}
+
+/// One variant for each optional argument that neither the working call nor `verdict.toml` has a value for.
+fn optional_variants<'i>(info: &'i ToolInfo<'_>, working: &Draft) -> Vec<&'i Variant> {
+    let mut found: Vec<&Variant> = Vec::new();
+    for variant in &info.variants {
+        let name = variant.argument();
+        if variant.adds_optional
+            && variant.changes.len() == 1
+            && !working.planned.contains_key(name)
+            && !info.user_values.contains_key(name)
+            && found.iter().all(|earlier| earlier.argument() != name)
+        {
+            found.push(variant);
+        }
+    }
+    found
 }

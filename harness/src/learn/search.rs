@@ -1,293 +1,278 @@
 //! Which draft to try next.
 //!
-//! Each draft that failed is a place to go on from, by one move: another value in a slot, another variant,
-//! or one more step. The next try is the cheapest move from the most promising draft. A move is cheap if the
-//! error points at it, and a draft is promising if its move led to an error that is new and about something
-//! else. So `{id: "x", due: "x"}` with "no task x" gets a real id, and then with "bad date" a date.
+//! This is a best-first search. Each try that fell short can be changed in one way: another value in a slot,
+//! another variant, or one more step. The next try is the change with the lowest sum of its own cost and its
+//! parent's rank. A change is cheap if the error points at it, and a try ranks well if it led to a new error
+//! about something else. So `{id: "x", due: "x"}` gets a real id after "no task x", and then a date after
+//! "bad date".
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use mcp_verdict_core::json::compact;
 use serde_json::Value;
 
-use super::draft::{Candidate, Draft, Score};
-use super::form::Form;
+use super::candidate::Candidate;
+use super::context::Context;
+use super::draft::Draft;
+use super::event::Reason;
 use super::grade::Grade;
-use super::knowledge::Advisor;
-use super::names;
-use super::slot::{Slot, leaves};
-use super::trial::{Answer, Attempt};
+use super::history::{History, Proposal, Tried};
+use super::names::{self, Class};
+use super::slot::Slot;
+use super::tool_info::Variant;
+use super::weights::{self, Cost, change_value, change_variant};
+use super::{json, prerequisites, sources, vocabulary};
 use crate::reply::wordings::{ABSENCE, WRAPPER};
 
-/// A shorter value could be in an error by chance.
-const SHORTEST_ECHO: usize = 3;
-
+/// Chooses the tries of one tool. It caches candidates, so make a new one when other tools may have new steps.
 #[derive(Default)]
 pub(super) struct Search {
-    pub(super) tried: Vec<Tried>,
-    seen: HashSet<String>,
-    /// The only argument to vary.
-    focus: Option<String>,
+    /// The candidates of each slot, by its pointer and its planned value.
+    candidates: HashMap<(String, String), Vec<Candidate>>,
+    /// If this is set, only the values inside this argument are varied.
+    only_argument: Option<String>,
 }
 
-pub(super) struct Tried {
-    pub(super) draft: Draft,
-    pub(super) attempt: Attempt,
-    /// The lower, the more promising.
-    rank: Score,
-    /// The error, less what was sent.
-    pub(super) signature: Vec<String>,
-    /// The slots that the error points at.
-    blamed: Vec<String>,
-}
-
-pub(super) struct Move {
-    pub(super) draft: Draft,
-    /// The index of the draft that it is from.
-    from: Option<usize>,
-    /// The slot that it changes.
-    slot: Option<String>,
-}
-
-impl From<Draft> for Move {
-    fn from(draft: Draft) -> Self {
-        Self { draft, from: None, slot: None }
-    }
-}
-
-/// The candidates of each slot, worked out once while the knowledge stays the same.
-#[derive(Default)]
-pub(super) struct Ranking(HashMap<(String, String), Vec<Candidate>>);
-
-impl Ranking {
-    pub(super) fn of(&mut self, advisor: &Advisor<'_>, slot: &Slot, draft: &Draft) -> &[Candidate] {
-        let key = (slot.pointer.clone(), slot.made_up.to_string());
-        self.0.entry(key).or_insert_with(|| advisor.candidates(slot, draft))
-    }
-
-    /// The draft, with the best value in each slot of the arguments that are `open`.
-    pub(super) fn fill(
-        &mut self,
-        advisor: &Advisor<'_>,
-        mut draft: Draft,
-        open: impl Fn(&Slot) -> bool,
-    ) -> Draft {
-        for slot in advisor.form.slots(&draft.skeleton).iter().filter(|slot| open(slot)) {
-            let Some(best) = self.of(advisor, slot, &draft).first().cloned() else { continue };
-            let is_taken = draft
-                .chosen
-                .iter()
-                .any(|(at, other)| *at != slot.pointer && other.value == best.value);
-            let is_end_of_link = names::means_old(&slot.words)
-                || names::means_new(&slot.words)
-                || slot.class == Some(names::Class::Id);
-            let twin = advisor.twin(&best).filter(|_| is_taken && is_end_of_link);
-            draft.chosen.insert(slot.pointer.clone(), twin.unwrap_or(best));
-        }
-        draft
-    }
+/// One way to change an earlier try.
+struct Change {
+    cost: Cost,
+    draft: Draft,
+    reason: Reason,
 }
 
 impl Search {
-    pub(super) fn focused_on(argument: &str) -> Self {
-        Self { focus: Some(argument.to_owned()), ..Self::default() }
+    pub(super) fn for_argument(argument: &str) -> Self {
+        Self { only_argument: Some(argument.to_owned()), ..Self::default() }
     }
 
-    pub(super) fn has_seen(&self, form: &Form<'_>, draft: &Draft) -> bool {
-        self.seen.contains(&key(form, draft))
-    }
-
-    pub(super) fn grade_of(&self, form: &Form<'_>, draft: &Draft) -> Option<Grade> {
-        let wanted = key(form, draft);
-        self.tried
-            .iter()
-            .rev()
-            .find(|tried| key(form, &tried.draft) == wanted)
-            .map(|tried| tried.attempt.grade)
-    }
-
-    /// The one that got furthest, of those that the tool itself answered if there are any.
-    pub(super) fn best(&self) -> Option<&Tried> {
-        self.tried
-            .iter()
-            .rev()
-            .min_by_key(|tried| (matches!(tried.attempt.answer, Answer::Step(_)), tried.rank))
-    }
-
+    /// Proposes `start` with the best values if that has not been tried, and otherwise the cheapest change.
     pub(super) fn next(
-        &self,
-        advisor: &Advisor<'_>,
-        ranking: &mut Ranking,
+        &mut self,
+        context: &Context<'_>,
+        history: &History,
         start: &Draft,
-    ) -> Option<Move> {
-        let first = ranking.fill(advisor, start.clone(), |slot| self.is_open(slot));
-        if !self.has_seen(advisor.form, &first) {
-            return Some(first.into());
+    ) -> Option<Proposal> {
+        let slots = self.open_slots(context, start);
+        let best = self.with_best_values(context, start.clone(), &slots);
+        if history.has_tried(context.info, &best) {
+            return self.cheapest_change(context, history);
         }
-        let mut moves = Vec::new();
-        for (index, tried) in self.tried.iter().enumerate() {
-            let mut add = |cost, draft, slot| {
-                moves.push((tried.rank + cost, Move { draft, from: Some(index), slot }))
+        let reason = match &self.only_argument {
+            Some(argument) => Reason::Optional(argument.clone()),
+            None if history.tries.is_empty() => Reason::FirstTry,
+            None => Reason::NewBestValues,
+        };
+        Some(Proposal::new(best, reason))
+    }
+
+    /// Proposes a working call with new values, where other tools' steps have brought much better ones.
+    /// A delete that was learned before its create, and accepts any id, gets a real id this way.
+    pub(super) fn improvement(
+        &mut self,
+        context: &Context<'_>,
+        history: &History,
+        working: &Draft,
+    ) -> Option<Proposal> {
+        let mut slots = context.info.slots(&working.planned);
+        slots.retain(|slot| self.has_much_better_value(context, history, working, slot));
+        if slots.is_empty() {
+            return None;
+        }
+        let draft = self.with_best_values(context, working.clone(), &slots);
+        let reason = Reason::BetterValues(slots.into_iter().map(|slot| slot.pointer).collect());
+        context.may_take_steps_of(&draft).then(|| Proposal::new(draft, reason))
+    }
+
+    fn has_much_better_value(
+        &mut self,
+        context: &Context<'_>,
+        history: &History,
+        draft: &Draft,
+        slot: &Slot,
+    ) -> bool {
+        let Some(current) = draft.chosen.get(&slot.pointer) else { return false };
+        let Some(best) = self.candidates(context, slot, draft).first() else { return false };
+        best.score > current.score + weights::keep::MARGIN
+            && !history.tries.iter().any(|tried| tried.draft.has_value(&slot.pointer, &best.value))
+    }
+
+    fn candidates(&mut self, context: &Context<'_>, slot: &Slot, draft: &Draft) -> &[Candidate] {
+        let key = (slot.pointer.clone(), slot.planned.to_string());
+        self.candidates.entry(key).or_insert_with(|| sources::candidates(context, slot, draft))
+    }
+
+    fn open_slots(&self, context: &Context<'_>, draft: &Draft) -> Vec<Slot> {
+        let mut slots = context.info.slots(&draft.planned);
+        if let Some(argument) = &self.only_argument {
+            slots.retain(|slot| slot.argument == *argument);
+        }
+        slots
+    }
+
+    fn with_best_values(
+        &mut self,
+        context: &Context<'_>,
+        mut draft: Draft,
+        slots: &[Slot],
+    ) -> Draft {
+        for slot in slots {
+            let Some(mut best) = self.candidates(context, slot, &draft).first().cloned() else {
+                continue;
             };
-            self.add_values(advisor, ranking, tried, &mut add);
-            if self.focus.is_none() {
-                add_variants_and_steps(advisor, ranking, tried, &mut add);
+            if would_link_to_itself(&draft, slot, &best.value)
+                && let Some(second) = sources::second_instance(context, &best)
+            {
+                best = second;
+            }
+            draft.chosen.insert(slot.pointer.clone(), best);
+        }
+        draft
+    }
+
+    fn cheapest_change(&mut self, context: &Context<'_>, history: &History) -> Option<Proposal> {
+        let mut proposals = Vec::new();
+        for (index, tried) in history.tries.iter().enumerate() {
+            let mut changes = self.value_changes(context, history, tried);
+            if self.only_argument.is_none() {
+                changes.extend(self.variant_changes(context, tried));
+                changes.extend(step_changes(context, tried));
+            }
+            for Change { cost, draft, reason } in changes {
+                proposals
+                    .push((tried.rank + cost, Proposal { draft, reason, parent: Some(index) }));
             }
         }
-        moves.sort_by_key(|(cost, _)| *cost);
-        moves.into_iter().map(|(_, next)| next).find(|next| {
-            !self.has_seen(advisor.form, &next.draft)
-                && advisor.may_take(&advisor.calls_of(&next.draft))
+        proposals.sort_by_key(|(cost, _)| *cost);
+        proposals.into_iter().map(|(_, proposal)| proposal).find(|Proposal { draft, .. }| {
+            !history.has_tried(context.info, draft) && context.may_take_steps_of(draft)
         })
     }
 
-    fn is_open(&self, slot: &Slot) -> bool {
-        self.focus.as_ref().is_none_or(|argument| *argument == slot.argument)
-    }
-
-    fn add_values(
-        &self,
-        advisor: &Advisor<'_>,
-        ranking: &mut Ranking,
+    fn value_changes(
+        &mut self,
+        context: &Context<'_>,
+        history: &History,
         tried: &Tried,
-        add: &mut impl FnMut(Score, Draft, Option<String>),
-    ) {
-        let draft = &tried.draft;
-        for slot in advisor.form.slots(&draft.skeleton).iter().filter(|slot| self.is_open(slot)) {
-            let is_blamed = tried.blamed.contains(&slot.pointer);
-            let current = draft.chosen.get(&slot.pointer);
-            // A value that is thought to be right is given up last.
-            let trust = current.map_or(0, |current| current.score.min(120)) / 8;
-            let suspicion = match (is_blamed, tried.blamed.is_empty()) {
-                (true, _) => 0,
-                (false, true) => 8 + trust,
-                (false, false) => 35 + trust,
-            };
-            let mut candidates = ranking.of(advisor, slot, draft).to_vec();
-            candidates.extend(
-                current
-                    .and_then(|current| advisor.twin(current))
-                    .map(|twin| Candidate { score: 40, ..twin }),
-            );
-            if is_blamed || self.focus.is_some() {
-                let sent = leaves("", "", &tried.attempt.sent);
-                let named = advisor
-                    .named_in_error(slot, draft, &WRAPPER.remove_from(tried.attempt.text()))
-                    .into_iter();
-                candidates.extend(
-                    named.filter(|named| sent.iter().all(|(.., sent)| **sent != named.value)),
-                );
-            }
-            for candidate in candidates {
-                let is_refuted = |other: &&Tried| {
-                    other.blamed == [slot.pointer.as_str()]
-                        && other
-                            .draft
-                            .chosen
-                            .get(&slot.pointer)
-                            .is_some_and(|was| was.value == candidate.value)
-                };
-                let cost = suspicion
-                    + (110 - candidate.score).max(0) / 2
-                    + if self.tried.iter().any(|other| is_refuted(&other)) { 25 } else { 0 };
-                add(cost, draft.with(&slot.pointer, &candidate), Some(slot.pointer.clone()));
+    ) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for slot in self.open_slots(context, &tried.draft) {
+            let is_blamed = tried.diagnosis.blames(&slot.pointer);
+            for candidate in self.other_values(context, tried, &slot) {
+                changes.push(Change {
+                    cost: cost_of_dropping_value(tried, &slot)
+                        + cost_of_new_value(history, &slot, &candidate),
+                    draft: tried.draft.with_value(&slot.pointer, candidate),
+                    reason: Reason::OtherValue { pointer: slot.pointer.clone(), is_blamed },
+                });
             }
         }
+        changes
     }
 
-    pub(super) fn record(&mut self, form: &Form<'_>, made: Move, attempt: Attempt) {
-        let mut error = WRAPPER.remove_from(attempt.text());
-        let slots = form.slots(&made.draft.skeleton);
-        let sent = |slot: &Slot| {
-            attempt
-                .sent
-                .pointer(&slot.pointer)
-                .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-        };
-        let mut echoes: Vec<_> =
-            slots.iter().filter_map(|slot| Some((sent(slot)?, slot))).collect();
-        echoes.retain(|(text, _)| text.len() >= SHORTEST_ECHO && error.contains(text));
-        echoes.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
-        for text in echoes.iter().map(|(text, _)| text).chain(&attempt.words) {
-            error = error.replace(text, " ");
+    /// The slot's usual candidates, and those that only this try suggests.
+    fn other_values(
+        &mut self,
+        context: &Context<'_>,
+        tried: &Tried,
+        slot: &Slot,
+    ) -> Vec<Candidate> {
+        let mut values = self.candidates(context, slot, &tried.draft).to_vec();
+        if let Some(current) = tried.draft.chosen.get(&slot.pointer)
+            && let Some(second) = sources::second_instance(context, current)
+        {
+            values.push(Candidate { score: weights::step_value::SECOND_INSTANCE, ..second });
         }
-        let mut signature = names::words(&error);
-        signature.retain(|word| {
-            !word.contains(|letter: char| letter.is_ascii_digit())
-                && !crate::scratch::has_unique_word(word)
-        });
+        if tried.diagnosis.blames(&slot.pointer) || self.only_argument.is_some() {
+            let error = WRAPPER.remove_from(tried.attempt.text());
+            let mut hints = sources::candidates_in_error(context, slot, &tried.draft, &error);
+            // An error often quotes the value that it refuses.
+            hints.retain(|hint| !json::has_leaf(&tried.attempt.sent, &hint.value));
+            values.extend(hints);
+        }
+        values
+    }
 
-        let echoed: Vec<_> = echoes.into_iter().map(|(_, slot)| slot).collect();
-        let named: Vec<_> =
-            slots.iter().filter(|slot| names::mentions(&signature, &slot.words)).collect();
-        let hinted = slots.iter().filter(|slot| names::overlap(&slot.things, &signature)).collect();
-        let blamed = [echoed, named, hinted]
-            .into_iter()
-            .find(|slots| !slots.is_empty())
-            .filter(|_| attempt.grade == Grade::Failed);
-        let blamed: Vec<_> =
-            blamed.into_iter().flatten().map(|slot| slot.pointer.clone()).collect();
-
-        let before = made.from.map(|from| &self.tried[from]);
-        let is_new = self.tried.iter().all(|tried| tried.signature != signature);
-        let blames_the_move = made.slot.is_some_and(|slot| blamed.contains(&slot));
-        let has_advanced = before.is_none_or(|before| before.attempt.grade < attempt.grade);
-        let change = match attempt.answer {
-            Answer::Step(_) => 60,
-            _ if has_advanced && attempt.grade > Grade::Failed => -30,
-            _ if before.is_some_and(|before| before.attempt.grade > attempt.grade) => 60,
-            // A step can as well have spoiled something.
-            _ if is_new
-                && before.is_some_and(|before| before.draft.effects != made.draft.effects) =>
-            {
-                2
-            }
-            _ if is_new && !blames_the_move => -10,
-            _ if before.is_none() => 0,
-            _ if is_new => 12,
-            _ => 24,
-        };
-        let rank = before.map_or(0, |before| before.rank) + change;
-        self.seen.insert(key(form, &made.draft));
-        self.tried.push(Tried { draft: made.draft, attempt, rank, signature, blamed });
+    fn variant_changes(&mut self, context: &Context<'_>, tried: &Tried) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (variant, position) in context.info.variants.iter().zip(0..) {
+            let (name, value) = &variant.changes[0];
+            let reason = match tried.draft.planned.get(name) {
+                current if current == value.as_ref() => continue,
+                Some(_) => Reason::OtherVariant(name.clone()),
+                None => Reason::AddArgument(name.clone()),
+            };
+            let draft = tried.draft.with_variant(variant);
+            let mut slots = context.info.slots(&draft.planned);
+            slots.retain(|slot| variant.changes.iter().any(|(name, _)| *name == slot.argument));
+            changes.push(Change {
+                cost: cost_of_variant(tried, variant)
+                    + position.min(change_variant::MOST_FOR_POSITION),
+                draft: self.with_best_values(context, draft, &slots),
+                reason,
+            });
+        }
+        changes
     }
 }
 
-fn add_variants_and_steps(
-    advisor: &Advisor<'_>,
-    ranking: &mut Ranking,
-    tried: &Tried,
-    add: &mut impl FnMut(Score, Draft, Option<String>),
-) {
-    let (draft, error) = (&tried.draft, &tried.signature);
-    let lacks_something =
-        ABSENCE.is_in(tried.attempt.text()) || names::has_any(error, "nothing either least");
-    for (variant, nth) in advisor.form.variants.iter().zip(0..) {
-        let (name, value) = &variant.changes[0];
-        if draft.skeleton.get(name) == value.as_ref() {
-            continue;
-        }
-        let is_new = !draft.skeleton.contains_key(name);
-        let cost =
-            match (names::mentions(error, &names::words(name)), is_new == variant.is_optional) {
-                (true, true) if is_new => 0,
-                (true, _) => 18,
-                _ if is_new && !variant.is_optional => 70,
-                _ if is_new && lacks_something => 16,
-                _ if tried.attempt.grade == Grade::Idle && is_new => 60,
-                _ => 42,
-            };
-        let is_changed =
-            |slot: &Slot| variant.changes.iter().any(|(name, _)| *name == slot.argument);
-        add(cost + nth.min(20), ranking.fill(advisor, draft.varied(variant), is_changed), None);
-    }
-    for (step, cost) in advisor.effects(draft, error) {
-        let mut draft = draft.clone();
-        draft.effects.push(step.to_owned());
-        add(cost + 10 * (draft.effects.len() as Score - 1), draft, None);
+fn step_changes(context: &Context<'_>, tried: &Tried) -> Vec<Change> {
+    let steps = prerequisites::candidates(context, &tried.draft, &tried.diagnosis.signature);
+    let change = |(step, cost): (&str, Cost)| Change {
+        cost,
+        draft: tried.draft.with_prerequisite(step),
+        reason: Reason::AddStep(step.to_owned()),
+    };
+    steps.into_iter().map(change).collect()
+}
+
+/// Whether a call such as `link(from_id, to_id)` would get the same value at both ends.
+fn would_link_to_itself(draft: &Draft, slot: &Slot, value: &Value) -> bool {
+    let mut others = draft.chosen.iter().filter(|(pointer, _)| **pointer != slot.pointer);
+    (slot.is_source_or_target() || slot.class == Some(Class::Id))
+        && others.any(|(_, other)| other.value == *value)
+}
+
+/// Unless the error blames the slot, a value with a high score is given up last.
+fn cost_of_dropping_value(tried: &Tried, slot: &Slot) -> Cost {
+    let score = tried.draft.chosen.get(&slot.pointer).map_or(0, |current| current.score);
+    let trust = score.min(change_value::OLD_SCORE_LIMIT) / change_value::OLD_SCORE_DIVISOR;
+    if tried.diagnosis.blames(&slot.pointer) {
+        change_value::ERROR_BLAMES_SLOT
+    } else if tried.diagnosis.blamed.is_empty() {
+        change_value::ERROR_BLAMES_NOTHING + trust
+    } else {
+        change_value::ERROR_BLAMES_OTHER_SLOT + trust
     }
 }
 
-fn key(form: &Form<'_>, draft: &Draft) -> String {
-    compact(&Value::Object(draft.arguments(form))) + &draft.effects.join(" ")
+fn cost_of_new_value(history: &History, slot: &Slot, candidate: &Candidate) -> Cost {
+    let cost =
+        (change_value::FREE_SCORE - candidate.score).max(0) / change_value::NEW_SCORE_DIVISOR;
+    let was_refused = history.tries.iter().any(|tried| {
+        tried.diagnosis.blamed == [slot.pointer.as_str()]
+            && tried.draft.has_value(&slot.pointer, &candidate.value)
+    });
+    if was_refused { cost + change_value::ALREADY_REFUSED } else { cost }
+}
+
+fn cost_of_variant(tried: &Tried, variant: &Variant) -> Cost {
+    let error = &tried.diagnosis.signature;
+    let is_absent = !tried.draft.planned.contains_key(variant.argument());
+    let is_named = names::mentions(error, &names::words(variant.argument()));
+    if is_named && is_absent && variant.adds_optional {
+        change_variant::ERROR_NAMES_MISSING_OPTIONAL
+    } else if is_named {
+        change_variant::ERROR_NAMES_ARGUMENT
+    } else if !is_absent {
+        change_variant::OTHER
+    } else if !variant.adds_optional {
+        change_variant::MEMBER_OF_ABSENT_ARGUMENT
+    } else if ABSENCE.is_in(tried.attempt.text())
+        || names::has_any(error, vocabulary::ASKS_FOR_MORE)
+    {
+        change_variant::ERROR_SAYS_SOMETHING_IS_MISSING
+    } else if tried.attempt.grade == Grade::DidNothing {
+        change_variant::OPTIONAL_AFTER_EMPTY_RESULT
+    } else {
+        change_variant::OTHER
+    }
 }

@@ -1,96 +1,102 @@
 //! A place in a call whose value can be chosen, and what the schema says about it.
 
-use mcp_verdict_core::json::pointer;
 use serde_json::Value;
 
+use super::json::{self, Leaf};
 use super::names::{self, Class};
+use super::vocabulary;
 
-/// Of the schemas that apply to one place. It also ends a cycle of `$ref`s.
+/// How many schemas are read for one slot. The limit also ends a cycle of `$ref`s.
 const MOST_SCHEMAS: usize = 32;
-const MOST_PER_ARGUMENT: usize = 12;
+const MOST_SLOTS_PER_ARGUMENT: usize = 12;
+/// A later word of a description is seldom about the value itself.
+const WORDS_READ_FOR_CLASS: usize = 5;
 
 pub(super) struct Slot {
     pub(super) pointer: String,
-    /// The argument that it is, or is in.
+    /// The top-level argument that the slot is, or is inside.
     pub(super) argument: String,
-    /// Of its own name. An item has the name of its array.
+    /// The words of the slot's own name. An item has the name of its array.
     pub(super) words: Vec<String>,
-    pub(super) things: Vec<String>,
+    pub(super) nouns: Vec<String>,
     pub(super) class: Option<Class>,
     pub(super) description: String,
-    /// The words of the description.
-    pub(super) about: Vec<String>,
-    /// The planner's value.
-    pub(super) made_up: Value,
-    /// Whether the schema lists its values.
-    pub(super) is_listed: bool,
-    /// Whether the planner had a format, a pattern or a default to go by.
-    pub(super) is_shaped: bool,
-    /// Its `default` and `examples`.
+    pub(super) description_words: Vec<String>,
+    /// The value that the planner made up.
+    pub(super) planned: Value,
+    /// Whether the schema has an `enum` or a `const`.
+    pub(super) is_enum: bool,
+    /// Whether the schema has a `format`, a `pattern` or a `default` for the planner to follow.
+    pub(super) has_format: bool,
+    /// The schema's `examples` and `default`.
     pub(super) examples: Vec<Value>,
-}
-
-/// Each scalar or empty object in a value: the pointer to it, the name that it stands under, and itself.
-pub(super) fn leaves<'v>(
-    at: &str,
-    name: &'v str,
-    value: &'v Value,
-) -> Vec<(String, &'v str, &'v Value)> {
-    let mut found = Vec::new();
-    match value {
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                found.extend(leaves(&format!("{at}/{index}"), name, item));
-            }
-        }
-        Value::Object(members) if !members.is_empty() => {
-            for (name, member) in super::sorted(members) {
-                found.extend(leaves(&pointer(at, name), name, member));
-            }
-        }
-        _ => found.push((at.to_owned(), name, value)),
-    }
-    found
 }
 
 impl Slot {
     pub(super) fn all_in(definition: &Value, argument: &str, value: &Value) -> Vec<Self> {
-        let leaves = leaves(&pointer("", argument), argument, value).into_iter();
-        let slots = leaves.take(MOST_PER_ARGUMENT).map(|(pointer, name, made_up)| {
-            let (schemas, description) = look_up(&definition["inputSchema"], &pointer);
-            let description =
-                description.or_else(|| documented(definition, name)).unwrap_or_default();
-            let (words, about) = (names::words(name), names::words(description));
-            let has = |key: &str| schemas.iter().any(|schema| !schema[key].is_null());
-            let examples = schemas.iter().flat_map(|schema| {
-                schema["examples"].as_array().into_iter().flatten().chain(schema.get("default"))
-            });
-            Self {
-                argument: argument.to_owned(),
-                things: names::things(&words),
-                class: names::class(&words).or_else(|| class_by_description(&about)),
-                description: description.to_owned(),
-                made_up: made_up.clone(),
-                is_listed: has("enum") || has("const"),
-                is_shaped: has("format") || has("pattern") || has("default"),
-                examples: examples.filter(|example| !example.is_null()).cloned().collect(),
-                pointer,
-                words,
-                about,
-            }
+        let leaves = json::leaves_of_argument(argument, value).into_iter();
+        leaves
+            .take(MOST_SLOTS_PER_ARGUMENT)
+            .map(|leaf| Self::new(definition, argument, leaf))
+            .collect()
+    }
+
+    fn new(definition: &Value, argument: &str, leaf: Leaf<'_>) -> Self {
+        let (schemas, description) = look_up(&definition["inputSchema"], &leaf.pointer);
+        let description =
+            description.or_else(|| line_in_docstring(definition, leaf.name)).unwrap_or_default();
+        let (words, description_words) = (names::words(leaf.name), names::words(description));
+        let has = |keyword: &str| schemas.iter().any(|schema| !schema[keyword].is_null());
+        let examples = schemas.iter().flat_map(|schema| {
+            schema["examples"].as_array().into_iter().flatten().chain(schema.get("default"))
         });
-        slots.collect()
+        Self {
+            pointer: leaf.pointer,
+            argument: argument.to_owned(),
+            nouns: names::nouns(&words),
+            class: names::class(&words).or_else(|| class_by_description(&description_words)),
+            words,
+            description: description.to_owned(),
+            description_words,
+            planned: leaf.value.clone(),
+            is_enum: has("enum") || has("const"),
+            has_format: has("format") || has("pattern") || has("default"),
+            examples: examples.filter(|example| !example.is_null()).cloned().collect(),
+        }
+    }
+
+    /// Whether the name has a word such as `from` or `parent`.
+    pub(super) fn is_source(&self) -> bool {
+        names::has_any(&self.words, vocabulary::SOURCE_WORDS)
+    }
+
+    /// Whether the name has a word such as `to` or `destination`.
+    pub(super) fn is_target(&self) -> bool {
+        names::has_any(&self.words, vocabulary::TARGET_WORDS)
+    }
+
+    pub(super) fn is_source_or_target(&self) -> bool {
+        self.is_source() || self.is_target()
+    }
+
+    /// Whether the slot says where the tool works, as `repo_path` does.
+    pub(super) fn is_workspace(&self) -> bool {
+        names::has_any(&self.words, vocabulary::WORKSPACES)
+    }
+
+    pub(super) fn is_id_name_or_path(&self) -> bool {
+        matches!(self.class, Some(Class::Id | Class::Name | Class::Path))
     }
 }
 
-/// As in "The name of the entity" and "Task ID".
-fn class_by_description(about: &[String]) -> Option<Class> {
-    let class = about.iter().take(5).find(|word| names::is_among(word, "id uuid name path"));
-    names::class_of(class?)
+/// Reads descriptions such as "The name of the entity" and "Task ID".
+fn class_by_description(description: &[String]) -> Option<Class> {
+    let mut start = description.iter().take(WORDS_READ_FOR_CLASS);
+    names::class_of_word(start.find(|word| names::is_among(word, vocabulary::DESCRIBES_CLASS))?)
 }
 
-/// The line about an argument in a docstring, which is where Python's tools describe them.
-fn documented<'d>(definition: &'d Value, name: &str) -> Option<&'d str> {
+/// Python tools describe an argument in their own description, on a line such as `path: The file to read`.
+fn line_in_docstring<'d>(definition: &'d Value, name: &str) -> Option<&'d str> {
     definition["description"].as_str()?.lines().find_map(|line| {
         let (head, rest) = line.split_once(':')?;
         let named = head.trim_start_matches([' ', '\t', '-', '*', '`']).split([' ', '`']).next();
@@ -98,22 +104,26 @@ fn documented<'d>(definition: &'d Value, name: &str) -> Option<&'d str> {
     })
 }
 
-/// The schemas that may apply to a place, and its description or else that of its array.
+/// Finds the schemas that may apply to a slot, and its description. An item inherits that of its array.
 fn look_up<'s>(root: &'s Value, pointer: &str) -> (Vec<&'s Value>, Option<&'s str>) {
     let (mut schemas, mut description) = (with_branches(root, vec![root]), None);
-    for step in pointer.split('/').skip(1) {
-        let name = step.replace("~1", "/").replace("~0", "~");
-        let members: Vec<_> =
+    for segment in pointer.split('/').skip(1) {
+        let name = segment.replace("~1", "/").replace("~0", "~");
+        let mut children: Vec<_> =
             schemas.iter().filter_map(|schema| schema["properties"].get(&name)).collect();
-        description = description.filter(|_| members.is_empty());
-        let items = || schemas.iter().filter_map(|schema| schema.get("items")).collect();
-        schemas = with_branches(root, if members.is_empty() { items() } else { members });
+        if children.is_empty() {
+            children = schemas.iter().filter_map(|schema| schema.get("items")).collect();
+        } else {
+            description = None;
+        }
+        schemas = with_branches(root, children);
         description =
             schemas.iter().find_map(|schema| schema["description"].as_str()).or(description);
     }
     (schemas, description)
 }
 
+/// Adds the schemas that `$ref`, `allOf`, `anyOf` and `oneOf` lead to.
 fn with_branches<'s>(root: &'s Value, mut schemas: Vec<&'s Value>) -> Vec<&'s Value> {
     for index in 0..MOST_SCHEMAS {
         let Some(&schema) = schemas.get(index) else { break };

@@ -2,33 +2,53 @@
 
 use std::fmt::Write;
 
+use mcp_verdict_core::json::compact;
 use mcp_verdict_core::text::{count, printable};
 
 use super::groups::some_of;
-use super::{ProgressBar, Renderer};
-use crate::learn::{Answer, Event, Left, Stop};
+use super::{ProgressBar, Renderer, to_stderr};
+use crate::learn::{Event, Grade, Origin, Reason, Response, Stop, Try, Unsolved};
 use crate::run::{LearnError, LearnSummary};
 
 const MOST_NAMES: usize = 5;
+const SHOWN_CHARS: usize = 600;
 
 /// Shows the search on standard error while it runs.
 pub struct LearnProgress {
-    bar: ProgressBar,
+    renderer: Renderer,
+    /// `None` if each try is shown instead.
+    bar: Option<ProgressBar>,
 }
 
 impl LearnProgress {
     /// If it is verbose, it shows each try in the place of a progress bar.
-    pub fn new(_renderer: &Renderer, _is_verbose: bool) -> Self {
-        Self { bar: ProgressBar::default() }
+    pub fn new(renderer: &Renderer, is_verbose: bool) -> Self {
+        let bar = if is_verbose { None } else { Some(ProgressBar::default()) };
+        Self { renderer: renderer.clone(), bar }
     }
 
     /// Takes in one event.
-    pub fn show(&mut self, Event::Progress { learned, tools, calls, .. }: Event<'_>) {
-        self.bar.show(
-            learned,
-            tools,
-            format_args!("{learned}/{tools} tools learned, {calls} calls"),
-        );
+    pub fn show(&mut self, event: Event<'_>) {
+        match (&mut self.bar, event) {
+            (Some(bar), Event::Progress { learned, tools, calls }) => {
+                bar.show(
+                    learned,
+                    tools,
+                    format_args!("{learned}/{tools} tools learned, {calls} calls"),
+                );
+            }
+            (None, Event::Tried(tried)) => to_stderr(self.renderer.learn_try(&tried)),
+            (None, Event::Learned { tool }) => {
+                to_stderr(format_args!(
+                    "keep this recipe for {}\n\n",
+                    self.renderer.learn_name(tool)
+                ));
+            }
+            (None, Event::Connects { step }) => {
+                to_stderr(format_args!("add {} to `connect`\n\n", self.renderer.learn_name(step)));
+            }
+            _ => {}
+        }
     }
 }
 
@@ -48,18 +68,18 @@ impl Renderer {
     /// The text that ends a `learn`.
     pub fn learn_summary(&self, summary: &LearnSummary) -> String {
         let mut out = String::new();
-        if !summary.learned.left.is_empty() {
+        if !summary.learned.unsolved.is_empty() {
             out += "no working call was found for these. Correct the values, and put the lines into verdict.toml:\n";
         }
-        for left in &summary.learned.left {
+        for unsolved in &summary.learned.unsolved {
             let _ = write!(
                 out,
                 "\n# {}\n{}",
-                self.last_answer(left),
-                self.secrets.hide(&left.recipe.to_toml(&left.tool))
+                self.last_response(unsolved),
+                self.secrets.hide(&unsolved.recipe.to_toml(&unsolved.tool))
             );
         }
-        if !summary.learned.left.is_empty() {
+        if !summary.learned.unsolved.is_empty() {
             out += "\nthen learn again, since other tools may build on them.\n";
             if !summary.has_scratch {
                 out += "with a [scratch] table in verdict.toml, files and folders can be made for the tools too.\n";
@@ -75,7 +95,7 @@ impl Renderer {
         let _ = writeln!(
             out,
             "learned {} of {} in {}; {} {}",
-            summary.learned.tools - summary.learned.left.len(),
+            summary.learned.tools - summary.learned.unsolved.len(),
             count(summary.learned.tools, "tool"),
             count(summary.learned.calls, "call"),
             printable(&summary.path.to_string_lossy()),
@@ -84,17 +104,116 @@ impl Renderer {
         out
     }
 
-    fn last_answer(&self, left: &Left) -> String {
-        match &left.answer {
-            Some(Answer::Tool(answer)) if left.is_idle => {
-                format!("succeeds, but seems to do nothing: {}", self.answer(answer))
+    fn last_response(&self, unsolved: &Unsolved) -> String {
+        match &unsolved.response {
+            Some(response) if unsolved.does_nothing && matches!(response, Response::Tool(_)) => {
+                format!("succeeds, but seems to do nothing: {}", self.learn_response(response))
             }
-            Some(Answer::Tool(answer)) => {
-                format!("last error: {}", self.answer(answer).replace('\n', " "))
-            }
-            Some(Answer::Step(error)) => format!("last error: {}", self.step_error(error)),
-            Some(Answer::Transient(sign)) => format!("last error: {}", self.quote(sign)),
+            Some(response) => format!("last error: {}", self.learn_response(response)),
             None => "not tried: the calls ran out".to_owned(),
         }
     }
+
+    fn learn_response(&self, response: &Response) -> String {
+        match response {
+            Response::Tool(answer) => self.answer(answer).replace('\n', " "),
+            Response::StepFailed(error) => self.step_error(error),
+            Response::Transient(sign) => self.quote(sign),
+        }
+    }
+
+    fn learn_name(&self, name: &str) -> String {
+        self.server_text(name, SHOWN_CHARS)
+    }
+
+    /// Three lines: the call, why it was made, and what came back.
+    fn learn_try(&self, tried: &Try<'_>) -> String {
+        let arguments = compact(&tried.arguments.clone().into());
+        let mut call = format!(
+            "{} {}",
+            self.learn_name(tried.tool),
+            self.secrets.excerpt(&arguments, SHOWN_CHARS)
+        );
+        if !tried.steps.is_empty() {
+            let _ = write!(call, " after {}", self.learn_name(&tried.steps.join(", ")));
+        }
+        let mut why = reason_text(tried.reason);
+        for (pointer, origin) in &tried.origins {
+            let _ = write!(why, "; `{}` is {}", slot_name(pointer), origin_text(origin));
+        }
+        let grade = match tried.grade {
+            Grade::Worked => "worked",
+            Grade::DidNothing => "did nothing",
+            Grade::Failed => "failed",
+        };
+        let mut response = self.learn_response(tried.response);
+        if let Response::StepFailed(error) = tried.response
+            && let Some(message) = error.message()
+        {
+            let _ = write!(response, ": {}", self.quote(&message.text));
+        }
+        // The reason has the names of arguments and steps, which the server chose.
+        format!(
+            "try {call}\n  why: {}\n  {grade}: {response}\n",
+            self.server_text(&why, usize::MAX)
+        )
+    }
+}
+
+fn slot_name(pointer: &str) -> &str {
+    pointer.strip_prefix('/').unwrap_or(pointer)
+}
+
+fn reason_text(reason: &Reason) -> String {
+    match reason {
+        Reason::FirstTry => "first try, with the best values".to_owned(),
+        Reason::NewBestValues => "the best values have changed since the last try".to_owned(),
+        Reason::OtherValue { pointer, is_blamed: true } => {
+            format!("an error pointed at `{}`", slot_name(pointer))
+        }
+        Reason::OtherValue { pointer, is_blamed: false } => {
+            format!("trying another value for `{}`", slot_name(pointer))
+        }
+        Reason::AddArgument(name) => format!("adding the optional argument `{name}`"),
+        Reason::OtherVariant(name) => format!("trying another member or branch of `{name}`"),
+        Reason::AddStep(step) => format!("adding the step `{step}`"),
+        Reason::BetterValues(_) => "the recipe works, but there are likelier values now".to_owned(),
+        Reason::Confirm => "confirming from a fresh start".to_owned(),
+        Reason::Repeat => "checking whether it works twice in a row".to_owned(),
+        Reason::WithoutArgument(name) => {
+            format!("checking whether the argument `{name}` is really needed")
+        }
+        Reason::WithoutStep(step) => format!("checking whether the step `{step}` is really needed"),
+        Reason::MoveToConnect(step) => {
+            format!("checking whether `{step}` is needed only once for each connection")
+        }
+        Reason::OldConnect => {
+            "checking the saved `connect` steps, which any call takes first".to_owned()
+        }
+        Reason::OldRecipe => "checking the saved recipe from a fresh start".to_owned(),
+        Reason::StepChanged(step) => {
+            format!("confirming again, since the step `{step}` has changed")
+        }
+        Reason::ConnectChanged => "confirming again, since `connect` has changed".to_owned(),
+        Reason::AllOptionals => "checking all the optional arguments at once".to_owned(),
+        Reason::Optional(name) => format!("looking for a value for the optional argument `{name}`"),
+    }
+}
+
+fn origin_text(origin: &Origin) -> String {
+    let fixed = match origin {
+        Origin::StepArgument(step) => return format!("from the arguments of `{step}`"),
+        Origin::StepResult(step) => return format!("from the result of `{step}`"),
+        Origin::Planner => "made up from the schema",
+        Origin::UniqueWord => "a unique word",
+        Origin::GuessFromName => "a guess from its name or a description",
+        Origin::GuessFromType => "a guess from its type",
+        Origin::Sql => "SQL that touches only our own tables",
+        Origin::Path => "a path of our own",
+        Origin::SchemaExample => "an example or the default in the schema",
+        Origin::Description => "named in its description",
+        Origin::ErrorMessage => "named in the error",
+        Origin::OldRecipe => "from the saved recipe",
+    };
+    fixed.to_owned()
 }

@@ -1,0 +1,149 @@
+//! From a call that has worked once to a tool's working call: it is confirmed, and then made as small as it can be.
+
+use super::Stop;
+use super::attempt::{Attempt, CallPair};
+use super::draft::Draft;
+use super::event::{Event, Reason};
+use super::grade::Grade;
+use super::history::Proposal;
+use super::json::Arguments;
+use super::learner::Learner;
+use super::tool_progress::WorkingCall;
+
+pub(super) enum Confirmation {
+    Passed(Box<CallPair>),
+    Failed(Box<Attempt>),
+}
+
+/// How a call fares with one argument or step taken out.
+#[derive(PartialEq)]
+enum Smaller {
+    Fails,
+    DoesLess,
+    /// The smaller call has become the tool's working call.
+    DoesAsWell,
+}
+
+impl Learner<'_> {
+    /// Keeps a new call, unless it fails from a fresh start, or the old call or a smaller one is better.
+    pub(super) fn confirm_and_keep(
+        &mut self,
+        index: usize,
+        proposal: Proposal,
+    ) -> Result<(), Stop> {
+        let draft = proposal.draft.clone();
+        let Some(calls) = self.confirm_and_record(index, proposal, &Reason::Confirm)? else {
+            return Ok(());
+        };
+        let grade = calls.first.grade;
+        if grade < self.tools[index].grade() {
+            return Ok(());
+        }
+        let mut really_required = Vec::new();
+        for name in draft.optional_arguments(&self.tools[index].info) {
+            let smaller =
+                Proposal::new(draft.without_argument(&name), Reason::WithoutArgument(name.clone()));
+            match self.try_smaller(index, smaller, grade)? {
+                Smaller::Fails => really_required.push(name),
+                Smaller::DoesLess => {}
+                Smaller::DoesAsWell => return Ok(()),
+            }
+        }
+        for step in &draft.prerequisites {
+            let smaller =
+                Proposal::new(draft.without_prerequisite(step), Reason::WithoutStep(step.clone()));
+            if self.try_smaller(index, smaller, grade)? == Smaller::DoesAsWell {
+                return Ok(());
+            }
+        }
+        self.keep(index, draft, &calls, really_required)
+    }
+
+    /// Confirms the call that is waiting for a recheck, if there is one. It was made small when it was new.
+    pub(super) fn recheck(&mut self, index: usize) -> Result<(), Stop> {
+        let Some(proposal) = self.tools[index].to_recheck.take() else { return Ok(()) };
+        self.tools[index].working = None;
+        let (draft, reason) = (proposal.draft.clone(), proposal.reason.clone());
+        let Some(calls) = self.confirm_and_record(index, proposal, &reason)? else { return Ok(()) };
+        let really_required = draft.optional_arguments(&self.tools[index].info);
+        self.keep(index, draft, &calls, really_required)
+    }
+
+    /// A call that worked among other tries' data often fails without it, so it must work twice after a fresh
+    /// start. Starting is slow, so the server is started again only if the call cannot be repeated.
+    pub(super) fn confirm(
+        &mut self,
+        index: usize,
+        draft: &Draft,
+        reason: &Reason,
+    ) -> Result<Confirmation, Stop> {
+        self.server.start_afresh();
+        let mut first = self.call(index, draft, reason)?;
+        if first.grade == Grade::Failed {
+            return Ok(Confirmation::Failed(Box::new(first)));
+        }
+        let repeat = self.call(index, draft, &Reason::Repeat)?;
+        if repeat.grade < first.grade {
+            self.server.start_afresh();
+            let second = self.call(index, draft, &Reason::Confirm)?;
+            if second.grade == Grade::Failed {
+                return Ok(Confirmation::Failed(Box::new(second)));
+            }
+            first.grade = first.grade.min(second.grade);
+        }
+        Ok(Confirmation::Passed(Box::new(CallPair { first, repeat })))
+    }
+
+    fn confirm_and_record(
+        &mut self,
+        index: usize,
+        proposal: Proposal,
+        reason: &Reason,
+    ) -> Result<Option<CallPair>, Stop> {
+        let (attempt, calls) = match self.confirm(index, &proposal.draft, reason)? {
+            Confirmation::Passed(calls) => (calls.first.clone(), Some(*calls)),
+            Confirmation::Failed(attempt) => (*attempt, None),
+        };
+        self.record(index, proposal, attempt);
+        Ok(calls)
+    }
+
+    /// `grade` is that of the larger call. No call is made if the schema or the history has the answer.
+    fn try_smaller(
+        &mut self,
+        index: usize,
+        smaller: Proposal,
+        grade: Grade,
+    ) -> Result<Smaller, Stop> {
+        let (tool, draft) = (&self.tools[index], smaller.draft.clone());
+        if !tool.info.allows(&draft.planned) {
+            return Ok(Smaller::Fails);
+        }
+        if !tool.history.has_tried(&tool.info, &draft) {
+            self.try_proposal(index, smaller, grade)?;
+            if self.tools[index].grade() >= grade {
+                return Ok(Smaller::DoesAsWell);
+            }
+        }
+        let tool = &self.tools[index];
+        Ok(match tool.history.grade_of(&tool.info, &draft) {
+            None | Some(Grade::Failed) => Smaller::Fails,
+            Some(_) => Smaller::DoesLess,
+        })
+    }
+
+    fn keep(
+        &mut self,
+        index: usize,
+        draft: Draft,
+        calls: &CallPair,
+        really_required: Vec<String>,
+    ) -> Result<(), Stop> {
+        self.add_step(index, &draft, calls);
+        let (grade, optional_values) = (calls.first.grade, Arguments::new());
+        self.tools[index].working =
+            Some(WorkingCall { draft, grade, really_required, optional_values });
+        (self.show)(Event::Learned { tool: self.tools[index].info.name() });
+        self.move_prerequisite_to_connect(index)
+    }
+}

@@ -1,0 +1,46 @@
+//! The built-in steps that make a file or a folder in the scratch folder.
+
+use std::collections::BTreeMap;
+
+use mcp_verdict_core::recipes::{Action, Step};
+
+use super::vocabulary::TEXT_FILES;
+
+/// Makes a folder with one file in it.
+pub(super) const FOLDER: &str = "sample_folder";
+pub(super) const EMPTY_FOLDER: &str = "empty_folder";
+const FILE_IN_FOLDER: &str = "file_in_folder";
+const FILE_SUFFIX: &str = "_file";
+
+pub(super) fn all() -> BTreeMap<String, Step> {
+    let step = |action| Step { needs: Vec::new(), action, expectation: None };
+    let file = |path: &str, text: &str| step(Action::File { path: path.into(), text: text.into() });
+    let folder = |path: &str| step(Action::Folder { path: path.into() });
+
+    let mut steps = BTreeMap::new();
+    steps.insert(FILE_IN_FOLDER.into(), file("${unique.in}/sample.txt", "sample"));
+    steps.insert(
+        FOLDER.into(),
+        Step { needs: vec![FILE_IN_FOLDER.into()], ..folder("${unique.in}") },
+    );
+    steps.insert(EMPTY_FOLDER.into(), folder("${unique.empty}"));
+    for (extension, _, text) in TEXT_FILES {
+        let path = format!("${{unique.{extension}}}.{extension}");
+        steps.insert(for_extension(extension), file(&path, text));
+    }
+    steps
+}
+
+pub(super) fn contains(step: &str) -> bool {
+    [FOLDER, EMPTY_FOLDER, FILE_IN_FOLDER].contains(&step)
+        || TEXT_FILES.iter().any(|(extension, ..)| extension_of(step) == Some(extension))
+}
+
+/// The name of the step that makes such a file: `md_file` for `md`.
+pub(super) fn for_extension(extension: &str) -> String {
+    format!("{extension}{FILE_SUFFIX}")
+}
+
+pub(super) fn extension_of(step: &str) -> Option<&str> {
+    step.strip_suffix(FILE_SUFFIX)
+}

@@ -1,0 +1,132 @@
+//! The contents of `verdict.learned.toml`, made from the working calls when the search has ended.
+
+use std::collections::BTreeSet;
+
+use mcp_verdict_core::recipes::{Action, Recipe, Recipes, State};
+use serde_json::{Value, json};
+
+use super::Input;
+use super::draft::user_needs;
+use super::learner::Learner;
+use super::references::{referenced_names, unique_word_owners};
+use super::tool_info::ToolInfo;
+use super::tool_progress::{ToolProgress, WorkingCall};
+
+/// The state as the next run will read it, with the new file as its `learned` part.
+pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>) -> State {
+    let mut state = learner.state.clone();
+    // Nothing has been found out about a tool that may not be called, so it keeps its old recipe.
+    for tool in input.suite.tools.iter().filter(|tool| !(input.may_call)(tool)) {
+        if let Some(old) = input.state.learned.tools.get(tool.name()) {
+            state.learned.tools.insert(tool.name().to_owned(), old.clone());
+        }
+    }
+    for tool in &learner.tools {
+        if let Some(recipe) = recipe_of(tool, &learner.state) {
+            state.learned.tools.insert(tool.info.name().to_owned(), recipe);
+        }
+    }
+    drop_unused_steps_and_patterns(&mut state);
+    drop_shared_arguments(&mut state.learned, &state.own, learner);
+    state
+}
+
+fn recipe_of(tool: &ToolProgress<'_>, state: &State) -> Option<Recipe> {
+    let Some(working) = &tool.working else {
+        // An outage says nothing against the old recipe.
+        return if tool.is_unreachable() { tool.old_recipe.clone() } else { None };
+    };
+    let info = &tool.info;
+    let mut arguments = working.draft.arguments(info);
+    // The recipe has only the values that neither the planner nor `verdict.toml` gives.
+    arguments.retain(|name, value| {
+        !info.user_values.contains_key(name) && info.planned_value(name) != Some(value)
+    });
+    arguments.extend(working.optional_values.clone());
+    Some(Recipe {
+        arguments,
+        needs: needs(info, working, state),
+        unadvertised: unadvertised(info, working),
+    })
+}
+
+/// The steps that the working call needs, and then those that its optional values need.
+fn needs(info: &ToolInfo<'_>, working: &WorkingCall, state: &State) -> Option<Vec<String>> {
+    if user_needs(info, state).is_some() {
+        return None;
+    }
+    let mut needs = working.draft.needs(info, state);
+    let texts = Recipe::texts_of(&working.optional_values).into_iter();
+    for step in texts.flat_map(|text| unique_word_owners(state, text)).collect::<BTreeSet<_>>() {
+        if !needs.contains(&step) {
+            needs.push(step);
+        }
+    }
+    (!needs.is_empty()).then_some(needs)
+}
+
+/// A schema that requires the arguments which the tool fails without.
+fn unadvertised(info: &ToolInfo<'_>, working: &WorkingCall) -> Option<Value> {
+    if working.really_required.is_empty() {
+        return None;
+    }
+    let mut rules = json!({"required": working.really_required});
+    for name in &working.really_required {
+        // A server treats null as a missing argument, so the rules forbid it where the schema does not.
+        let mut with_null = working.draft.planned.clone();
+        with_null.insert(name.clone(), Value::Null);
+        if info.allows(&with_null) {
+            rules["properties"][name] = json!({"not": {"type": "null"}});
+        }
+    }
+    Some(rules)
+}
+
+fn drop_unused_steps_and_patterns(state: &mut State) {
+    let (needs, mut texts) = direct_uses(state);
+    let used = state.steps_behind(&needs, texts.iter().copied(), &[]);
+    texts.extend(used.iter().filter_map(|name| state.step(name)).flat_map(|step| step.texts()));
+    let read: BTreeSet<_> = texts
+        .into_iter()
+        .flat_map(|text| referenced_names(state, text))
+        .map(str::to_owned)
+        .collect();
+    let used: BTreeSet<_> = used.into_iter().map(str::to_owned).collect();
+
+    state
+        .learned
+        .steps
+        .retain(|name, _| used.contains(name) && !state.own.steps.contains_key(name));
+    for (name, step) in &mut state.learned.steps {
+        if let Action::Call { pattern, .. } = &mut step.action
+            && !read.contains(name)
+        {
+            *pattern = None;
+        }
+    }
+}
+
+/// The steps that either file names outright, and the texts in which a recipe can refer to others.
+fn direct_uses(state: &State) -> (Vec<String>, Vec<&str>) {
+    let (mut needs, mut texts) = (state.connect().to_vec(), Recipe::texts_of(&state.own.arguments));
+    for recipe in state.own.tools.values().chain(state.learned.tools.values()) {
+        needs.extend(recipe.needs.iter().flatten().cloned());
+        texts.extend(Recipe::texts_of(&recipe.arguments));
+    }
+    needs.extend(state.own.steps.keys().chain(state.own.tests.values().flatten()).cloned());
+    (needs, texts)
+}
+
+/// A step gets its required values from the user's `[arguments]`. A copy would go stale when that is edited.
+fn drop_shared_arguments(learned: &mut Recipes, own: &Recipes, learner: &Learner<'_>) {
+    for step in learned.steps.values_mut() {
+        let Action::Call { tool, arguments, .. } = &mut step.action else { continue };
+        let Some(info) = learner.info_of(tool) else { continue };
+        let required = info.tool.definition["inputSchema"]["required"].as_array();
+        for name in required.into_iter().flatten().filter_map(Value::as_str) {
+            if arguments.get(name) == own.arguments.get(name) {
+                arguments.remove(name);
+            }
+        }
+    }
+}

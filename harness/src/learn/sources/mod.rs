@@ -1,0 +1,94 @@
+//! Where values come from. Each source proposes candidates for a slot, and this file filters and orders them.
+
+mod guesses;
+mod hints;
+mod made_up;
+mod paths;
+mod sql;
+mod steps;
+
+use std::cmp::Reverse;
+
+use serde_json::Value;
+
+pub(super) use self::steps::second_instance;
+use super::candidate::Candidate;
+use super::context::Context;
+use super::draft::Draft;
+use super::references::sample_of;
+use super::slot::Slot;
+use super::{json, safety};
+
+const MOST_CANDIDATES: usize = 12;
+
+/// The best candidates for a slot, best first. Of two with the same score, the earlier source wins.
+pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> Vec<Candidate> {
+    let purpose = &context.info.purpose;
+    let mut found = vec![made_up::planned_value(slot, purpose)];
+    if slot.is_enum {
+        // The other members are variants of the call.
+        return found;
+    }
+    found.extend(sql::candidates(context, slot));
+    found.extend(guesses::candidates(slot, purpose));
+    if slot.planned.is_string() {
+        found.push(made_up::unique_word(slot, purpose));
+        found.extend(paths::candidates(slot, purpose, context.scratch));
+    }
+    found.extend(hints::in_schema(context, slot));
+    found.retain(|candidate| fits_schema(context, slot, draft, &sample_of(&candidate.value)));
+    // These are checked against the schema with the real values that the steps gave.
+    found.extend(steps::candidates(context, slot, draft));
+    found.retain(|candidate| is_usable(context, slot, candidate));
+    best_distinct(found)
+}
+
+/// The candidates that the error of this draft suggests for a slot.
+pub(super) fn candidates_in_error(
+    context: &Context<'_>,
+    slot: &Slot,
+    draft: &Draft,
+    error: &str,
+) -> Vec<Candidate> {
+    let body: Value = serde_json::from_str(error).unwrap_or_default();
+    let error = hints::message_in(&body).unwrap_or(error);
+    let mut found = hints::in_error(context, slot, error);
+    found.extend(paths::with_extension_in_error(slot, draft, error, context.scratch));
+    found.retain(|candidate| {
+        is_usable(context, slot, candidate)
+            && fits_schema(context, slot, draft, &sample_of(&candidate.value))
+    });
+    found
+}
+
+fn is_usable(context: &Context<'_>, slot: &Slot, candidate: &Candidate) -> bool {
+    safety::may_send(context, slot, candidate)
+        && context.may_take(&context.steps_of_value(&candidate.value))
+}
+
+/// The driver converts between a number and its text where the schema needs that, so either form may fit.
+fn fits_schema(context: &Context<'_>, slot: &Slot, draft: &Draft, sample: &Value) -> bool {
+    let fits = |value: &Value| {
+        let mut call = Value::Object(draft.planned.clone());
+        json::set(&mut call, &slot.pointer, value);
+        context.info.tool.allows(&call)
+    };
+    let converted = match sample {
+        Value::Number(number) => Some(number.to_string().into()),
+        Value::String(text) => text.parse().ok().map(Value::Number),
+        _ => None,
+    };
+    *sample == slot.planned || fits(sample) || converted.as_ref().is_some_and(fits)
+}
+
+fn best_distinct(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    candidates.sort_by_key(|candidate| Reverse(candidate.score));
+    let mut best: Vec<Candidate> = Vec::new();
+    for candidate in candidates {
+        if best.len() < MOST_CANDIDATES && best.iter().all(|better| better.value != candidate.value)
+        {
+            best.push(candidate);
+        }
+    }
+    best
+}

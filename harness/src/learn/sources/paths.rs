@@ -1,0 +1,180 @@
+//! Paths for files and folders: new ones, and ones that a file step has made.
+
+use crate::learn::candidate::{Candidate, Origin};
+use crate::learn::draft::Draft;
+use crate::learn::names::{self, Class, Purpose};
+use crate::learn::references::{SCRATCH_FOLDER, UNIQUE_WORD};
+use crate::learn::slot::Slot;
+use crate::learn::vocabulary::{self, BINARY_FILES, TEXT_FILES, WordList};
+use crate::learn::weights::{self, Score, path};
+use crate::learn::{ScratchInfo, file_steps, role};
+
+/// What a path leads to, or what a slot seems to want.
+#[derive(Clone, Copy)]
+struct Entry {
+    is_folder: bool,
+    exists: bool,
+}
+
+const NEW_FILE: Entry = Entry { is_folder: false, exists: false };
+const NEW_FOLDER: Entry = Entry { is_folder: true, exists: false };
+const EXISTING_FILE: Entry = Entry { is_folder: false, exists: true };
+const EXISTING_FOLDER: Entry = Entry { is_folder: true, exists: true };
+
+impl Entry {
+    fn wanted_by(slot: &Slot, purpose: &Purpose) -> Self {
+        let tool_takes_folder = names::has_any(&purpose.name, vocabulary::FOLDER_WORDS)
+            || names::has_any(&purpose.name, vocabulary::BROWSE_VERBS);
+        let is_folder = slot.is_workspace()
+            || names::has_any(&slot.words, vocabulary::FOLDER_WORDS)
+            || tool_takes_folder && !names::has_any(&slot.words, vocabulary::FILE_WORDS);
+        let tool_creates_it = purpose.creates_file
+            && !names::has_any(&purpose.name, vocabulary::ADD_VERBS)
+            && !slot.is_workspace()
+            && !slot.is_source();
+        Self { is_folder, exists: !(slot.is_target() || tool_creates_it) }
+    }
+
+    /// What is added to the score of a path to `offered`, where `self` is wanted.
+    fn mismatch(self, offered: Self) -> Score {
+        let mut score = 0;
+        if offered.is_folder != self.is_folder {
+            score += path::WRONG_FILE_TYPE;
+        }
+        if offered.exists != self.exists {
+            score += path::WRONG_EXISTENCE;
+        }
+        score
+    }
+}
+
+pub(super) fn candidates(slot: &Slot, purpose: &Purpose, scratch: ScratchInfo) -> Vec<Candidate> {
+    let Some(base) = base_score(slot, purpose) else { return Vec::new() };
+    let wanted = Entry::wanted_by(slot, purpose);
+    let (if_relative, if_absolute) = if wants_absolute_path(slot, scratch) {
+        (path::WRONG_STYLE, 0)
+    } else {
+        (0, path::WRONG_STYLE)
+    };
+
+    let mut found = Vec::new();
+    let mut add = |path: &str, score| found.push(Candidate::new(path, base + score, Origin::Path));
+    for (relative, score) in relative_paths(slot, purpose, wanted, scratch) {
+        if scratch.exists {
+            add(&format!("{SCRATCH_FOLDER}/{relative}"), score + if_absolute);
+        }
+        add(&relative, score + if_relative);
+    }
+    if scratch.exists && slot.is_workspace() {
+        add(SCRATCH_FOLDER, path::SCRATCH_AS_WORKSPACE);
+    } else if scratch.exists {
+        add(SCRATCH_FOLDER, wanted.mismatch(EXISTING_FOLDER) + path::SCRATCH_AS_FOLDER);
+    }
+    if let Some(name) = scratch.name
+        && slot.is_workspace()
+    {
+        add(name, path::SCRATCH_NAME_AS_WORKSPACE);
+    }
+    found
+}
+
+/// How surely the slot takes a path. Gives `None` if nothing suggests that it does.
+fn base_score(slot: &Slot, purpose: &Purpose) -> Option<Score> {
+    let is_about_files = |text: &[String]| names::has_any(text, vocabulary::DESCRIBES_FILES);
+    let is_bare_source_or_target = slot.nouns.is_empty() && slot.is_source_or_target();
+    Some(match slot.class {
+        Some(Class::Path) if role::holds_new_data(slot, purpose) => path::NEW_FILE_SLOT,
+        Some(Class::Path) => path::PATH_SLOT,
+        Some(Class::Name) if slot.is_workspace() => path::WORKSPACE_NAME_SLOT,
+        None if is_bare_source_or_target && is_about_files(&purpose.name) => {
+            path::SOURCE_OR_TARGET_SLOT
+        }
+        None if slot.is_workspace() => path::WORKSPACE_SLOT,
+        None if is_about_files(&slot.description_words) => path::SLOT_DESCRIBED_AS_PATH,
+        _ => return None,
+    })
+}
+
+fn wants_absolute_path(slot: &Slot, scratch: ScratchInfo) -> bool {
+    let says = |list| names::has_any(&slot.description_words, list);
+    !scratch.is_current || says(vocabulary::ABSOLUTE) && !says(vocabulary::RELATIVE)
+}
+
+/// Each path comes with what is added to its score.
+fn relative_paths(
+    slot: &Slot,
+    purpose: &Purpose,
+    wanted: Entry,
+    scratch: ScratchInfo,
+) -> Vec<(String, Score)> {
+    let text_files: Vec<_> =
+        TEXT_FILES.iter().map(|(extension, words, _)| (*extension, *words)).collect();
+    let extension =
+        wanted_extension(slot, purpose, &text_files).unwrap_or(vocabulary::DEFAULT_EXTENSION);
+    let mut paths = vec![
+        (new_file(extension), wanted.mismatch(NEW_FILE)),
+        (UNIQUE_WORD.to_owned(), wanted.mismatch(NEW_FOLDER)),
+    ];
+    if let Some(binary) = wanted_extension(slot, purpose, BINARY_FILES) {
+        paths.push((new_file(binary), wanted.mismatch(NEW_FILE) + path::BINARY_EXTENSION));
+    }
+    if scratch.exists {
+        let as_folder = wanted.mismatch(EXISTING_FOLDER);
+        paths
+            .push((made_by(&file_steps::for_extension(extension)), wanted.mismatch(EXISTING_FILE)));
+        paths.push((made_by(file_steps::FOLDER), as_folder));
+        paths.push((made_by(file_steps::EMPTY_FOLDER), as_folder + path::EMPTY_FOLDER));
+    }
+    paths
+}
+
+/// What the slot says about the type of file wins over what the tool says.
+fn wanted_extension(
+    slot: &Slot,
+    purpose: &Purpose,
+    files: &[(&'static str, WordList)],
+) -> Option<&'static str> {
+    let texts = [&slot.words, &slot.description_words, &purpose.name, &purpose.description];
+    let file =
+        texts.iter().find_map(|text| files.iter().find(|(_, words)| names::has_any(text, words)));
+    file.map(|(extension, _)| *extension)
+}
+
+fn new_file(extension: &str) -> String {
+    format!("{UNIQUE_WORD}.{extension}")
+}
+
+fn made_by(step: &str) -> String {
+    format!("${{{step}}}")
+}
+
+/// After an error such as "must be a .csv file", proposes a path like the one that was tried, but to such a file.
+pub(super) fn with_extension_in_error(
+    slot: &Slot,
+    draft: &Draft,
+    error: &str,
+    scratch: ScratchInfo,
+) -> Option<Candidate> {
+    if slot.class != Some(Class::Path) {
+        return None;
+    }
+    let tried = draft.chosen.get(&slot.pointer)?.value.as_str()?;
+    let extension =
+        names::words(error).into_iter().find(|word| is_extension(word) && !tried.contains(word))?;
+    let step = file_steps::for_extension(&extension);
+    let should_exist = file_steps::contains(&step) && !tried.contains(UNIQUE_WORD);
+    let mut path = if should_exist { made_by(&step) } else { new_file(&extension) };
+    if tried.starts_with(&format!("{SCRATCH_FOLDER}/")) {
+        path = format!("{SCRATCH_FOLDER}/{path}");
+    }
+    let needs_scratch = !path.starts_with(UNIQUE_WORD);
+    if needs_scratch && !scratch.exists {
+        return None;
+    }
+    Some(Candidate::new(path, weights::hint::EXTENSION_IN_ERROR, Origin::ErrorMessage))
+}
+
+fn is_extension(word: &str) -> bool {
+    TEXT_FILES.iter().any(|(extension, ..)| *extension == word)
+        || BINARY_FILES.iter().any(|(extension, _)| *extension == word)
+}

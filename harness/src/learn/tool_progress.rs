@@ -1,0 +1,76 @@
+//! How far the search has got with one tool.
+
+use mcp_verdict_core::recipes::Recipe;
+
+use super::draft::Draft;
+use super::event::Reason;
+use super::grade::Grade;
+use super::history::{History, Proposal};
+use super::json::Arguments;
+use super::names::Verb;
+use super::role;
+use super::tool_info::ToolInfo;
+
+const MOST_TRIES: usize = 45;
+/// This lower limit holds once a call succeeds, and the search is only for one that does more.
+const MOST_TRIES_AFTER_SUCCESS: usize = 14;
+/// One timeout or outage can be chance.
+const FEWEST_INCONCLUSIVE_TO_GIVE_UP: usize = 2;
+
+pub(super) struct ToolProgress<'t> {
+    pub(super) info: ToolInfo<'t>,
+    pub(super) history: History,
+    pub(super) working: Option<WorkingCall>,
+    /// A call that worked once and must be confirmed again, such as an old recipe or one whose steps changed.
+    pub(super) to_recheck: Option<Proposal>,
+    /// The recipe from the last `learn`.
+    pub(super) old_recipe: Option<Recipe>,
+}
+
+/// The best confirmed call to a tool.
+pub(super) struct WorkingCall {
+    pub(super) draft: Draft,
+    pub(super) grade: Grade,
+    /// The arguments that the schema calls optional, but that the call fails without.
+    pub(super) really_required: Vec<String>,
+    /// Known-good values for the optional arguments that the draft does not have.
+    pub(super) optional_values: Arguments,
+}
+
+impl<'t> ToolProgress<'t> {
+    pub(super) fn new(info: ToolInfo<'t>, old_recipe: Option<Recipe>) -> Self {
+        let to_recheck = old_recipe
+            .as_ref()
+            .map(|old| Proposal::new(Draft::of_recipe(&info, old), Reason::OldRecipe));
+        Self { info, history: History::default(), working: None, to_recheck, old_recipe }
+    }
+
+    /// Tools are learned in the order of this key. Plain lists come first, while the server has only its own
+    /// data. Then tools go by their verb, and by how many values they need from others.
+    pub(super) fn order(&self) -> (bool, Verb, usize) {
+        let (slots, purpose) = (self.info.slots(&self.info.minimal), &self.info.purpose);
+        let is_plain_list = slots.is_empty() && purpose.verb == Verb::Read;
+        let needed = slots.iter().filter(|slot| role::needs_other_tool(slot, purpose)).count();
+        (!is_plain_list, purpose.verb, needed)
+    }
+
+    pub(super) fn grade(&self) -> Grade {
+        self.working.as_ref().map_or(Grade::Failed, |working| working.grade)
+    }
+
+    /// Whether about half the tries or more met a timeout or an outage.
+    pub(super) fn is_unreachable(&self) -> bool {
+        let tries = &self.history.tries;
+        let inconclusive = tries.iter().filter(|tried| tried.attempt.is_inconclusive).count();
+        inconclusive >= FEWEST_INCONCLUSIVE_TO_GIVE_UP.max(tries.len() / 2)
+    }
+
+    pub(super) fn wants_more_tries(&self) -> bool {
+        let limit = match self.grade() {
+            Grade::Failed => MOST_TRIES,
+            Grade::DidNothing => MOST_TRIES_AFTER_SUCCESS,
+            Grade::Worked => return false,
+        };
+        self.history.tries.len() < limit && !self.is_unreachable()
+    }
+}

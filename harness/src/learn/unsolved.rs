@@ -1,0 +1,64 @@
+//! The tools that the search could not make work, each with a call for the user to correct.
+
+use mcp_verdict_core::recipes::{Action, Recipe, State};
+
+use super::attempt::Response;
+use super::draft::Draft;
+use super::grade::Grade;
+use super::references::{referenced_names, unique_word_owners};
+use super::tool_progress::ToolProgress;
+
+pub(crate) struct Unsolved {
+    pub(crate) tool: String,
+    /// The response to the try that got furthest. It is `None` if the calls ran out before the tool's turn.
+    pub(crate) response: Option<Response>,
+    /// Whether a call succeeds, but with nothing to show.
+    pub(crate) does_nothing: bool,
+    /// The call that got furthest.
+    pub(crate) recipe: Recipe,
+}
+
+impl Unsolved {
+    /// Gives `None` if the tool works. `searched` has every step that was learned, and `saved` those in the file.
+    pub(super) fn of(tool: &ToolProgress<'_>, searched: &State, saved: &State) -> Option<Self> {
+        // For a tool that requires no argument, an empty list is a true answer.
+        let wanted = if tool.info.minimal.is_empty() { Grade::DidNothing } else { Grade::Worked };
+        if tool.grade() >= wanted {
+            return None;
+        }
+        let best = tool.history.best();
+        let mut draft = match (&tool.working, best) {
+            (Some(working), _) => working.draft.clone(),
+            (None, Some(best)) => best.draft.clone(),
+            (None, None) => Draft::minimal(&tool.info),
+        };
+        // The user will paste the recipe into `verdict.toml`, so it may use only what the new file has.
+        draft
+            .chosen
+            .retain(|_, chosen| uses_only_saved_steps(&chosen.value.to_string(), searched, saved));
+        draft.prerequisites.retain(|step| saved.step(step).is_some());
+        let needs = draft.needs(&tool.info, saved);
+        Some(Self {
+            tool: tool.info.name().to_owned(),
+            response: best.map(|best| best.attempt.response.clone()),
+            does_nothing: tool.grade() == Grade::DidNothing,
+            recipe: Recipe {
+                arguments: draft.arguments(&tool.info),
+                needs: (!needs.is_empty()).then_some(needs),
+                unadvertised: None,
+            },
+        })
+    }
+}
+
+/// A step can also be saved without its `match`, and then a reference to one of its groups would fail.
+fn uses_only_saved_steps(text: &str, searched: &State, saved: &State) -> bool {
+    let is_saved_whole = |name| has_pattern(searched, name) == has_pattern(saved, name);
+    unique_word_owners(searched, text).iter().all(|step| saved.step(step).is_some())
+        && referenced_names(searched, text).into_iter().all(is_saved_whole)
+}
+
+/// Gives `None` if there is no such step.
+fn has_pattern(state: &State, step: &str) -> Option<bool> {
+    Some(matches!(state.step(step)?.action, Action::Call { pattern: Some(_), .. }))
+}
