@@ -28,6 +28,8 @@ mod search;
 mod slot;
 mod sources;
 mod step_values;
+#[cfg(test)]
+mod tests;
 mod tool_info;
 mod tool_progress;
 mod tool_server;

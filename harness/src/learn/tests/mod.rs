@@ -1,0 +1,278 @@
+//! The whole search, against small in-memory servers.
+
+mod fake;
+
+use serde_json::{Value, json};
+
+use self::fake::{Data, Setup};
+use super::learner::CALLS_PER_TOOL;
+use super::{Grade, Origin, Reason};
+
+type Answer = Result<String, String>;
+
+fn text<'a>(arguments: &'a Value, name: &str) -> &'a str {
+    arguments[name].as_str().unwrap_or_default()
+}
+
+fn done_if(condition: bool, error: &str) -> Answer {
+    if condition { Ok("done".to_owned()) } else { Err(error.to_owned()) }
+}
+
+fn create(data: &mut Data) -> String {
+    let id = format!("T{}", 501 + data.len());
+    data.push(id.clone());
+    id
+}
+
+/// A task must be finished before it is archived, and an edit must change the title.
+fn tasks(data: &mut Data, tool: &str, arguments: &Value) -> Answer {
+    let id = text(arguments, "task_id").to_owned();
+    match tool {
+        "create_task" => Ok(json!({"task": {"id": create(data)}}).to_string()),
+        "add_task" => Ok(format!("Saved as task {}.", create(data))),
+        _ if !data.contains(&id) => Err(format!("no task {id}")),
+        "finish_task" => {
+            data.push(format!("finished {id}"));
+            Ok("done".to_owned())
+        }
+        "archive_task" => done_if(data.contains(&format!("finished {id}")), "it is not finished"),
+        "edit_task" => done_if(arguments["title"].is_string(), "give at least one field"),
+        _ => Ok("done".to_owned()),
+    }
+}
+
+/// The same server, but nothing works before a `login`.
+fn tasks_with_login(data: &mut Data, tool: &str, arguments: &Value) -> Answer {
+    if tool == "login" {
+        data.push("session".to_owned());
+        return Ok("done".to_owned());
+    }
+    done_if(data.iter().any(|entry| entry == "session"), "call login first")?;
+    tasks(data, tool, arguments)
+}
+
+/// It has one member from the start, and no tool that adds another.
+fn members(_: &mut Data, tool: &str, arguments: &Value) -> Answer {
+    match tool {
+        "list_members" => Ok(json!({"members": [{"id": "m-4711"}]}).to_string()),
+        _ => done_if(arguments["member_id"] == "m-4711", "no such member"),
+    }
+}
+
+fn shapes(_: &mut Data, _: &str, arguments: &Value) -> Answer {
+    done_if(arguments["shape"] == "oval", "bad shape; must be one of: oval, dot")
+}
+
+fn clock(_: &mut Data, _: &str, arguments: &Value) -> Answer {
+    done_if(["UTC", "Asia/Tokyo"].contains(&text(arguments, "timezone")), "unknown timezone")
+}
+
+const CREATE: &str = "create_task title";
+const TASK_ID: &str = r#"arguments = { task_id = "${create_task.task.id}" }"#;
+
+#[test]
+fn an_id_is_taken_from_the_json_of_another_tool() {
+    let outcome = Setup::new(&[CREATE, "get_task task_id"], tasks).learn();
+    assert_eq!(outcome.recipe("get_task"), [TASK_ID]);
+    assert!(outcome.unsolved().is_empty());
+}
+
+#[test]
+fn an_id_is_taken_from_prose() {
+    let outcome = Setup::new(&["add_task title", "get_task task_id"], tasks).learn();
+    assert_eq!(outcome.recipe("get_task"), [r#"arguments = { task_id = "${add_task.task_id}" }"#]);
+    assert!(outcome.file().contains(r#"match = "task (?<task_id>"#), "{}", outcome.file());
+}
+
+#[test]
+fn a_chain_of_steps_is_found_and_only_its_steps_are_saved() {
+    let tools = [CREATE, "finish_task task_id", "archive_task task_id", "get_task task_id"];
+    let outcome = Setup::new(&tools, tasks).learn();
+    assert_eq!(outcome.recipe("archive_task"), [r#"needs = ["finish_task"]"#, TASK_ID]);
+    let steps: Vec<_> = outcome.learned.recipes.steps.keys().collect();
+    assert_eq!(steps, ["create_task", "finish_task"]);
+    assert!(outcome.has_tried("archive_task", Reason::AddStep("finish_task".into())));
+}
+
+#[test]
+fn the_two_ends_of_a_link_get_different_ids() {
+    let outcome = Setup::new(&[CREATE, "link_tasks from_id to_id"], |data, tool, arguments| {
+        let [from, to] = ["from_id", "to_id"].map(|name| text(arguments, name).to_owned());
+        match tool {
+            "link_tasks" => {
+                done_if(from != to && data.contains(&from) && data.contains(&to), "bad link")
+            }
+            _ => tasks(data, tool, arguments),
+        }
+    })
+    .learn();
+    let expected =
+        r#"arguments = { from_id = "${create_task.task.id}", to_id = "${create_task-2.task.id}" }"#;
+    assert_eq!(outcome.recipe("link_tasks"), [expected]);
+}
+
+#[test]
+fn a_value_is_taken_from_a_list_in_an_error() {
+    let outcome = Setup::new(&["get_area shape"], shapes).learn();
+    assert_eq!(outcome.recipe("get_area"), [r#"arguments = { shape = "oval" }"#]);
+}
+
+#[test]
+fn an_optional_argument_that_is_really_required_becomes_an_unadvertised_rule() {
+    let outcome = Setup::new(&[CREATE, "edit_task task_id color? title?"], tasks).learn();
+    assert_eq!(
+        outcome.learned.recipes.tools["edit_task"].unadvertised,
+        Some(json!({"required": ["title"]}))
+    );
+    assert!(outcome.unsolved().is_empty());
+}
+
+#[test]
+fn an_optional_argument_gets_a_value_where_the_planners_is_refused() {
+    let outcome = Setup::new(&["get_time timezone?"], |data, tool, arguments| {
+        if arguments["timezone"].is_null() {
+            Ok("noon".to_owned())
+        } else {
+            clock(data, tool, arguments)
+        }
+    })
+    .learn();
+    assert_eq!(outcome.recipe("get_time"), [r#"arguments = { timezone = "UTC" }"#]);
+}
+
+#[test]
+fn a_position_starts_at_zero() {
+    for name in ["index", "idx", "row_idx"] {
+        let setup = Setup::new(&[&format!("get_row {name}")], |_, _, _| Ok("a row".to_owned()));
+        let outcome = setup.with_schema(name, json!({"type": "integer"})).learn();
+        assert_eq!(outcome.calls[0].1, json!({name: 0}));
+        assert_eq!(outcome.tries("get_row")[0].1, [Origin::GuessFromName], "{name}");
+    }
+}
+
+#[test]
+fn a_first_call_that_several_tools_need_becomes_connect() {
+    let outcome = Setup::new(&["login", CREATE, "get_task task_id"], tasks_with_login).learn();
+    assert_eq!(outcome.learned.recipes.connect, Some(vec!["login".to_owned()]));
+    assert_eq!(outcome.recipe("get_task"), [TASK_ID]);
+    assert!(!outcome.file().contains("needs"), "{}", outcome.file());
+}
+
+#[test]
+fn a_first_call_that_one_tool_needs_stays_its_prerequisite() {
+    let outcome = Setup::new(&["login", CREATE], tasks_with_login).learn();
+    assert_eq!(outcome.learned.recipes.connect, None);
+    assert_eq!(outcome.recipe("create_task")[0], r#"needs = ["login"]"#);
+}
+
+#[test]
+fn foreign_data_reaches_a_writing_tool_only_with_run_destructive() {
+    let setup =
+        Setup::new(&["list_members", "get_member member_id", "promote_member member_id"], members);
+    let careful = setup.learn();
+    assert!(careful.was_sent("get_member", "m-4711"));
+    assert!(!careful.was_sent("promote_member", "m-4711"));
+    assert_eq!(careful.unsolved(), ["promote_member"]);
+
+    let free = setup.run_destructive().learn();
+    assert_eq!(
+        free.recipe("promote_member"),
+        [r#"arguments = { member_id = "${list_members.members.0.id}" }"#]
+    );
+}
+
+#[test]
+fn a_value_in_an_error_reaches_a_writing_tool_only_with_run_destructive() {
+    let setup = Setup::new(&["draw shape"], shapes);
+    assert!(!setup.learn().was_sent("draw", "oval"));
+    assert!(setup.run_destructive().learn().was_sent("draw", "oval"));
+}
+
+#[test]
+fn an_old_recipe_is_kept_while_it_works_and_replaced_when_it_does_not() {
+    let learn_after = |zone: &str| {
+        let old = format!("tools.get_time.arguments.timezone = '{zone}'");
+        Setup::new(&["get_time timezone"], clock).with_old_file(&old).learn()
+    };
+    let kept = learn_after("Asia/Tokyo");
+    assert_eq!(kept.recipe("get_time"), [r#"arguments = { timezone = "Asia/Tokyo" }"#]);
+    assert_eq!(kept.learned.calls, 2);
+
+    let replaced = learn_after("Mars");
+    assert_eq!(replaced.tries("get_time")[0], (Reason::OldRecipe, vec![], Grade::Failed));
+    assert_eq!(replaced.recipe("get_time"), [r#"arguments = { timezone = "UTC" }"#]);
+}
+
+#[test]
+fn an_old_connect_that_fails_is_dropped() {
+    let old =
+        "connect = ['gone']\nsteps.gone = { call = 'get_time', arguments = { timezone = 'Mars' } }";
+    let outcome = Setup::new(&["get_time timezone"], clock).with_old_file(old).learn();
+    assert_eq!(outcome.learned.recipes.connect, None);
+    assert!(outcome.unsolved().is_empty());
+}
+
+#[test]
+fn an_outage_loses_no_recipe_and_a_refusal_does() {
+    let old = "tools.get_time.arguments.timezone = 'Asia/Tokyo'";
+    let learn_with =
+        |handler| Setup::new(&["get_time timezone"], handler).with_old_file(old).learn();
+    let down = learn_with(|_, _, _| Err("connection refused".to_owned()));
+    assert_eq!(down.recipe("get_time"), [r#"arguments = { timezone = "Asia/Tokyo" }"#]);
+    assert_eq!((down.unsolved(), down.learned.calls), (vec!["get_time"], 2));
+
+    let refusing = learn_with(|_, _, _| Err("unknown timezone".to_owned()));
+    assert!(refusing.learned.recipes.tools.is_empty());
+}
+
+#[test]
+fn the_search_ends_at_the_call_limit() {
+    // Each try of an `open` tool costs several calls, so the tries alone would go far past the limit.
+    let tools = [CREATE, "open_a task_id from_id date email", "open_b task_id from_id date email"];
+    let outcome = Setup::new(&tools, |data, tool, arguments| match tool {
+        "create_task" => tasks(data, tool, arguments),
+        _ => Err("no".to_owned()),
+    })
+    .learn();
+    assert_eq!(outcome.unsolved(), ["open_a", "open_b"]);
+    let limit = CALLS_PER_TOOL * tools.len();
+    assert!((limit * 3 / 4..=limit).contains(&outcome.calls.len()), "{}", outcome.calls.len());
+}
+
+#[test]
+fn a_second_learn_changes_nothing_and_costs_fewer_calls() {
+    let tools = [
+        "login",
+        CREATE,
+        "edit_task task_id title?",
+        "finish_task task_id",
+        "archive_task task_id",
+    ];
+    let setup = Setup::new(&tools, tasks_with_login);
+    let first = setup.learn();
+    assert!(first.unsolved().is_empty());
+    let second = setup.with_old_file(&first.file()).learn();
+    assert_eq!(second.file(), first.file());
+    assert!(second.learned.calls < first.learned.calls);
+}
+
+#[test]
+fn each_try_says_why_it_was_made_and_where_its_values_came_from() {
+    let blamed = Reason::OtherValue { pointer: "/shape".into(), is_blamed: true };
+    assert_eq!(
+        Setup::new(&["get_area shape"], shapes).learn().tries("get_area"),
+        [
+            (Reason::FirstTry, vec![Origin::Planner], Grade::Failed),
+            (blamed, vec![Origin::ErrorMessage], Grade::Worked),
+            (Reason::Confirm, vec![], Grade::Worked),
+            (Reason::Repeat, vec![], Grade::Worked),
+        ]
+    );
+
+    let tries = Setup::new(&[CREATE, "edit_task task_id title?"], tasks).learn().tries("edit_task");
+    assert_eq!(
+        tries[0],
+        (Reason::FirstTry, vec![Origin::StepResult("create_task".into())], Grade::Failed)
+    );
+    assert_eq!((&tries[1].0, tries[1].2), (&Reason::AddArgument("title".into()), Grade::Worked));
+}
