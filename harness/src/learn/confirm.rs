@@ -77,14 +77,14 @@ impl Learner<'_> {
         draft: &Draft,
         reason: &Reason,
     ) -> Result<Confirmation, Stop> {
-        self.server.start_afresh();
+        self.start_afresh();
         let mut first = self.call(index, draft, reason)?;
         if first.grade == Grade::Failed {
             return Ok(Confirmation::Failed(Box::new(first)));
         }
         let repeat = self.call(index, draft, &Reason::Repeat)?;
         if repeat.grade < first.grade {
-            self.server.start_afresh();
+            self.start_afresh();
             let second = self.call(index, draft, &Reason::Confirm)?;
             if second.grade == Grade::Failed {
                 return Ok(Confirmation::Failed(Box::new(second)));

@@ -18,7 +18,7 @@ impl Learner<'_> {
         if self.call(0, &Draft::default(), &Reason::OldConnect)?.has_failed_step() {
             self.state.learned.connect = None;
         }
-        self.server.start_afresh();
+        self.start_afresh();
         Ok(())
     }
 
@@ -42,7 +42,7 @@ impl Learner<'_> {
             self.start_over_with(&step);
         } else {
             self.state.learned.connect = old_connect;
-            self.server.start_afresh();
+            self.start_afresh();
         }
         Ok(())
     }

@@ -34,6 +34,9 @@ pub(super) struct Learner<'r> {
     /// The steps that have worked in this search, by name.
     pub(super) learned_steps: BTreeMap<String, LearnedStep>,
     scratch: ScratchInfo,
+    /// Whether a try has changed or removed data since the last fresh start. Steps do not count, or else
+    /// the `open_project` in `connect` would call for a fresh start after each fresh start.
+    has_changed_data: bool,
     pub(super) show: &'r mut dyn FnMut(Event<'_>),
 }
 
@@ -54,7 +57,15 @@ impl<'r> Learner<'r> {
             }
         }
         tools.sort_by_cached_key(ToolProgress::order);
-        Self { server, tools, state, learned_steps: BTreeMap::new(), scratch: input.scratch, show }
+        Self {
+            server,
+            tools,
+            state,
+            learned_steps: BTreeMap::new(),
+            scratch: input.scratch,
+            has_changed_data: false,
+            show,
+        }
     }
 
     pub(super) fn run(&mut self) -> Result<(), Stop> {
@@ -80,20 +91,17 @@ impl<'r> Learner<'r> {
         } else if self.has_calls_for_rounds() {
             self.improve(index)?;
         }
-        if round > 0 && self.tools[index].wants_more_tries() && self.may_have_undone_connect() {
-            self.server.start_afresh();
+        // A tool such as `close_project` may have undone the `open_project` in `connect`.
+        let may_have_undone_connect = self.has_changed_data && !self.state.connect().is_empty();
+        if round > 0 && may_have_undone_connect && self.tools[index].wants_more_tries() {
+            self.start_afresh();
         }
         self.search(index, tries)
     }
 
-    /// A tool such as `close_project` may have undone the `open_project` in `connect`.
-    fn may_have_undone_connect(&self) -> bool {
-        if self.state.connect().is_empty() {
-            return false;
-        }
-        let succeeded = self.server.tools_that_succeeded();
-        let mut called = succeeded.iter().filter_map(|name| self.info_of(name));
-        called.any(|info| info.purpose.changes_existing_data())
+    pub(super) fn start_afresh(&mut self) {
+        self.has_changed_data = false;
+        self.server.start_afresh();
     }
 
     /// Looks for a call that does better than the tool's working call, if it has one.
@@ -161,6 +169,8 @@ impl<'r> Learner<'r> {
             Ok(exchange) => Attempt::of_exchange(exchange, info.purpose.verb)?,
             Err(error) => Attempt::of_failed_step(error),
         };
+        self.has_changed_data |=
+            attempt.grade > Grade::Failed && info.purpose.changes_existing_data();
 
         let new_values = draft.chosen.iter().filter(|(pointer, _)| reason.is_about(pointer));
         (self.show)(Event::Tried(Try {

@@ -20,6 +20,7 @@ pub(crate) trait ToolServer {
     fn start_afresh(&mut self);
 
     /// The tools that have succeeded since the last fresh start, as steps too.
+    #[allow(dead_code)]
     fn tools_that_succeeded(&self) -> Vec<String>;
 
     /// How many calls have been sent in all, with those of steps.

@@ -166,6 +166,17 @@ fn a_first_call_that_one_tool_needs_stays_its_prerequisite() {
 }
 
 #[test]
+fn a_connect_step_does_not_make_a_failing_tool_restart_the_server() {
+    let logins = |tools: &[&str]| {
+        let old = "connect = ['login']\nsteps.login = { call = 'login' }";
+        let outcome = Setup::new(tools, tasks_with_login).with_old_file(old).learn();
+        outcome.calls.iter().filter(|(tool, _)| tool == "login").count()
+    };
+    // The last tool never works, so it has a turn in each round. It may cost one start after `login` is learned.
+    assert!(logins(&["login", "get_task task_id date email"]) <= logins(&["login"]) + 1);
+}
+
+#[test]
 fn foreign_data_reaches_a_writing_tool_only_with_run_destructive() {
     let setup =
         Setup::new(&["list_members", "get_member member_id", "promote_member member_id"], members);
