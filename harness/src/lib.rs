@@ -25,7 +25,10 @@
 //! the server at scratch data.
 
 #![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `to_stderr`")]
-#![cfg_attr(not(feature = "cli"), allow(unreachable_pub, reason = "`__cli` exports those items"))]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unreachable_pub, reason = "`__cli` exports those items")
+)]
 
 mod cases;
 mod checks;

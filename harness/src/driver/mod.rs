@@ -104,22 +104,18 @@ impl Driver {
         self.calls_sent
     }
 
-    /// The tools that have succeeded on this connection, for any driver.
-    pub(crate) fn tools_that_succeeded(&self) -> impl Iterator<Item = &str> {
-        self.connection.iter().flat_map(|connection| &connection.succeeded).map(String::as_str)
-    }
-
     /// Whether earlier calls may have left data here that [`Self::start_afresh`] would get rid of.
     pub(crate) fn can_drop_leftovers(&self) -> bool {
         // `connect` steps often make a new workspace, and even a read-only tool may switch to another.
         let has_connect_steps = !self.state.connect().is_empty();
-        let may_have_written = |name| {
+        let may_have_written = |name: &String| {
             has_connect_steps
                 || self.target.suite.tool(name).is_some_and(|tool| !tool.is_read_only())
         };
+        let mut succeeded = self.connection.iter().flat_map(|connection| &connection.succeeded);
         (self.target.pool.starts_clean() || has_connect_steps)
             && !self.is_fresh_for_each_call()
-            && self.tools_that_succeeded().any(may_have_written)
+            && succeeded.any(may_have_written)
     }
 
     /// Whether the server has this capability.

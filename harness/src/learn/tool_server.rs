@@ -19,10 +19,6 @@ pub(crate) trait ToolServer {
     /// The next call gets a new server and a new scratch folder, unless these have had no call yet.
     fn start_afresh(&mut self);
 
-    /// The tools that have succeeded since the last fresh start, as steps too.
-    #[allow(dead_code)]
-    fn tools_that_succeeded(&self) -> Vec<String>;
-
     /// How many calls have been sent in all, with those of steps.
     fn calls_sent(&self) -> usize;
 }

@@ -151,10 +151,6 @@ impl ToolServer for RealServer {
         self.start_failure = self.start_failure.take().or_else(|| self.driver.start_afresh().err());
     }
 
-    fn tools_that_succeeded(&self) -> Vec<String> {
-        self.driver.tools_that_succeeded().map(str::to_owned).collect()
-    }
-
     fn calls_sent(&self) -> usize {
         self.driver.calls_sent()
     }

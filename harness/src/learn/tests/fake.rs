@@ -151,16 +151,12 @@ struct Connection {
     data: Data,
     /// What the `connect` steps gave, once they have been taken.
     connected: Option<HashMap<String, Arc<Output>>>,
-    succeeded: Vec<String>,
 }
 
 impl FakeServer<'_> {
     fn send(&mut self, tool: &str, arguments: &Value) -> (Reply, Value) {
         self.calls.push((tool.to_owned(), arguments.clone()));
         let answer = (self.handler)(&mut self.connection.data, tool, arguments);
-        if answer.is_ok() {
-            self.connection.succeeded.push(tool.to_owned());
-        }
         let (Ok(text) | Err(text)) = &answer;
         let result =
             json!({"content": [{"type": "text", "text": text}], "isError": answer.is_err()});
@@ -177,9 +173,7 @@ impl FakeServer<'_> {
         for step in steps {
             match self.take_step(state, step, scope) {
                 Ok(output) => scope.outputs.insert(step.to_owned(), Arc::new(output)),
-                Err(problem) => {
-                    return Err(Box::new(StepError { step: Some(step.to_owned()), problem }));
-                }
+                Err(problem) => return Err(failure(Some(step), problem)),
             };
         }
         Ok(())
@@ -203,6 +197,7 @@ impl FakeServer<'_> {
                 tool: tool.clone(),
                 arguments: arguments.to_string(),
                 answer: Box::new(Ok(Message::of(&response))),
+                mismatch: None,
             }),
         }
     }
@@ -220,6 +215,10 @@ impl FakeServer<'_> {
     }
 }
 
+fn failure(step: Option<&str>, problem: StepProblem) -> Box<StepError> {
+    Box::new(StepError { step: step.map(str::to_owned), problem, earlier_steps: Vec::new() })
+}
+
 impl ToolServer for FakeServer<'_> {
     fn call(
         &mut self,
@@ -231,9 +230,8 @@ impl ToolServer for FakeServer<'_> {
         let mut scope = self.connect(state)?;
         let steps = state.steps_behind(needs, Recipe::texts_of(arguments), state.connect());
         self.take_steps(state, steps, &mut scope)?;
-        let arguments = scope
-            .arguments(state, tool, arguments)
-            .map_err(|problem| StepError { step: None, problem })?;
+        let arguments =
+            scope.arguments(state, tool, arguments).map_err(|problem| failure(None, problem))?;
         let (reply, response) = self.send(tool.name(), &arguments);
         Ok(Exchange {
             response: Some(Ok(response)),
@@ -245,10 +243,6 @@ impl ToolServer for FakeServer<'_> {
 
     fn start_afresh(&mut self) {
         self.connection = Connection::default();
-    }
-
-    fn tools_that_succeeded(&self) -> Vec<String> {
-        self.connection.succeeded.clone()
     }
 
     fn calls_sent(&self) -> usize {
