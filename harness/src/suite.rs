@@ -90,7 +90,9 @@ impl Tool {
 
     pub(crate) fn call(&self, arguments: Option<&str>) -> Call {
         let mut mirrored = Vec::new();
-        if let Some(text) = arguments.filter(|_| !self.mirrored.is_empty()) {
+        if !self.mirrored.is_empty()
+            && let Some(text) = arguments
+        {
             let arguments: Value = serde_json::from_str(text).unwrap_or_default();
             for (header, pointer) in &self.mirrored {
                 mirrored.extend(

@@ -39,8 +39,10 @@ impl Output {
     pub(crate) fn get(&self, path: &str) -> Option<Value> {
         if path.is_empty() {
             let is_all_json = self.text.is_empty() || self.text.starts_with(['{', '[']);
-            let document = self.documents.first().filter(|_| is_all_json);
-            return Some(document.cloned().unwrap_or_else(|| self.text.trim().into()));
+            return Some(match self.documents.first() {
+                Some(document) if is_all_json => document.clone(),
+                _ => self.text.trim().into(),
+            });
         }
         let read = |document| {
             path.split('.').try_fold(document, |value: &Value, step| match value {

@@ -76,7 +76,7 @@ impl Change {
     /// The argument in which a value of the valid call has been replaced or taken out.
     pub(super) fn replaced_argument(&self) -> Option<&str> {
         let replaces = self.values.iter().any(|(old, _)| old.is_some());
-        self.argument().filter(|_| replaces)
+        if replaces { self.argument() } else { None }
     }
 
     pub(crate) fn sends_null(&self) -> bool {

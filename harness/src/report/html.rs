@@ -176,7 +176,8 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
                 kinds.len()
             )?;
         }
-        for kind in kinds.iter().filter(|_| tool.plan.problem.is_none()) {
+        let columns = if tool.plan.problem.is_none() { &kinds[..] } else { &[] };
+        for kind in columns {
             let of_kind = results
                 .iter()
                 .filter(|result| result.test.case().is_some_and(|case| case.kind == *kind));

@@ -62,7 +62,7 @@ fn entry(result: &TestResult, report: &Report) -> Value {
             entry["inconclusive"] = true.into();
         }
         let was_sent = result.status != Status::Ignored || result.known_failure.is_some();
-        if let Some(arguments) = result.arguments().filter(|_| was_sent) {
+        if was_sent && let Some(arguments) = result.arguments() {
             entry["arguments"] = serde_json::from_str(arguments).unwrap_or_default();
         }
     }

@@ -40,8 +40,9 @@ impl Renderer {
                     Label::Step(step) => format!("[step {}] ", printable(step)),
                     Label::Suspect => "[the call before, alone] ".to_owned(),
                 };
+                let lead = if answer.is_ok() { "got " } else { "" };
                 format!(
-                    "{label}{}\n  got {}",
+                    "{label}{}\n  {lead}{}",
                     request(name, arguments.as_deref()),
                     self.answer(answer)
                 )

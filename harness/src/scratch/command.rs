@@ -68,8 +68,10 @@ impl CommandSpec {
                 command.env_clear();
             }
         }
-        for (name, below) in HOME_VARIABLES.into_iter().filter(|_| scratch.is_home) {
-            command.env(name, scratch.path().join(below).components().as_path());
+        if scratch.is_home {
+            for (name, below) in HOME_VARIABLES {
+                command.env(name, scratch.path().join(below).components().as_path());
+            }
         }
         for (name, value) in &self.environment {
             match value {

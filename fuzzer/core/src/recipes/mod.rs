@@ -212,7 +212,10 @@ impl State {
         open: &mut Vec<&'s str>,
         found: &mut Vec<&'s str>,
     ) -> Result<(), ()> {
-        let Some(step) = self.step(name).filter(|_| !found.contains(&name)) else { return Ok(()) };
+        if found.contains(&name) {
+            return Ok(());
+        }
+        let Some(step) = self.step(name) else { return Ok(()) };
         let is_cycle = open.contains(&name);
         open.push(name);
         if is_cycle {
