@@ -176,7 +176,8 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
                 kinds.len()
             )?;
         }
-        let columns = if tool.plan.problem.is_none() { &kinds[..] } else { &[] };
+        let no_kinds = BTreeSet::new();
+        let columns = if tool.plan.problem.is_none() { &kinds } else { &no_kinds };
         for kind in columns {
             let of_kind = results
                 .iter()
