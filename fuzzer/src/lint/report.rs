@@ -1,5 +1,6 @@
 //! What `lint` found, and how it reads.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Lint;
@@ -22,12 +23,27 @@ impl LintReport {
     pub fn errors(&self) -> usize {
         self.findings.iter().filter(|finding| finding.is_error()).count()
     }
+
+    /// The findings that differ only in their place, in the order of the first of each.
+    fn groups(&self) -> Vec<Vec<&Finding>> {
+        let (mut groups, mut numbers) = (Vec::<Vec<_>>::new(), BTreeMap::new());
+        for finding in &self.findings {
+            let key = (finding.lint, &finding.message, &finding.refused_by);
+            let number = *numbers.entry(key).or_insert(groups.len());
+            match groups.get_mut(number) {
+                Some(group) => group.push(finding),
+                None => groups.push(vec![finding]),
+            }
+        }
+        groups
+    }
 }
 
 impl fmt::Display for LintReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for finding in &self.findings {
-            writeln!(formatter, "{finding}")?;
+        for alike in self.groups() {
+            write_alike(formatter, &alike)?;
+            writeln!(formatter)?;
         }
         for (client, tools) in &self.refused_tools {
             let (client, tools) = (client.name(), text::count(*tools, "tool"));
@@ -77,15 +93,20 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let severity = if self.is_error() { "error" } else { "warning" };
-        let [tool, place, message] =
-            [&self.tool, &self.place, &self.message].map(|part| text::printable(part));
-        writeln!(formatter, "{severity}[{}]: {message}", self.lint.name())?;
-        writeln!(formatter, "   at: {tool} {place}")?;
-        writeln!(formatter, "  fix: {}", self.lint.fix())?;
-        for (client, source) in &self.refused_by {
-            writeln!(formatter, "  for: {}, see {SOURCE_HOST}/{source}", client.name())?;
-        }
-        Ok(())
+        write_alike(formatter, &[self])
     }
+}
+
+fn write_alike(formatter: &mut fmt::Formatter<'_>, alike: &[&Finding]) -> fmt::Result {
+    let first = alike[0];
+    let severity = if first.is_error() { "error" } else { "warning" };
+    writeln!(formatter, "{severity}[{}]: {}", first.lint.name(), text::printable(&first.message))?;
+    for Finding { tool, place, .. } in alike {
+        writeln!(formatter, "   at: {} {}", text::printable(tool), text::printable(place))?;
+    }
+    writeln!(formatter, "  fix: {}", first.lint.fix())?;
+    for (client, source) in &first.refused_by {
+        writeln!(formatter, "  for: {}, see {SOURCE_HOST}/{source}", client.name())?;
+    }
+    Ok(())
 }
