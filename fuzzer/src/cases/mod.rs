@@ -32,7 +32,6 @@ use self::collector::Collector;
 use self::cursor::{Cursor, Demand, Edit, Start};
 use self::record::CaseDraft;
 use self::reference::Recursion;
-use self::scalar::UnicodeCases;
 use self::subject::Subject;
 pub(crate) use self::tool::Planner;
 use self::with_known::Places;
@@ -74,7 +73,7 @@ fn walk(
         open_refs: vec![loaded.root],
         recursion: Recursion::default(),
         walked: vec![false; loaded.schema.nodes.len()],
-        unicode_cases: UnicodeCases::None,
+        has_unicode_case: false,
         collector: Collector::default(),
         notes_places,
     };
@@ -95,7 +94,8 @@ struct Walker<'a> {
     open_refs: Vec<NodeId>,
     recursion: Recursion,
     walked: Vec<bool>,
-    unicode_cases: UnicodeCases,
+    /// Whether a free string of the tool has had its `valid-unicode` case.
+    has_unicode_case: bool,
     collector: Collector,
     notes_places: bool,
 }

@@ -16,14 +16,6 @@ use crate::{Kind, Verdict, format, json, limits, text};
 /// From this number on, a 32-bit float cannot hold `n + 0.5`.
 const SINGLE_PRECISION: f64 = 8_388_608.0;
 
-/// The `valid-unicode` cases that the tool's free strings have so far.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum UnicodeCases {
-    None,
-    AtKnownValue,
-    Enough,
-}
-
 /// Values of each type that no SDK converts to another, as some do with `"5"`, `1` and `true`.
 fn wrong_typed_values() -> impl Iterator<Item = Value> {
     let makers: [fn() -> Value; 5] =
@@ -283,21 +275,16 @@ impl Walker<'_> {
         }
     }
 
-    /// The tool's `valid-unicode` case, at the first string that may be any text. If that case replaces
-    /// a known-good value, the server may stop at "not found", so the first other string gets one too.
+    /// A `valid-unicode` case for a string that may be any text. The tool's first has no path in its name.
     pub(super) fn free_string_case(&mut self, id: NodeId) {
-        let is_known = self.is_in_known_value();
-        let is_due = match self.unicode_cases {
-            UnicodeCases::None => true,
-            UnicodeCases::AtKnownValue => !is_known,
-            UnicodeCases::Enough => false,
+        let node = &self.schema.nodes[id];
+        let is_max_length = |rule: &Rule<'_>| {
+            matches!(rule, Rule::Bound(Bound { measure: Measure::Length, side: Side::Max, .. }))
         };
-        if is_due
-            && self.schema.nodes[id].types().and(Types::NULL.complement()) == Types::STRING
-            && self.unicode_case(id, None, &[])
-        {
-            self.unicode_cases =
-                if is_known { UnicodeCases::AtKnownValue } else { UnicodeCases::Enough };
+        // A `maxLength` has a case of its own, under the name that this one would get.
+        let has_case = self.has_unicode_case && node.rules().any(is_max_length);
+        if !has_case && node.types().and(Types::NULL.complement()) == Types::STRING {
+            self.has_unicode_case |= self.unicode_case(id, None, &[]);
         }
     }
 
@@ -315,7 +302,7 @@ impl Walker<'_> {
         else {
             return true;
         };
-        if max_length.is_none() && self.unicode_cases == UnicodeCases::None {
+        if max_length.is_none() && !self.has_unicode_case {
             draft.path.clear();
         }
         if self.schema.nodes[node].format.is_some_and(format::is_known) {

@@ -15,5 +15,5 @@ fn other_plans_need_another_edition() {
         fuzz_with(&tools(&schema), &settings).unwrap().write_json(&mut plans).unwrap();
     }
     let advice = "raise EDITION, unless that has been done since the last release, and record the new digest";
-    assert_eq!((EDITION, digest(&plans)), (2, 460_117_569_488_977_764), "{advice}");
+    assert_eq!((EDITION, digest(&plans)), (3, 18_123_514_294_559_608_275), "{advice}");
 }

@@ -9,7 +9,7 @@ use crate::{Kind, Verdict};
 
 /// Raised whenever some tool list gets another plan than it did in the last release. `verdict.plan` names
 /// it, so that an upgrade can be told from a change that someone has to review.
-pub const EDITION: u32 = 2;
+pub const EDITION: u32 = 3;
 
 /// The cases for every tool of a server.
 #[derive(Debug, Clone, PartialEq, Eq)]
