@@ -21,8 +21,8 @@
 //!
 //! What the tools do is yours to test, with a [`Client`] in any other file of `tests/`.
 //!
-//! The cases really call the tools. Only those marked `destructiveHint: true` are held back, so point
-//! the server at scratch data.
+//! The cases really call the tools. Those that remove things are held back, and those that write get no
+//! value that could name your data. Still, point the server at scratch data.
 
 #![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `to_stderr`")]
 #![cfg_attr(
@@ -38,12 +38,15 @@ mod interrupt;
 mod judge;
 mod learn;
 mod libtest;
+mod meaning;
 mod outcome;
 mod reply;
 mod report;
 mod report_files;
 mod run;
+mod safety;
 mod scratch;
+mod secrets;
 mod server;
 mod session;
 mod snapshot;
@@ -150,5 +153,5 @@ pub mod __cli {
         ToolSource, ToolsToCall,
     };
     pub use crate::session::SessionError;
-    pub use crate::snapshot::{SETTINGS_TEMPLATE, WriteError, write_atomically};
+    pub use crate::snapshot::{WriteError, new_settings, write_atomically};
 }

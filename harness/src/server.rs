@@ -11,6 +11,8 @@ use std::{fmt, io};
 use tokio::io::DuplexStream;
 
 use crate::scratch::CommandSpec;
+#[cfg(feature = "http")]
+use crate::secrets;
 
 /// How to reach the server under test.
 ///
@@ -108,7 +110,9 @@ impl Server {
     /// ```
     #[cfg(feature = "http")]
     pub fn http(url: impl Into<String>) -> Self {
-        Self(ServerKind::Http(Endpoint { url: url.into(), ..Default::default() }))
+        let url = url.into();
+        secrets::note_url(&url);
+        Self(ServerKind::Http(Endpoint { url, ..Default::default() }))
     }
 
     /// Sends a header with every request. A credential in it is never printed.
@@ -120,7 +124,9 @@ impl Server {
     #[must_use]
     #[track_caller]
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.endpoint().headers.push((name.into(), value.into()));
+        let (name, value) = (name.into(), value.into());
+        secrets::note_header(&name, &value);
+        self.endpoint().headers.push((name, value));
         self
     }
 
@@ -187,14 +193,6 @@ impl ServerKind {
         match self {
             Self::Stdio(_, spec) => spec.names_scratch(),
             other => matches!(other, Self::StdioWith(_)),
-        }
-    }
-
-    pub(crate) fn headers(&self) -> &[(String, String)] {
-        match self {
-            #[cfg(feature = "http")]
-            Self::Http(endpoint) => &endpoint.headers,
-            _ => &[],
         }
     }
 }

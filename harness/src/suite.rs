@@ -10,6 +10,7 @@ use mcp_verdict_fuzzer::{InvalidHeader, invalid_header};
 use mcp_verdict_fuzzer::{Kind, Plan, ToolPlan, Tools};
 use serde_json::Value;
 
+use crate::safety::{Guard, removal};
 use crate::session::Call;
 
 /// A tool list, and the plan that was made from it.
@@ -26,6 +27,8 @@ pub(crate) struct Tool {
     /// Each `x-mcp-header`, with the pointer to its argument.
     mirrored: Vec<(String, String)>,
     invalid_header: OnceLock<Option<InvalidHeader>>,
+    removes: OnceLock<bool>,
+    guard: OnceLock<Guard>,
     input: OnceLock<Option<Validator>>,
     output: OnceLock<Result<Validator, SchemaError>>,
 }
@@ -35,7 +38,10 @@ pub(crate) struct Tool {
 pub(crate) enum HeldBack {
     /// The settings have `run = false` for it.
     SwitchedOff,
+    /// It is marked `destructiveHint: true`.
     Destructive,
+    /// It has no hint, and its name or description says that it removes things.
+    Removes,
 }
 
 impl Suite {
@@ -79,6 +85,8 @@ impl Tool {
             definition,
             mirrored,
             invalid_header: OnceLock::new(),
+            removes: OnceLock::new(),
+            guard: OnceLock::new(),
             input: OnceLock::new(),
             output: OnceLock::new(),
         }
@@ -103,6 +111,7 @@ impl Tool {
         let needs_task = self.definition["execution"]["taskSupport"] == "required";
         Call {
             needs_task,
+            is_repeatable: self.is_idempotent(),
             tool: self.name().to_owned(),
             arguments: arguments.map(str::to_owned),
             mirrored,
@@ -118,8 +127,31 @@ impl Tool {
         if settings.tools.get(self.name()) == Some(&false) {
             return Some(HeldBack::SwitchedOff);
         }
-        (self.is_destructive && !settings.allows_destructive(self.name()))
-            .then_some(HeldBack::Destructive)
+        if settings.allows_destructive(self.name()) {
+            None
+        } else if self.is_destructive {
+            Some(HeldBack::Destructive)
+        } else {
+            self.removes
+                .get_or_init(|| removal::removes(&self.definition))
+                .then_some(HeldBack::Removes)
+        }
+    }
+
+    pub(crate) fn guard(&self) -> &Guard {
+        self.guard.get_or_init(|| Guard::new(&self.definition))
+    }
+
+    /// Whether a second identical call changes nothing more, by the tool's own word.
+    pub(crate) fn is_idempotent(&self) -> bool {
+        self.is_read_only() || self.definition["annotations"]["idempotentHint"] == true
+    }
+
+    pub(crate) fn requires_arguments(&self) -> bool {
+        self.plan
+            .cases
+            .first()
+            .is_some_and(|smallest| smallest.arguments.as_deref().is_some_and(|call| call != "{}"))
     }
 
     pub(crate) fn takes_arguments(&self) -> bool {
@@ -135,8 +167,13 @@ impl Tool {
 
     /// Whether the tool's schema surely allows a call that the plan does not hold.
     pub(crate) fn allows(&self, call: &Value) -> bool {
+        self.check(call) == Some(Fit::Fits)
+    }
+
+    /// `None` if the tool's schema cannot be used.
+    pub(crate) fn check(&self, call: &Value) -> Option<Fit> {
         let input = self.input.get_or_init(|| Validator::new(&self.definition["inputSchema"]).ok());
-        input.as_ref().is_some_and(|input| input.check(call) == Fit::Fits)
+        Some(input.as_ref()?.check(call))
     }
 
     /// `None` if the tool has no `outputSchema`.

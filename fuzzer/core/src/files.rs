@@ -42,19 +42,48 @@ pub fn read_tools(path: &Path) -> Result<Tools, Error> {
 
 /// Reads the settings beside a tool list, or gives the defaults. Errors name the file.
 pub fn read_settings(tools_path: &Path) -> Result<Settings, Error> {
-    let paths = [learned_path(tools_path), settings_path(tools_path)];
-    let [learned, own] = paths.each_ref().map(|path| path.display().to_string());
-    let mut settings = Settings::default();
-    for (path, file) in paths.iter().zip([&learned, &own]) {
-        let bytes = read_if_present(path)?.unwrap_or_default();
-        settings.read(&bytes).map_err(|error| error.in_file(file))?;
+    if let Some(conflict) = conflict_in_learned_file(tools_path) {
+        let file = learned_path(tools_path).display().to_string();
+        return Err(Error::new(format!("{conflict}; `learn` replaces the file")).in_file(&file));
     }
+    settings_with(&read_if_present(&learned_path(tools_path))?.unwrap_or_default(), tools_path)
+}
+
+/// Like [`read_settings`], but a learned file with a merge conflict counts as empty.
+pub fn read_settings_for_learning(tools_path: &Path) -> Result<Settings, Error> {
+    match conflict_in_learned_file(tools_path) {
+        Some(_) => settings_with(&[], tools_path),
+        None => read_settings(tools_path),
+    }
+}
+
+/// `learn` writes no string over several lines, so in its file a marker is never a part of one.
+pub fn conflict_in_learned_file(tools_path: &Path) -> Option<Error> {
+    let bytes = read_if_present(&learned_path(tools_path)).ok()??;
+    text::merge_conflict(&text::decode(&bytes).ok()?)
+}
+
+fn settings_with(learned_bytes: &[u8], tools_path: &Path) -> Result<Settings, Error> {
+    let own_path = settings_path(tools_path);
+    let [learned, own] =
+        [&learned_path(tools_path), &own_path].map(|path| path.display().to_string());
+    let mut settings = Settings::default();
+    settings.read_learned(learned_bytes).map_err(|error| error.in_file(&learned))?;
+    settings
+        .read(&read_if_present(&own_path)?.unwrap_or_default())
+        .map_err(|error| error.in_file(&own))?;
     let state = &mut settings.run.state;
     state.check(&state.own).map_err(|error| error.in_file(&own))?;
     state.check(&state.learned).map_err(|error| error.in_file(&learned))?;
     if let Some(scratch) = &mut state.scratch {
-        for folder in [&mut scratch.copy, &mut scratch.folder].into_iter().flatten() {
-            *folder = tools_path.parent().unwrap_or(tools_path).join(&folder);
+        for path in &mut scratch.writable {
+            if let (Ok(below), Some(home)) = (path.strip_prefix("~"), std::env::home_dir()) {
+                *path = home.join(below);
+            }
+        }
+        for path in scratch.copy.iter_mut().chain(&mut scratch.folder).chain(&mut scratch.writable)
+        {
+            *path = tools_path.parent().unwrap_or(tools_path).join(&path);
         }
     }
     Ok(settings)

@@ -43,6 +43,18 @@ fn malformed(before: &[u8], encoding: &str) -> Error {
     Error::new(format!("line {line} is not valid {encoding}; save the file as UTF-8"))
 }
 
+/// The error for a file in which git has left the markers of a merge conflict.
+pub fn merge_conflict(text: &str) -> Option<Error> {
+    let is_marker = |line: &str| {
+        ["<<<<<<<", "|||||||", ">>>>>>>"].iter().any(|marker| line.starts_with(marker))
+            || line == "======="
+    };
+    let line = text.lines().position(is_marker)? + 1;
+    Some(Error::new(format!(
+        "line {line} is a marker of a merge conflict that has not been resolved"
+    )))
+}
+
 /// Whether a character can move the cursor, break a line or reorder the text around it.
 pub fn is_unprintable(character: char) -> bool {
     character.is_control()

@@ -25,7 +25,8 @@ impl Tools {
         if text.trim().is_empty() {
             return Err(Error::new("the file is empty"));
         }
-        Self::from_value(serde_json::from_str(&text).map_err(|error| syntax_error(&error))?)
+        let explain = |error| text::merge_conflict(&text).unwrap_or_else(|| syntax_error(&error));
+        Self::from_value(serde_json::from_str(&text).map_err(explain)?)
     }
 
     #[doc(hidden)]

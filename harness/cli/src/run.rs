@@ -13,6 +13,7 @@ use mcp_verdict::__cli::{
     catch_interrupt, is_interrupted, to_stderr, write_atomically,
 };
 use mcp_verdict::Server;
+use mcp_verdict_core::files;
 
 use crate::args::{CaptureArgs, LearnArgs, RunArgs, ServerArgs};
 use crate::progress::Progress;
@@ -39,21 +40,30 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
     if args.tools.as_deref() == Some(Path::new(input::STANDARD_INPUT)) {
         return Err("`learn` writes beside the tool list, so that cannot be standard input".into());
     }
-    let (mut project, renderer) = open(&args.server, args.tools.as_deref())?;
+    let path = args.tools.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS));
+    let settings = files::read_settings_for_learning(path)?;
+    let (server, renderer) = server(&args.server, args.tools.as_deref())?;
+    let mut project = Project::new(server, path, settings);
     let saved = args.tools.as_deref().map(input::tools).transpose()?;
     catch_interrupt();
     let mut progress = LearnProgress::new(&renderer, args.verbose);
     let announce = |tools| to_stderr(Renderer::announcement(tools));
     let summary = project.learn(saved, &announce, &mut move |event| progress.show(event));
     match summary {
-        Ok(summary) => print(|out| out.write_all(renderer.learn_summary(&summary).as_bytes()))?,
+        Ok(summary) => {
+            print(|out| out.write_all(renderer.learn_summary(&summary).as_bytes()))?;
+            exit_with(summary.has_failed())
+        }
         Err(error) if is_interrupted() => {
             to_stderr(format_args!("{}\n", renderer.learn_error(&error)));
-            return Ok(ExitCode::from(INTERRUPTED));
+            Ok(ExitCode::from(INTERRUPTED))
         }
-        Err(error) => return Err(renderer.learn_error(&error).into()),
+        Err(error) if error.is_outage() => {
+            to_stderr(format_args!("error: {}\n", renderer.learn_error(&error)));
+            exit_with(true)
+        }
+        Err(error) => Err(renderer.learn_error(&error).into()),
     }
-    exit_with(false)
 }
 
 pub(crate) fn run(args: RunArgs) -> Exit {

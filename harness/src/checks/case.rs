@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use mcp_verdict_core::json::compact;
 use mcp_verdict_core::recipes::State;
-use mcp_verdict_fuzzer::{Case, Verdict};
+use mcp_verdict_fuzzer::{Case, Kind, Verdict};
 
-use super::{ValidCalls, defaults};
+use super::{ValidCalls, defaults, environment, habits, recipe};
 use crate::driver::{Arguments, Driver, Entry, Exchange, Label};
 use crate::judge::{self, Need, Question, result};
-use crate::outcome::{Cause, Doubt, Evidence, Outcome, ServerFault, Status, Warning};
+use crate::outcome::{
+    BehaviourFault, Cause, Doubt, Evidence, Outcome, ServerFault, Status, Warning,
+};
 use crate::reply::Reply;
 use crate::suite::Tool;
 
@@ -22,14 +24,29 @@ pub(crate) fn check(
 ) -> Outcome {
     let case = &tool.plan.cases[index];
     let mut calls = Calls { driver, valid_calls, tool, case, own: None, control: None };
-    let cause = match calls.make_until_judged(index) {
-        Ok(cause) => cause,
-        Err(cause) => return cause.into(),
+    let judged = calls.make_until_judged(index);
+    let has_stopped_working = calls.has_stopped_working(&judged);
+    let Calls { own, control, .. } = calls;
+    let (cause, own) = match (judged, own) {
+        (Ok(cause), Some(own)) => (cause, own),
+        (Err(Cause::Step(error)), _) if has_stopped_working => {
+            return BehaviourFault::StoppedWorking(Some(error)).into();
+        }
+        (Ok(cause) | Err(cause), _) => return cause.into(),
     };
-    let own = calls.own.expect("the judge first asks for the case");
-    let cause = with_result_checks(cause, tool, index, &own, calls.driver.target().pool.version());
-    let evidence = if cause == Cause::Proven { None } else { evidence(&own, calls.control) };
-    let mut outcome = Outcome::new(cause, evidence);
+    let cause =
+        if has_stopped_working { BehaviourFault::StoppedWorking(None).into() } else { cause };
+    let cause = with_result_checks(cause, tool, index, &own, driver.target().pool.version());
+    let cause = environment::excuse(cause, &own, index == 0, driver.target());
+    let habit = habits::behind(&cause, driver, tool, case);
+    let cause = match habit {
+        Some(habit) if driver.target().settings.tolerated.contains(&habit) => {
+            Cause::Tolerated(habit)
+        }
+        _ => cause,
+    };
+    let evidence = if cause.status() == Status::Passed { None } else { evidence(&own, control) };
+    let mut outcome = Outcome { habit, ..Outcome::new(cause, evidence) };
     note_reply(&mut outcome, tool, case, &own.reply);
     outcome.warnings.extend(unadvertised_rule(&driver.target().state, tool));
     if outcome.cause == Cause::Proven {
@@ -60,7 +77,7 @@ impl Calls<'_> {
             arguments: case.arguments.as_deref(),
             controls: case.controls.iter().map(|index| &*tool.plan.controls[*index]).collect(),
             earlier: (&tool.plan.cases[..index], &tool.plan.controls),
-            has_worked: self.valid_calls.has_worked(tool),
+            has_worked: self.valid_calls.has_succeeded(tool),
             is_known_good: &|name| {
                 target.state.values(tool.name()).any(|values| values.contains_key(name))
             },
@@ -83,6 +100,25 @@ impl Calls<'_> {
         }
     }
 
+    /// Whether this is a call that `learn` has saved, and it fails twice in a row.
+    fn has_stopped_working(&mut self, judged: &Result<Cause, Cause>) -> bool {
+        let state = Arc::clone(&self.driver.target().state);
+        let fails = |calls: &Self, error: Option<&Cause>| match error {
+            Some(cause) => recipe::has_stale_step(&state, calls.tool, cause),
+            None => calls.own.as_ref().is_some_and(|own| recipe::is_stale(&state, calls.tool, own)),
+        };
+        let has_failed_already =
+            judged.as_ref().is_ok_and(|cause| cause.status() == Status::Failed);
+        if self.case.kind != Kind::ValidMinimal
+            || has_failed_already
+            || !fails(self, judged.as_ref().err())
+        {
+            return false;
+        }
+        let again = self.send_case().err();
+        fails(self, again.as_ref())
+    }
+
     fn recall(&mut self, arguments: &str) -> Option<Reply> {
         let reply = self.valid_calls.recall(self.tool, arguments)?;
         let (tool, arguments) = (self.tool.name().to_owned(), arguments.to_owned());
@@ -101,8 +137,27 @@ impl Calls<'_> {
     }
 
     fn send_control(&mut self, arguments: String) -> Result<Reply, Cause> {
-        let exchange =
-            self.valid_calls.send(self.driver, self.tool, &arguments, &Label::Control)?;
+        let planned = |nth| {
+            self.case.controls.get(nth).map(|index: &usize| &*self.tool.plan.controls[*index])
+        };
+        let exchange = match self
+            .valid_calls
+            .send(self.driver, self.tool, &arguments, &Label::Control)
+            .map_err(Cause::from)
+        {
+            // The case can do without any control but the call that it was made from.
+            Err(cause)
+                if cause.is_withheld() && planned(0).is_some_and(|base| base != arguments) =>
+            {
+                return match planned(0) {
+                    Some(base) if planned(1) == Some(&arguments) => {
+                        self.send_control(base.to_owned())
+                    }
+                    _ => Ok(Reply::NotTheTool),
+                };
+            }
+            exchange => exchange?,
+        };
         Ok(self.control.insert((arguments, exchange)).1.reply.clone())
     }
 }

@@ -2,7 +2,7 @@
 
 use mcp_verdict_fuzzer::{Case, Kind, plan_kind};
 
-use crate::driver::{Arguments, Driver, Exchange, Label, StepError};
+use crate::driver::{Arguments, Driver, Exchange, Label, StepError, StepProblem};
 use crate::judge::is_crash;
 use crate::outcome::{Cause, Crash, Doubt, Evidence, Outcome, ProjectFault};
 use crate::reply::Reply;
@@ -17,6 +17,7 @@ pub(crate) fn check(driver: &mut Driver, tool: &Tool) -> Outcome {
     for case in cases {
         let mut exchange = match send(driver, tool, &case) {
             Ok(exchange) => exchange,
+            Err(error) if matches!(error.problem, StepProblem::Withheld(_)) => continue,
             Err(error) => return error.into(),
         };
         let Some(cause) = cause_of(&exchange.reply) else { continue };

@@ -1,42 +1,59 @@
-//! Keeping the data that earlier tests have left from deciding a result.
+//! Keeping what earlier tests have left, or have used up, from deciding a result.
+
+use std::mem::discriminant;
 
 use super::ValidCalls;
 use crate::driver::{Driver, StepProblem};
 use crate::outcome::{ArgumentFault, BehaviourFault, Cause, Doubt, Outcome, Status};
+use crate::reply::Resend;
 use crate::suite::Tool;
 
-/// Runs a check of the tool. If leftovers could explain its result, it runs again from a fresh start.
+/// Where a restart keeps the server's data, it helps only if the server has run out of something. A tool gets
+/// this many that change nothing.
+const MOST_FUTILE_STARTS: usize = 2;
+
+/// Runs a check of the tool. If earlier calls could explain its result, it runs again from a fresh start.
 pub(crate) fn rule_out(
     driver: &mut Driver,
     valid_calls: &ValidCalls,
     tool: &Tool,
     check: &dyn Fn(&mut Driver) -> Outcome,
 ) -> Outcome {
-    let has_leftovers = driver.can_drop_leftovers();
+    let (has_leftovers, is_used) = (driver.can_drop_leftovers(), driver.has_used_server());
     let outcome = check(driver);
-    if !has_leftovers
-        || !could_come_of_leftovers(&outcome.cause)
+    let is_suspect = could_come_of_leftovers(&outcome.cause);
+    let may_be_exhausted = || {
+        let is_outage = matches!(&outcome.cause, Cause::Inconclusive(Doubt::Transient(error)) if error.resend == Resend::Harmless && !error.is_rate_limit);
+        is_used && (is_suspect || is_outage) && valid_calls.futile_starts(tool) < MOST_FUTILE_STARTS
+    };
+    if !(has_leftovers && is_suspect || may_be_exhausted())
         || !valid_calls.start_over(tool, outcome.cause.status() == Status::Failed)
     {
         return outcome;
     }
-    match driver.start_afresh() {
+    let afresh = match driver.start_afresh() {
         Ok(()) => check(driver),
         Err(failed) => failed.into(),
+    };
+    if discriminant(&afresh.cause) == discriminant(&outcome.cause) {
+        valid_calls.note_futile_start(tool);
     }
+    afresh
 }
 
 /// Whether data that earlier tests have made, or have taken away, could explain it.
 fn could_come_of_leftovers(cause: &Cause) -> bool {
     use ArgumentFault::{Clash, InternalError, OnlyThisFails, Wants};
-    use Doubt::{ControlFails, SameError, UnclearCrash, Unrepeatable};
+    use Doubt::{ControlFails, NotAboutTheChange, SameError, UnclearCrash, Unrepeatable};
     match cause {
         Cause::Step(error) => {
             error.message().is_some() || matches!(error.problem, StepProblem::NoSuchValue { .. })
         }
         Cause::Arguments(OnlyThisFails | Clash(_) | Wants { .. } | InternalError)
-        | Cause::Behaviour(BehaviourFault::NeverWorked)
-        | Cause::Inconclusive(ControlFails | SameError | Unrepeatable | UnclearCrash) => true,
+        | Cause::Behaviour(BehaviourFault::NeverWorked | BehaviourFault::StoppedWorking(_))
+        | Cause::Inconclusive(
+            ControlFails | NotAboutTheChange | SameError | Unrepeatable | UnclearCrash,
+        ) => true,
         _ => false,
     }
 }

@@ -1,14 +1,18 @@
 //! One file for each sort of test. A check is a function from a driver to an outcome.
 
 pub(crate) mod case;
+pub(crate) mod credentials;
 mod defaults;
+mod environment;
 pub(crate) mod extremes;
+mod habits;
 pub(crate) mod leftovers;
 pub(crate) mod lint;
 pub(crate) mod malformed_call;
 pub(crate) mod plan_snapshot;
 mod probe;
 pub(crate) mod prompts;
+mod recipe;
 pub(crate) mod resources;
 pub(crate) mod sequence;
 mod tool_order;

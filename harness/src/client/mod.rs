@@ -20,7 +20,7 @@ use crate::outcome::{Outcome, ProjectFault, Skip, Warning};
 use crate::report::Renderer;
 use crate::run::Project;
 use crate::server::Server;
-use crate::suite::Tool;
+use crate::suite::{HeldBack, Tool};
 
 /// A connection to a server of its own, for a test that you write.
 ///
@@ -82,7 +82,7 @@ impl Client {
     /// an orderly error.
     #[track_caller]
     pub fn call(&mut self, tool: &str, arguments: Value) -> Reply {
-        self.send(&self.tool(tool), Arguments::Exact(&arguments.to_string()))
+        self.send(&self.tool(tool, true), Arguments::Exact(&arguments.to_string()))
     }
 
     /// Makes the smallest working call to a tool: the one that `learn` has found, or that `verdict.toml`
@@ -93,7 +93,7 @@ impl Client {
     /// Like [`call`](Self::call), and if one of those steps fails.
     #[track_caller]
     pub fn call_learned(&mut self, tool: &str) -> Reply {
-        let definition = &self.tool(tool).definition;
+        let definition = &self.tool(tool, false).definition;
         let plan = plan_kind(definition, &self.driver().target().state, Kind::ValidMinimal);
         let plan =
             or_panic(plan.map_err(|error| failure(ProjectFault::Settings(error))), &self.renderer);
@@ -140,15 +140,18 @@ impl Client {
         self.driver.as_ref().expect("the client has not been dropped")
     }
 
-    /// The tool with this name, if it may be called.
+    /// The tool with this name, if it may be called. A call that the user has spelled out is meant, even to
+    /// a tool that seems to remove things.
     #[track_caller]
-    fn tool(&self, name: &str) -> Arc<Tool> {
+    fn tool(&self, name: &str, is_users_call: bool) -> Arc<Tool> {
         let target = self.driver().target();
         let Some(tool) = target.suite.tools.iter().find(|tool| tool.name() == name) else {
             let names = target.suite.tools.iter().map(|tool| tool.name());
             panic!("{}", text::printable(&text::unknown("tool", name, names)));
         };
-        if let Some(held_back) = target.held_back(tool) {
+        if let Some(held_back) = target.held_back(tool)
+            && !(held_back == HeldBack::Removes && is_users_call)
+        {
             let why = self.renderer.details_of_outcome(&Skip::HeldBack(held_back).into());
             panic!("`{}` is held back: {why}", text::printable(name));
         }

@@ -4,13 +4,15 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::reply::Transient;
+use crate::reply::{Resend, Transient};
 use crate::session::LONGEST_RETRY_WAIT;
 use crate::sync::lock;
 
 /// The milliseconds before each retry.
 const FOR_RATE_LIMIT: &[u64] = &[0, 50, 100, 200, 400, 800, 1_600, 3_200];
 const FOR_OUTAGE: &[u64] = &[0, 5, 10, 20, 40, 60, 80, 100, 100, 100, 100, 100, 100, 100, 100, 200];
+/// For a call that may run each time.
+const FOR_LOST_REPLY: &[u64] = &[0, 100, 400];
 /// A backend that has never worked is most likely not there at all.
 const FOR_OUTAGE_FROM_THE_START: &[u64] = &[0, 20, 80];
 
@@ -80,6 +82,9 @@ impl History {
             true if self.has_lasting_rate_limit => &[],
             true => FOR_RATE_LIMIT,
             false if self.lasting_outages.contains(&error.sign) => &[],
+            false if self.has_any_call_succeeded && error.resend != Resend::Harmless => {
+                FOR_LOST_REPLY
+            }
             false if self.has_any_call_succeeded => FOR_OUTAGE,
             false => FOR_OUTAGE_FROM_THE_START,
         }

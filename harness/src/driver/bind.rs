@@ -42,8 +42,16 @@ impl<'t> BoundCall<'t> {
         self.bindings.iter().map(|binding| binding.template.as_str()).collect()
     }
 
+    /// Each template, after the pointer to its place.
+    pub(super) fn places(&self) -> Vec<(String, &'t str)> {
+        self.bindings
+            .iter()
+            .map(|binding| (binding.pointer.clone(), binding.template.as_str()))
+            .collect()
+    }
+
     /// The arguments to send, if the schema says of them what it said of the planned ones.
-    pub(super) fn fill(&self, state: &State, scope: &mut Scope) -> Result<String, StepProblem> {
+    pub(super) fn fill(&self, state: &State, scope: &mut Scope) -> Result<Value, StepProblem> {
         let mut values = Vec::new();
         for binding in &self.bindings {
             values.push((*binding, scope.value(state, &binding.template)?));
@@ -69,7 +77,7 @@ impl<'t> BoundCall<'t> {
                 scope.echoes.push((text.to_owned(), binding.stand_in.trim_matches('"').to_owned()));
             }
         }
-        Ok(compact(&filled(&self.planned, &values)))
+        Ok(filled(&self.planned, &values))
     }
 }
 

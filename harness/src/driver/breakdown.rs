@@ -56,6 +56,7 @@ impl Driver {
     }
 
     fn check_alive(&mut self) -> Result<(), SessionError> {
-        self.request(&Session::check_alive).inspect_err(|failed| self.disconnect_after(failed))
+        self.request(None, &Session::check_alive)
+            .inspect_err(|failed| self.disconnect_after(failed))
     }
 }

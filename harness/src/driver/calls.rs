@@ -9,8 +9,9 @@ use serde_json::{Map, Value};
 
 use super::bind::BoundCall;
 use super::retry::{Attempt, missing_reply};
-use super::{Driver, Entry, Exchange, Label, Scope, StepError, Unsent};
-use crate::reply::{Message, Reply};
+use super::screen::{Filled, templates_in};
+use super::{Driver, Entry, Exchange, Label, Scope, StepError, StepProblem, Unsent};
+use crate::reply::{Message, Reply, Resend};
 use crate::session::{Call, SessionError};
 use crate::suite::Tool;
 use crate::sync::lock;
@@ -22,9 +23,9 @@ pub(crate) enum Arguments<'a> {
     OfCase(&'a Case),
     /// From the plan, as JSON text. All its stand-ins get their real values.
     Planned(Option<&'a str>),
-    /// As the settings write them, with references, and with the steps that they need.
+    /// From `learn`, with references, and with the steps that they need.
     Written(&'a Map<String, Value>, &'a [String]),
-    /// JSON text that is sent as it stands, after no step but those of `connect`.
+    /// JSON text from the user. It is sent as it stands, after no step but those of `connect`.
     Exact(&'a str),
 }
 
@@ -50,7 +51,10 @@ impl Driver {
             if driver.is_fresh_for_each_call() && !driver.is_in_sequence {
                 driver.start_afresh()?;
             }
-            driver.on_sound_connection(&|driver| driver.call_once(tool, arguments, label))
+            let is_repeatable = tool.is_idempotent() || driver.state.runs_destructive;
+            driver.on_sound_connection(is_repeatable, &|driver| {
+                driver.call_once(tool, arguments, label)
+            })
         };
         self.with_retries(&mut attempt).or_else(Unsent::into_exchange)
     }
@@ -58,7 +62,7 @@ impl Driver {
     /// Sends a call that need not be for any tool, after no step at all.
     pub(crate) fn call_raw(&mut self, call: &Call) -> Result<Exchange, Box<StepError>> {
         let mut attempt = |driver: &mut Self| {
-            let response = driver.request(&|session, timeout| session.call(call, timeout));
+            let response = driver.request(None, &|session, timeout| session.call(call, timeout));
             Ok(driver.record(&Label::None, &call.tool, call.arguments.clone(), response))
         };
         self.with_retries(&mut attempt).or_else(Unsent::into_exchange)
@@ -72,8 +76,8 @@ impl Driver {
         params: &Value,
     ) -> Result<Exchange, Box<StepError>> {
         let mut attempt = |driver: &mut Self| {
-            let response =
-                driver.request(&|session, timeout| session.ask(method, name, params, timeout));
+            let response = driver
+                .request(None, &|session, timeout| session.ask(method, name, params, timeout));
             Ok(driver.record(&Label::None, method, Some(params.to_string()), response))
         };
         self.with_retries(&mut attempt).or_else(Unsent::into_exchange)
@@ -87,7 +91,7 @@ impl Driver {
     ) -> Attempt {
         let attempt = self.prepare(tool, arguments).map(|(sent, scope)| {
             let planned = arguments.planned();
-            let mut exchange = self.send(&tool.call(sent.as_deref().or(planned.flatten())), label);
+            let mut exchange = self.send(tool.call(sent.as_deref().or(planned.flatten())), label);
             if let (Some(planned), Some(Ok(_)), Some(connection)) =
                 (planned, &exchange.response, &mut self.connection)
             {
@@ -111,42 +115,102 @@ impl Driver {
         tool: &Tool,
         arguments: Arguments<'_>,
     ) -> Result<(Option<String>, Option<Box<Scope>>), Unsent> {
-        let state = Arc::clone(&self.state);
-        let (planned, case) = match arguments {
-            Arguments::OfCase(case) => (case.arguments.as_deref(), Some(case)),
-            Arguments::Planned(planned) => (planned, None),
+        let (sent, scope) = match arguments {
+            Arguments::OfCase(case) => {
+                return self.prepare_planned(tool, case.arguments.as_deref(), Some(case));
+            }
+            Arguments::Planned(planned) => return self.prepare_planned(tool, planned, None),
             Arguments::Written(written, needs) => {
                 let mut scope = self.take_steps(needs, &Recipe::texts_of(written))?;
-                let filled = scope.arguments(&state, tool, written);
-                let filled = filled.map_err(|problem| scope.failure(None, problem))?;
-                return Ok((Some(compact(&filled)), Some(Box::new(scope))));
+                let filled = self.fill_written(tool, written, &mut scope);
+                (filled.map_err(|problem| scope.failure(None, problem))?, Some(Box::new(scope)))
             }
             Arguments::Exact(text) => {
                 self.take_connect_steps()?;
-                return Ok((Some(text.to_owned()), None));
+                (text.to_owned(), None)
             }
         };
+        Ok((Some(sent), scope))
+    }
+
+    fn prepare_planned(
+        &mut self,
+        tool: &Tool,
+        planned: Option<&str>,
+        case: Option<&Case>,
+    ) -> Result<(Option<String>, Option<Box<Scope>>), Unsent> {
+        let state = Arc::clone(&self.state);
         let bound = planned.and_then(|planned| BoundCall::of(tool, planned, case));
         let needs = state.needs(tool.name());
+        let is_screened = self.target.screens(tool);
         let has_steps = bound.is_some() || !needs.is_empty() || !state.connect().is_empty();
-        if !has_steps && self.target.pool.scratch.is_none() {
+        if !has_steps && !is_screened && self.target.pool.scratch.is_none() {
             return Ok((None, None));
         }
-        let templates = bound.as_ref().map(BoundCall::templates).unwrap_or_default();
-        let mut scope = self.take_steps(needs, &templates)?;
-        let filled = bound.map(|bound| bound.fill(&state, &mut scope)).transpose();
-        Ok((filled.map_err(|problem| scope.failure(None, problem))?, Some(Box::new(scope))))
+        let mut scope =
+            self.take_steps(needs, &bound.as_ref().map(BoundCall::templates).unwrap_or_default())?;
+        let filled = bound.as_ref().map(|bound| bound.fill(&state, &mut scope)).transpose();
+        let filled = filled.map_err(|problem| scope.failure(None, problem))?;
+        let mut sent = filled.as_ref().map(compact);
+        if is_screened
+            && let Some(arguments) = &filled.or_else(|| serde_json::from_str(planned?).ok())
+        {
+            let templates = &bound.map(|bound| bound.places()).unwrap_or_default();
+            let safer = self.make_safe(&Filled { tool, arguments, templates, case }, &mut scope);
+            sent = safer.map_err(|problem| scope.failure(None, problem))?.or(sent);
+        }
+        Ok((sent, Some(Box::new(scope))))
+    }
+
+    /// Arguments that `learn` has written or is trying, as they can be sent.
+    pub(super) fn fill_written(
+        &self,
+        tool: &Tool,
+        written: &Map<String, Value>,
+        scope: &mut Scope,
+    ) -> Result<String, StepProblem> {
+        let (arguments, written) =
+            (&scope.arguments(&self.state, tool, written)?, written.clone().into());
+        let templates = &templates_in(&self.state, &written);
+        let safer = self.make_safe(&Filled { tool, arguments, templates, case: None }, scope)?;
+        Ok(safer.unwrap_or_else(|| compact(arguments)))
+    }
+
+    /// The call with made-up values in the place of any that could do harm. `None` if it has none.
+    fn make_safe(
+        &self,
+        call: &Filled<'_>,
+        scope: &mut Scope,
+    ) -> Result<Option<String>, StepProblem> {
+        let scratch = scope.scratch.as_ref().and_then(|scratch| scratch.path().to_str());
+        let screened =
+            self.target.screen(&self.state, call, scratch).map_err(StepProblem::Withheld)?;
+        Ok(screened.map(|replacement| {
+            scope.echoes.extend(replacement.texts);
+            scope.replaced = replacement.lost.or(scope.replaced.take());
+            compact(&replacement.call)
+        }))
     }
 
     /// Sends a call to a tool once, and notes on the connection that it has been used.
-    pub(super) fn send(&mut self, call: &Call, label: &Label) -> Exchange {
+    pub(super) fn send(&mut self, mut call: Call, label: &Label) -> Exchange {
         self.calls_sent += 1;
-        let response = self.request(&|session, timeout| session.call(call, timeout));
-        let mut exchange = self.record(label, &call.tool, call.arguments.clone(), response);
+        call.is_repeatable |= self.state.runs_destructive;
+        let response = self.request(Some(&call), &|session, timeout| session.call(&call, timeout));
+        let mut exchange = self.record(label, &call.tool, call.arguments, response);
+        if let Reply::Transient(error) = &mut exchange.reply
+            && error.resend != Resend::Harmless
+        {
+            error.resend = if call.is_repeatable {
+                Resend::Noted(call.tool.clone())
+            } else {
+                Resend::Forbidden
+            };
+        }
         let Some(connection) = &mut self.connection else { return exchange };
         connection.was_called = true;
-        if matches!(exchange.reply, Reply::Success) && !connection.succeeded.contains(&call.tool) {
-            connection.succeeded.insert(call.tool.clone());
+        if matches!(exchange.reply, Reply::Success) {
+            connection.succeeded.insert(call.tool);
         }
         if let Some(panic) = connection.session.panic() {
             exchange.reply = Reply::Panicked(Box::new(exchange.reply), panic);

@@ -15,6 +15,7 @@ mod output;
 mod pool;
 mod retry;
 mod scope;
+mod screen;
 mod step_error;
 mod steps;
 mod target;
@@ -64,6 +65,11 @@ pub(crate) enum Anomaly {
         reply: Message,
     },
     Breakdown(Breakdown),
+    /// A call that the server may have run was sent again, after this error.
+    Resent {
+        tool: String,
+        after: String,
+    },
 }
 
 impl Driver {
@@ -118,6 +124,13 @@ impl Driver {
             && succeeded.any(may_have_written)
     }
 
+    /// Whether calls have succeeded on a server that [`Self::start_afresh`] would start again.
+    pub(crate) fn has_used_server(&self) -> bool {
+        self.target.pool.starts_server()
+            && !self.is_fresh_for_each_call()
+            && self.connection.as_ref().is_some_and(|connection| !connection.succeeded.is_empty())
+    }
+
     /// Whether the server has this capability.
     pub(crate) fn declares(&mut self, capability: &str) -> Result<bool, SessionError> {
         Ok(self.connect()?.session.capabilities[capability].is_object())
@@ -132,6 +145,7 @@ impl Driver {
                 error: CallError::NotJsonRpc(line),
                 timeout: self.target.settings.timeout,
                 stderr: String::new(),
+                limits: self.target.pool.limits(),
             }),
             _ => Ok(()),
         }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use mcp_verdict_core::settings::RunSettings;
 
 use super::{Entry, Output};
-use crate::scratch::ScratchFolders;
+use crate::scratch::{Limits, ScratchFolders};
 use crate::server::{Server, ServerKind};
 use crate::session::{Call, CallError, KnownFacts, Session, SessionError, Stage};
 use crate::sync::lock;
@@ -35,6 +35,7 @@ pub(super) struct Connection {
 pub(crate) struct Pool {
     server: Mutex<ServerKind>,
     is_process: bool,
+    starts_server: bool,
     pub(crate) scratch: Option<ScratchFolders>,
     startup_timeout: Duration,
     /// Under `rate-limit`: the time between two requests, and when the next may start.
@@ -65,6 +66,7 @@ impl Pool {
         let facts = KnownFacts { is_stream: server.is_stream(), ..KnownFacts::default() };
         Self {
             is_process: server.is_process(),
+            starts_server: server.is_stream(),
             server: Mutex::new(server),
             scratch: scratch.map(ScratchFolders::new),
             startup_timeout: settings.startup_timeout,
@@ -75,9 +77,38 @@ impl Pool {
         }
     }
 
-    /// Whether the scratch folder is the server's working folder.
-    pub(crate) fn starts_in_scratch(&self) -> bool {
-        self.is_process && self.scratch.is_some()
+    /// A server that we do not start by a command has none.
+    pub(crate) fn limits(&self) -> Limits {
+        match &self.scratch {
+            Some(scratch) if self.is_process => Limits::of(&scratch.settings),
+            _ => Limits::default(),
+        }
+    }
+
+    /// Whether each connection gets a server of its own.
+    pub(super) fn starts_server(&self) -> bool {
+        self.starts_server
+    }
+
+    /// Whether `confine` is set, and cannot be enforced.
+    pub(crate) fn lacks_confinement(&self) -> bool {
+        self.scratch.as_ref().is_some_and(|scratch| scratch.settings.is_confined)
+            && !self.limits().is_confined
+    }
+
+    pub(crate) fn is_process(&self) -> bool {
+        self.is_process
+    }
+
+    /// The same server under other settings. This pool is of no more use.
+    pub(crate) fn with_settings(&self, settings: &RunSettings) -> Self {
+        lock(&self.slots).idle.clear();
+        Self::new(Server(std::mem::replace(&mut *lock(&self.server), Server::absent().0)), settings)
+    }
+
+    /// Whether the command runs a package that is installed in the current folder, and would fetch it elsewhere.
+    pub(crate) fn runs_local_package(&self) -> bool {
+        matches!(&*lock(&self.server), ServerKind::Stdio(_, spec) if spec.runs_local_package())
     }
 
     /// Whether a new connection finds none of the files that an earlier one left.
@@ -178,7 +209,13 @@ impl Pool {
     }
 
     fn start_failure(&self, error: CallError, stderr: String) -> SessionError {
-        SessionError { stage: Stage::Connecting, error, timeout: self.startup_timeout, stderr }
+        SessionError {
+            stage: Stage::Connecting,
+            error,
+            timeout: self.startup_timeout,
+            stderr,
+            limits: self.limits(),
+        }
     }
 
     pub(super) fn give_back(&self, connection: Connection) {

@@ -1,4 +1,6 @@
 //! The one place that decides whether a request is sent again. [`Retry`] lists the reasons.
+//!
+//! A call that the server may have run is sent again only if that does no harm, and never in silence.
 
 use std::thread;
 use std::time::Duration;
@@ -7,7 +9,7 @@ use mcp_verdict_fuzzer::Tools;
 
 use super::backoff::Waited;
 use super::{Anomaly, Driver, Entry, Exchange, Unsent};
-use crate::reply::{Reply, Transient};
+use crate::reply::{Reply, Resend, Transient};
 use crate::session::{Call, CallError, Session, SessionError, Stage};
 
 /// How often one request gets a new session at once, because the last has ended.
@@ -55,6 +57,10 @@ impl Driver {
                 return last;
             };
             let Some(retry) = self.retry_for(error, &mut tried) else { return last };
+            if let Resend::Noted(tool) = &error.resend {
+                self.anomalies
+                    .push(Anomaly::Resent { tool: tool.clone(), after: error.sign.clone() });
+            }
             if let Retry::Transient(wait) = retry {
                 thread::sleep(wait);
             }
@@ -63,7 +69,7 @@ impl Driver {
     }
 
     fn retry_for(&self, error: &Transient, tried: &mut Tried) -> Option<Retry> {
-        if error.has_ended_session && self.is_in_sequence {
+        if error.resend == Resend::Forbidden || error.has_ended_session && self.is_in_sequence {
             return None;
         }
         if error.has_ended_session && tried.renewals < MOST_RENEWALS {
@@ -76,12 +82,13 @@ impl Driver {
     /// Makes `attempt`, and again on a new connection if the call before it may have broken this one.
     pub(super) fn on_sound_connection(
         &mut self,
+        is_repeatable: bool,
         attempt: &dyn Fn(&mut Self) -> Attempt,
     ) -> Attempt {
         let suspect = self.take_last_call();
         let first = attempt(self);
         let (Some(suspect), Some(failure)) = (suspect, missing_reply(&first)) else { return first };
-        if !failure.is_breakdown() {
+        if !failure.is_breakdown() || failure.error.is_hang_up() && !is_repeatable {
             return first;
         }
         self.transcript.push(Entry::Retry(Retry::BrokenConnection));
@@ -106,7 +113,7 @@ impl Driver {
         let mut renewals = 0;
         loop {
             let listed = self
-                .request(&Session::list_tools)
+                .request(None, &Session::list_tools)
                 .inspect_err(|failed| self.disconnect_after(failed));
             match listed {
                 Err(failed)
@@ -119,9 +126,11 @@ impl Driver {
         }
     }
 
-    /// Sends one request. After a failure, the caller records it and then calls [`Self::disconnect_after`].
+    /// Sends one request, which is `call` if it runs a tool. After a failure, the caller records it and then
+    /// calls [`Self::disconnect_after`].
     pub(super) fn request<T>(
         &mut self,
+        call: Option<&Call>,
         send: &dyn Fn(&mut Session, Duration) -> Result<T, CallError>,
     ) -> Result<T, SessionError> {
         self.connect()?;
@@ -129,7 +138,14 @@ impl Driver {
         let timeout = self.target.settings.timeout;
         self.target.pool.wait_for_turn();
         let mut answer = send(session, timeout);
-        if answer.as_ref().is_err_and(CallError::is_hang_up) {
+        if answer.as_ref().is_err_and(CallError::is_hang_up)
+            && call.is_none_or(|call| call.is_repeatable)
+        {
+            let resent = |call: &Call| Anomaly::Resent {
+                tool: call.tool.clone(),
+                after: "a hang-up".to_owned(),
+            };
+            self.anomalies.extend(call.map(resent));
             self.transcript.push(Entry::Retry(Retry::HungUp));
             answer = send(session, timeout);
         }
@@ -139,6 +155,7 @@ impl Driver {
             error,
             timeout,
             stderr: session.stderr(),
+            limits: self.target.pool.limits(),
         })
     }
 

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use super::bind::adapted;
 use super::{Entry, Output, StepError, StepProblem, Unsent};
+use crate::safety::Replaced;
 use crate::scratch::{Scratch, unique_word};
 use crate::suite::Tool;
 
@@ -27,6 +28,8 @@ pub(crate) struct Scope {
     words: HashMap<String, String>,
     /// Each text that was put in, with its stand-in in the plan.
     pub(super) echoes: Vec<(String, String)>,
+    /// A value of the call or its steps that may have meant something, and was replaced to do no harm.
+    pub(crate) replaced: Option<Replaced>,
 }
 
 impl Scope {
@@ -42,6 +45,13 @@ impl Scope {
     /// `step` is `None` where the fault is in the arguments of the call itself.
     pub(super) fn failure(&self, step: Option<&str>, problem: StepProblem) -> Unsent {
         let (step, earlier_steps) = (step.map(str::to_owned), self.steps.clone());
+        let problem = match (problem, &self.replaced) {
+            // The step may only have failed for want of that value.
+            (StepProblem::Failed { answer, .. }, Some(replaced)) if answer.is_ok() => {
+                StepProblem::Withheld(replaced.withheld.clone())
+            }
+            (problem, _) => problem,
+        };
         Unsent::Step(Box::new(StepError { step, problem, earlier_steps }))
     }
 

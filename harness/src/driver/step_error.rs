@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Entry, Mismatch};
 use crate::reply::Message;
+use crate::safety::Withheld;
 use crate::scratch::FolderError;
 use crate::session::SessionError;
 
@@ -26,6 +27,9 @@ pub(crate) enum StepProblem {
         mismatch: Option<Box<Mismatch>>,
     },
     HeldBack(String),
+    /// A learned step calls this tool, which seems to remove things.
+    Removes(String),
+    Withheld(Withheld),
     NotListed(String),
     /// The `result` of a step has nothing at the path of a `reference`.
     NoSuchValue {

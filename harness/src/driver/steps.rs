@@ -13,6 +13,8 @@ use super::{
     expectation,
 };
 use crate::reply::{Message, Reply};
+use crate::session::Call;
+use crate::suite::{HeldBack, Tool};
 
 impl Driver {
     /// Starts calls that build on each other. They get a fresh connection, and keep it.
@@ -202,17 +204,13 @@ impl Driver {
         scope: &mut Scope,
     ) -> Attempt {
         let target = Arc::clone(&self.target);
-        let filled = match target.suite.tool(tool) {
+        let call = match target.suite.tool(tool) {
+            Some(tool) => self.step_call(name, tool, written, scope),
             None => Err(StepProblem::NotListed(tool.to_owned())),
-            Some(tool) if !target.may_call(tool) => {
-                Err(StepProblem::HeldBack(tool.name().to_owned()))
-            }
-            Some(tool) => scope
-                .arguments(&self.state, tool, written)
-                .map(|filled| tool.call(Some(&compact(&filled)))),
         };
-        let call = filled.map_err(|problem| scope.failure(Some(name), problem))?;
-        let mut exchange = self.send(&call, &Label::Step(name.to_owned()));
+        let call = call.map_err(|problem| scope.failure(Some(name), problem))?;
+        let sent = call.arguments.clone();
+        let mut exchange = self.send(call, &Label::Step(name.to_owned()));
         // An error that the step expects is its answer, even if it reads like an outage.
         if let (Reply::Transient(_), Some(Expectation::Error(regex)), Some(Ok(message))) =
             (&exchange.reply, &step.expectation, exchange.answer())
@@ -220,6 +218,26 @@ impl Driver {
         {
             exchange.reply = Reply::BusinessError(message);
         }
-        Ok(Exchange { sent: call.arguments, ..exchange })
+        Ok(Exchange { sent, ..exchange })
+    }
+
+    /// What the user has written is sent as it is, even to a tool that only seems to remove things.
+    fn step_call(
+        &self,
+        name: &str,
+        tool: &Tool,
+        written: &Map<String, Value>,
+        scope: &mut Scope,
+    ) -> Result<Call, StepProblem> {
+        let is_users = self.state.own.steps.contains_key(name);
+        let arguments = match self.target.held_back(tool) {
+            None | Some(HeldBack::Removes) if is_users => {
+                compact(&scope.arguments(&self.state, tool, written)?)
+            }
+            None => self.fill_written(tool, written, scope)?,
+            Some(HeldBack::Removes) => return Err(StepProblem::Removes(tool.name().to_owned())),
+            Some(_) => return Err(StepProblem::HeldBack(tool.name().to_owned())),
+        };
+        Ok(tool.call(Some(&arguments)))
     }
 }

@@ -49,9 +49,8 @@ impl Target {
     /// Why the tool gets no call, if it gets none. The server's live list counts as well as the saved one.
     pub(crate) fn held_back(self: &Arc<Self>, tool: &Tool) -> Option<HeldBack> {
         tool.held_back(&self.settings).or_else(|| {
-            let is_destructive = self.live_list()?.tools.is_destructive(tool.name());
-            (is_destructive && !self.settings.allows_destructive(tool.name()))
-                .then_some(HeldBack::Destructive)
+            let held_back = self.live_list()?.held_back(tool.name())?;
+            (!self.settings.allows_destructive(tool.name())).then_some(held_back)
         })
     }
 

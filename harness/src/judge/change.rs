@@ -1,10 +1,14 @@
 //! What a case changed in its valid call, and whether an error is about that.
 
+use mcp_verdict_core::recipes::strings_in;
 use mcp_verdict_fuzzer::{Case, ToolPlan};
 use serde_json::Value;
 
 use crate::reply::Message;
 use crate::reply::wordings::{ABSENCE, URL, VALIDATION, WRAPPER};
+
+/// A shorter value could be in an error by chance.
+const SHORTEST_ECHO: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Change {
@@ -117,6 +121,17 @@ impl Change {
 
     pub(super) fn is_echoed_in(&self, error: &Message) -> bool {
         self.new_strings().any(|text| error.text.contains(text))
+    }
+
+    /// Whether the error repeats a text of the call that the change has left alone.
+    pub(super) fn leaves_a_value_echoed_in(&self, arguments: &str, error: &Message) -> bool {
+        let call = serde_json::from_str(arguments).unwrap_or_default();
+        let mut texts = strings_in(&call).into_iter().map(|(_, text)| text);
+        texts.any(|text| {
+            text.len() >= SHORTEST_ECHO
+                && error.text.contains(text)
+                && self.new_strings().all(|new| new != text)
+        })
     }
 
     /// Whether the error is worded as validation, and names a changed property.

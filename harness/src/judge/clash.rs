@@ -18,7 +18,9 @@ impl<'q> Judge<'_, 'q, '_> {
             cause,
             Cause::Arguments(ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails)
                 | Cause::Crash(Crash::InReply)
-                | Cause::Inconclusive(Doubt::SameError | Doubt::ControlFails)
+                | Cause::Inconclusive(
+                    Doubt::SameError | Doubt::ControlFails | Doubt::NotAboutTheChange
+                )
         );
         if !is_error || !self.replies.recall_or_send(self.base())?.has_succeeded() {
             return Ok(cause);

@@ -23,7 +23,7 @@ impl<'q> Judge<'_, 'q, '_> {
         let is_error = matches!(
             cause,
             Cause::Arguments(ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails)
-                | Cause::Inconclusive(Doubt::SameError)
+                | Cause::Inconclusive(Doubt::SameError | Doubt::NotAboutTheChange)
         );
         let full = self.question.earlier.0.iter().find(|case| case.kind == Kind::ValidFull);
         let (Some(full), Some(value), true) =

@@ -10,6 +10,7 @@
 mod change;
 mod clash;
 mod companion;
+pub(crate) mod grade;
 #[cfg(test)]
 mod recorded;
 mod replies;
@@ -165,8 +166,17 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
             {
                 decided(Doubt::CrashOrBinding)
             }
-            _ if self.replies.send(self.base())?.has_succeeded() => decided(Crash::InReply),
-            _ => decided(Doubt::UnclearCrash),
+            _ => match self.replies.send(self.base())? {
+                base if base.has_succeeded() => decided(Crash::InReply),
+                // The tool can word an error of its own, as it does for the valid call, and here it did not.
+                Reply::Unexplained(error) | Reply::UnflaggedError(error)
+                    if self.question.expected == Verdict::Reject
+                        && !error.is_about_credentials() =>
+                {
+                    decided(Crash::InReply)
+                }
+                _ => decided(Doubt::UnclearCrash),
+            },
         }
     }
 

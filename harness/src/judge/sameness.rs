@@ -28,10 +28,22 @@ pub(super) fn is_same(
     for arguments in [case_arguments, control_arguments] {
         echoes.collect(&serde_json::from_str(arguments).unwrap_or_default());
     }
-    let case_words: Vec<_> = echoes.blank_out(&case.text).into_iter().flatten().collect();
+    // A server may list its complaints in any order.
+    have_same_words(&echoes, &case.text, &control.text)
+        || have_same_words(&echoes, &in_order(&case.text), &in_order(&control.text))
+}
+
+fn in_order(text: &str) -> String {
+    let mut complaints: Vec<_> = text.split(['\n', ';']).map(str::trim).collect();
+    complaints.sort_unstable();
+    complaints.join("\n")
+}
+
+fn have_same_words(echoes: &Echoes, case: &str, control: &str) -> bool {
+    let case_words: Vec<_> = echoes.blank_out(case).into_iter().flatten().collect();
     // Where the control echoes a value, the case may show a default that stood in for a missing one.
     let mut positions = HashSet::from([0]);
-    for expected in echoes.blank_out(&control.text) {
+    for expected in echoes.blank_out(control) {
         positions = match expected {
             Some(word) => positions
                 .into_iter()

@@ -57,6 +57,8 @@ fn each_wording_is_taken_for_its_kind() {
                 "-32603 java.lang.ArrayIndexOutOfBoundsException",
                 "The given key 'a' was not present in the dictionary.",
                 "-32603 internal panic: oops",
+                "ok Error: 'dict' object has no attribute 'sort'",
+                "The \"path\" argument must be of type string. Received undefined",
                 "An error occurred invoking 't'.",
             ],
         ),
@@ -83,6 +85,10 @@ fn each_wording_is_taken_for_its_kind() {
                 "ok Error: no such user",
                 r#"ok {"error": "no"}"#,
                 r#"ok {"success": false}"#,
+                r#"ok [{"error": "a row"}]"#,
+                r#"ok {"results": [{"success": false}]}"#,
+                r#"ok {"created": [], "errors": ["no title"]}"#,
+                r#"ok {"status": 404, "body": {}}"#,
                 "ok ❌ Failed to save",
                 "ok Error occurred: no",
                 "ok An unexpected error has occurred",
@@ -108,7 +114,9 @@ fn each_wording_is_taken_for_its_kind() {
                 "ok Created it, since it was not found before",
                 "ok 12:00 start\n12:01 page not found",
                 r#"ok {"error": null}"#,
-                r#"ok [{"error": "a row"}]"#,
+                r#"ok [{"error": "a row"}, {"id": 2}]"#,
+                r#"ok [{"id": 1, "name": "build", "status": "failed", "error": "no disk"}]"#,
+                r#"ok {"valid": false, "errors": ["no title"]}"#,
             ],
         ),
         ("NotTheTool", &["-32042 open this page", "-32601 no such method"]),
@@ -145,6 +153,7 @@ fn errors_are_the_same_when_only_their_echoes_differ() {
         ("failed on {}", json!({}), r#"failed on {"id": "ada"}"#, true),
         ("down (request 7f3a, 12:00:01)", json!({}), "down (request 9c1e, 12:00:02)", true),
         ("down (request id qwErtyUiop)", json!({}), "down (request id asDfghJklz)", true),
+        ("no such id: 42\nno desk", json!({"id": 42}), "no desk\nno such id: ada", true),
         ("id is too long", json!({"id": long}), "no such id: ada", false),
         ("required argument id not found", json!({}), "ada not found", false),
         ("bad field: qty", json!({"id": "ada", "qty": 0}), "bad field: id", false),
@@ -246,7 +255,12 @@ fn the_table_of_rulings() {
         (Reject, &["-32603 invalid quantity"], "ok", Proven),
         (Reject, &["division by zero"], "ok", InReply.into()),
         (Reject, &["Error executing tool t"], "ok", InReply.into()),
-        (Reject, &["Error executing tool t"], DOWN, UnclearCrash.into()),
+        (Reject, &["Error executing tool t"], "no such day", InReply.into()),
+        (Reject, &["Error executing tool t"], "Error executing tool t", UnclearCrash.into()),
+        (Reject, &["Error executing tool t"], "connection refused", UnclearCrash.into()),
+        (Reject, &["item 11 not found"], "ok", AboutData.into()),
+        (Reject, &["maxQty 11 already exists"], "ok", AboutData.into()),
+        (Accept, &["No module named pandas"], "No module named pandas", SameError.into()),
         (Reject, &["An error occurred invoking 't'."], "ok", InReply.into()),
     ];
     for (expected, own, control, cause) in table {
@@ -260,6 +274,25 @@ fn the_table_of_rulings() {
                 "{expected}: {own:?} beside {control:?}, recalling {recalled:?}"
             );
         }
+    }
+}
+
+#[test]
+fn an_error_about_state_or_another_value_fails_no_option() {
+    let option = Question {
+        kind: Kind::ValidMember,
+        arguments: Some(r#"{"name":"ada","strict":true}"#),
+        controls: vec![r#"{"name":"ada"}"#],
+        ..question(Accept)
+    };
+    for (error, cause) in [
+        ("The job is not running", Cause::Proven),
+        ("There is nothing to undo", Cause::Proven),
+        ("cannot parse ada", Doubt::NotAboutTheChange.into()),
+        ("strict is not supported", ArgumentFault::OnlyThisFails.into()),
+    ] {
+        let answer = |call: &str, _| reply(if call.contains("strict") { error } else { "ok" });
+        assert_eq!(ruling(&option, None, answer).0, cause, "{error}");
     }
 }
 

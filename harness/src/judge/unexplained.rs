@@ -6,6 +6,7 @@ use super::change::is_worded_as_validation;
 use super::replies::Needing;
 use super::{Judge, Round, decided, sameness};
 use crate::outcome::{ArgumentFault, Cause, Doubt};
+use crate::reply::wordings::{ENGLISH, STATE, UNREADABLE};
 use crate::reply::{Channel, Message, Reply};
 
 const INTERNAL_ERROR: Channel = Channel::JsonRpcError(-32603);
@@ -24,8 +25,13 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         // The member of an enum is the schema's own value, so the server has to know it.
         let is_own_value =
             || question.kind == Kind::ValidMember && self.change().is_echoed_in(error);
-        if question.expected == Verdict::Accept && error.is_about_data() && !is_own_value() {
-            return decided(Cause::Proven);
+        if error.is_about_data_of(self.arguments()) {
+            match question.expected {
+                Verdict::Accept if is_own_value() => {}
+                Verdict::Accept => return decided(Cause::Proven),
+                // A server that checks nothing says the same of any value that it does not have.
+                Verdict::Reject => return decided(Doubt::AboutData),
+            }
         }
         if self.change().is_refused_by_name_in(error) {
             self.by_name(error)
@@ -160,18 +166,18 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     /// For a control with the case's own error. A server that wants a real id or name refuses any that is
     /// made up, so multi-byte text is then no different from plain text, which is all that the case asks.
     fn fares_like_plain_text(&self, control: Control<'_>) -> bool {
-        self.question.kind == Kind::ValidUnicode && self.is_made_up(control)
+        self.question.kind == Kind::ValidUnicode && !control.is_base
     }
 
-    /// The full call and its second control differ in every made-up value, so each can stop at another one
-    /// that names nothing. The property's own case tells whether the value is refused.
+    /// The case adds a made-up value, the second control adds another, and neither works. So the error is
+    /// about what the value names, as in "project 'sample' is archived", and not about its property.
     fn stops_at_a_made_up_value(
         &self,
         control: Control<'_>,
         reply: &Reply,
         error: &Message,
     ) -> bool {
-        self.question.kind == Kind::ValidFull
+        matches!(self.question.kind, Kind::ValidFull | Kind::ValidOptional)
             && !control.is_base
             && !reply.has_succeeded()
             && self.change().is_echoed_in(error)
@@ -204,12 +210,38 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         })
     }
 
+    /// An option or a member can ask for work that the server is in no state to do, or can give another meaning
+    /// to a value that we made up. Neither is a fault in the schema.
+    fn refused_valid_call(&self, error: &Message) -> Cause {
+        let change = self.change();
+        if change.is_refused_by_name_in(error) {
+            return ArgumentFault::OnlyThisFails.into();
+        }
+        let asks_for_other_work =
+            matches!(self.question.kind, Kind::ValidMember | Kind::ValidOptional | Kind::ValidFull);
+        let is_tied = change.is_echoed_in(error) || change.is_hinted_at_in(error);
+        if STATE.is_in(&error.text) && asks_for_other_work {
+            Cause::Proven
+        } else if !asks_for_other_work || is_tied {
+            ArgumentFault::OnlyThisFails.into()
+        } else if UNREADABLE.is_in(&error.text)
+            || change.leaves_a_value_echoed_in(self.arguments(), error)
+            || error.text.is_ascii()
+                && ENGLISH.is_in(&error.text)
+                && !is_worded_as_validation(error)
+        {
+            Doubt::NotAboutTheChange.into()
+        } else {
+            ArgumentFault::OnlyThisFails.into()
+        }
+    }
+
     /// The cause, once the error has been shown to come from the change.
     fn refused(&self, error: &Message) -> Cause {
         match self.question.expected {
             Verdict::Accept => match self.identical_case() {
                 Some(first) => Doubt::ValidCallFails { test: first.name.clone() }.into(),
-                None => ArgumentFault::OnlyThisFails.into(),
+                None => self.refused_valid_call(error),
             },
             // Several SDKs give this code to any error that a handler returns.
             Verdict::Reject

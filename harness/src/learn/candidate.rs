@@ -12,6 +12,8 @@ pub(super) struct Candidate {
     pub(super) origin: Origin,
     /// Whether the value may name data that `learn` did not create.
     pub(super) is_foreign: bool,
+    /// All the values that an error has listed for the slot, if this is one of them.
+    pub(super) choices: Vec<String>,
 }
 
 /// Where a value came from.
@@ -41,6 +43,6 @@ pub(crate) enum Origin {
 
 impl Candidate {
     pub(super) fn new(value: impl Into<Value>, score: Score, origin: Origin) -> Self {
-        Self { value: value.into(), score, origin, is_foreign: false }
+        Self { value: value.into(), score, origin, is_foreign: false, choices: Vec::new() }
     }
 }

@@ -1,7 +1,7 @@
 //! From a call that has worked once to a tool's working call: it is confirmed, and then made as small as it can be.
 
 use super::Stop;
-use super::attempt::{Attempt, CallPair};
+use super::attempt::{Attempt, CallPair, Response};
 use super::draft::Draft;
 use super::event::{Event, Reason};
 use super::grade::Grade;
@@ -102,6 +102,14 @@ impl Learner<'_> {
     ) -> Result<Option<CallPair>, Stop> {
         let (attempt, calls) = match self.confirm(index, &proposal.draft, reason)? {
             Confirmation::Passed(calls) => (calls.first.clone(), Some(*calls)),
+            Confirmation::Failed(attempt) if *reason == Reason::OldRecipe => {
+                let tool = &mut self.tools[index];
+                tool.has_lost_old_recipe = true;
+                if let Response::StepFailed(error) = attempt.response {
+                    tool.failed_old_step = error.step;
+                }
+                return Ok(None);
+            }
             Confirmation::Failed(attempt) => (*attempt, None),
         };
         self.record(index, proposal, attempt);
@@ -141,8 +149,13 @@ impl Learner<'_> {
     ) -> Result<(), Stop> {
         self.add_step(index, &draft, calls);
         let (grade, optional_values) = (calls.first.grade, Arguments::new());
-        self.tools[index].working =
-            Some(WorkingCall { draft, grade, really_required, optional_values });
+        self.tools[index].working = Some(WorkingCall {
+            draft,
+            grade,
+            really_required,
+            optional_values,
+            optional_choices: Vec::new(),
+        });
         (self.show)(Event::Learned { tool: self.tools[index].info.name() });
         self.move_prerequisite_to_connect(index)
     }

@@ -37,18 +37,30 @@ impl Draft {
                 draft.planned.insert(name.to_owned(), value.clone());
             }
         }
-        for (name, value) in &recipe.arguments {
-            draft.keep_old_value(name, value);
-        }
+        recipe.arguments.keys().for_each(|name| draft.keep_old_value(name, recipe));
         draft
     }
 
     /// The file does not say where a value came from, so an old one counts as foreign.
-    pub(super) fn keep_old_value(&mut self, argument: &str, value: &Value) {
-        if self.planned.contains_key(argument) {
+    pub(super) fn keep_old_value(&mut self, argument: &str, recipe: &Recipe) {
+        if let (Some(value), true) =
+            (recipe.arguments.get(argument), self.planned.contains_key(argument))
+        {
             let old = Candidate::new(value.clone(), weights::keep::OLD_RECIPE, Origin::OldRecipe);
-            self.chosen.insert(pointer("", argument), Candidate { is_foreign: true, ..old });
+            let members = recipe
+                .unadvertised
+                .iter()
+                .filter_map(|rules| rules["properties"][argument]["enum"].as_array());
+            let choices = members.flatten().filter_map(Value::as_str).map(str::to_owned).collect();
+            self.chosen
+                .insert(pointer("", argument), Candidate { is_foreign: true, choices, ..old });
         }
+    }
+
+    /// The values that an error has listed for a top-level argument, if the draft has taken one of them.
+    pub(super) fn choices_for(&self, argument: &str) -> Option<&[String]> {
+        Some(&self.chosen.get(&pointer("", argument))?.choices[..])
+            .filter(|choices| !choices.is_empty())
     }
 
     pub(super) fn with_value(&self, pointer: &str, candidate: Candidate) -> Self {

@@ -61,6 +61,8 @@ pub(crate) enum Reason {
     /// A working call is made with this prerequisite in `connect`.
     MoveToConnect(String),
 
+    /// A call is made again after a restart, since its error may come of earlier calls.
+    AfterRestart,
     /// The `connect` from the last `learn` is checked.
     OldConnect,
     /// A recipe from the last `learn` is checked.

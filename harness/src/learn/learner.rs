@@ -11,6 +11,7 @@ use super::event::{Event, Reason, Try};
 use super::grade::Grade;
 use super::history::Proposal;
 use super::learned_step::LearnedStep;
+use super::restarts::Restarts;
 use super::search::Search;
 use super::tool_info::ToolInfo;
 use super::tool_progress::ToolProgress;
@@ -37,6 +38,8 @@ pub(super) struct Learner<'r> {
     /// Whether a try has changed or removed data since the last fresh start. Steps do not count, or else
     /// the `open_project` in `connect` would call for a fresh start after each fresh start.
     has_changed_data: bool,
+    calls_at_fresh_start: usize,
+    restarts: Restarts,
     pub(super) show: &'r mut dyn FnMut(Event<'_>),
 }
 
@@ -50,7 +53,7 @@ impl<'r> Learner<'r> {
         let mut tools = Vec::new();
         for tool in &input.suite.tools {
             if (input.may_call)(tool)
-                && let Some(info) = ToolInfo::new(tool, &state)
+                && let Some(info) = ToolInfo::new(tool, (input.permissions)(tool), &state)
             {
                 let old_recipe = input.state.learned.tools.get(tool.name()).cloned();
                 tools.push(ToolProgress::new(info, old_recipe));
@@ -64,6 +67,8 @@ impl<'r> Learner<'r> {
             learned_steps: BTreeMap::new(),
             scratch: input.scratch,
             has_changed_data: false,
+            calls_at_fresh_start: 0,
+            restarts: Restarts::default(),
             show,
         }
     }
@@ -100,7 +105,7 @@ impl<'r> Learner<'r> {
     }
 
     pub(super) fn start_afresh(&mut self) {
-        self.has_changed_data = false;
+        (self.has_changed_data, self.calls_at_fresh_start) = (false, self.server.calls_sent());
         self.server.start_afresh();
     }
 
@@ -152,13 +157,28 @@ impl<'r> Learner<'r> {
         tool.history.record(&tool.info, proposal, attempt);
     }
 
-    /// Sends a draft with its steps, and reports the try. Every call of the search goes through here.
+    /// Sends a draft with its steps. Every call of the search goes through here.
     pub(super) fn call(
         &mut self,
         index: usize,
         draft: &Draft,
         reason: &Reason,
     ) -> Result<Attempt, Stop> {
+        // A repeat is there to show what the same connection does.
+        let could_help =
+            self.server.calls_sent() > self.calls_at_fresh_start && *reason != Reason::Repeat;
+        let attempt = self.call_once(index, draft, reason)?;
+        let (Some(error), true) = (self.restarts.suspect(index, &attempt), could_help) else {
+            return Ok(attempt);
+        };
+        self.start_afresh();
+        let again = self.call_once(index, draft, &Reason::AfterRestart)?;
+        self.restarts.note(error, &again);
+        Ok(again)
+    }
+
+    /// Reports the try.
+    fn call_once(&mut self, index: usize, draft: &Draft, reason: &Reason) -> Result<Attempt, Stop> {
         let info = &self.tools[index].info;
         let (arguments, needs) = (draft.arguments(info), draft.needs(info, &self.state));
         let exchange = self.server.call(&self.state, info.tool, &arguments, &needs);

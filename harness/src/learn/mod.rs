@@ -11,21 +11,18 @@ mod diagnosis;
 mod draft;
 mod event;
 mod file_steps;
-mod grade;
 mod history;
 mod id_pattern;
-mod json;
 mod learned_step;
 mod learner;
-mod names;
 mod optional;
+mod outage;
 mod prerequisites;
 mod recipes;
 mod references;
-mod role;
+mod restarts;
 mod safety;
 mod search;
-mod slot;
 mod sources;
 mod step_values;
 #[cfg(test)]
@@ -34,7 +31,6 @@ mod tool_info;
 mod tool_progress;
 mod tool_server;
 mod unsolved;
-mod vocabulary;
 mod weights;
 
 use mcp_verdict_core::recipes::{Recipes, State};
@@ -43,10 +39,13 @@ pub(crate) use self::attempt::Response;
 pub(crate) use self::candidate::Origin;
 pub use self::event::Event;
 pub(crate) use self::event::{Reason, Try};
-pub(crate) use self::grade::Grade;
 use self::learner::Learner;
 pub(crate) use self::tool_server::ToolServer;
 pub(crate) use self::unsolved::Unsolved;
+use crate::judge::grade;
+pub(crate) use crate::judge::grade::Grade;
+use crate::meaning::{json, names, role, slot, vocabulary};
+use crate::safety::Permissions;
 use crate::session::SessionError;
 use crate::suite::{Suite, Tool};
 
@@ -55,6 +54,7 @@ pub(crate) struct Input<'i> {
     /// The tools, planned without the recipes of the last `learn`.
     pub(crate) suite: &'i Suite,
     pub(crate) may_call: &'i dyn Fn(&Tool) -> bool,
+    pub(crate) permissions: &'i dyn Fn(&Tool) -> Permissions,
     /// The settings, with the recipes of the last `learn`.
     pub(crate) state: &'i State,
     pub(crate) scratch: ScratchInfo,
@@ -77,6 +77,9 @@ pub(crate) struct Learned {
     pub(crate) tools: usize,
     pub(crate) calls: usize,
     pub(crate) unsolved: Vec<Unsolved>,
+    /// The tools that keep their old recipes, since an outage says nothing against those.
+    pub(crate) kept: Vec<String>,
+    pub(crate) met_outage: bool,
 }
 
 /// Why learning ended early. Nothing is written then.
@@ -96,7 +99,9 @@ pub(crate) fn learn(
     let mut learner = Learner::new(server, input, show);
     learner.run()?;
 
-    let saved = recipes::state_to_save(&learner, input);
+    let kept = outage::tools_that_keep_recipes(&learner.tools);
+    let met_outage = !kept.is_empty() || outage::is_total(&learner.tools);
+    let saved = recipes::state_to_save(&learner, input, &kept);
     let mut unsolved: Vec<_> = learner
         .tools
         .iter()
@@ -104,5 +109,5 @@ pub(crate) fn learn(
         .collect();
     unsolved.sort_by(|one, other| one.tool.cmp(&other.tool));
     let (tools, calls) = (learner.tools.len(), learner.server.calls_sent());
-    Ok(Learned { recipes: saved.learned, tools, calls, unsolved })
+    Ok(Learned { recipes: saved.learned, tools, calls, unsolved, kept, met_outage })
 }

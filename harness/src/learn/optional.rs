@@ -20,16 +20,24 @@ impl Learner<'_> {
         let Some(working) = &tool.working else { return Ok(()) };
         let (mut one_each, mut all_at_once) = (Vec::new(), working.draft.clone());
         for variant in optional_variants(&tool.info, &working.draft) {
-            let draft = self.with_optional(index, &working.draft, variant);
-            one_each.push((variant.argument().to_owned(), draft));
-            all_at_once = self.with_optional(index, &all_at_once, variant);
+            let drafts = [true, false]
+                .map(|trusts_old| self.with_optional(index, &working.draft, variant, trusts_old));
+            one_each.push((variant.argument().to_owned(), drafts));
+            all_at_once = self.with_optional(index, &all_at_once, variant, true);
         }
         // Most tools accept all the first values, and one call shows that.
         let accepts_all = one_each.len() > 1 && self.accepts_all_optionals(index, &all_at_once)?;
-        for (name, draft) in one_each {
-            if accepts_all || !self.has_calls_left() {
-                self.save_optional_value(index, name, &draft);
-            } else if let Some(accepted) = self.search_optional_value(index, &name, draft)? {
+        for (name, [old, new]) in one_each {
+            let has_old_value =
+                old.key(&self.tools[index].info) != new.key(&self.tools[index].info);
+            if accepts_all
+                || !self.has_calls_left()
+                || has_old_value
+                    && self.call(index, &old, &Reason::Optional(name.clone()))?.grade
+                        > Grade::Failed
+            {
+                self.save_optional_value(index, name, &old);
+            } else if let Some(accepted) = self.search_optional_value(index, &name, new)? {
                 self.save_optional_value(index, name, &accepted);
             }
         }
@@ -38,10 +46,18 @@ impl Learner<'_> {
 
     /// Adds an optional argument with its first value. That is the one from the last `learn`, or else the
     /// planner's, except that a new name gets a unique word.
-    fn with_optional(&self, index: usize, base: &Draft, variant: &Variant) -> Draft {
+    fn with_optional(
+        &self,
+        index: usize,
+        base: &Draft,
+        variant: &Variant,
+        trusts_old: bool,
+    ) -> Draft {
         let (tool, name) = (&self.tools[index], variant.argument());
         let mut draft = base.with_variant(variant);
-        if let Some(old) = tool.old_recipe.as_ref().and_then(|old| old.arguments.get(name)) {
+        if let (Some(old), true) = (&tool.old_recipe, trusts_old && !tool.has_lost_old_recipe)
+            && old.arguments.contains_key(name)
+        {
             draft.keep_old_value(name, old);
             return draft;
         }
@@ -98,6 +114,9 @@ impl Learner<'_> {
             && let Some(value) = draft.arguments(&tool.info).remove(&name)
             && value != draft.planned[&name]
         {
+            working
+                .optional_choices
+                .extend(draft.choices_for(&name).map(|choices| (name.clone(), choices.to_vec())));
             working.optional_values.insert(name, value);
         }
     }

@@ -13,10 +13,18 @@ use super::tool_info::ToolInfo;
 use super::tool_progress::{ToolProgress, WorkingCall};
 
 /// The state as the next run will read it, with the new file as its `learned` part.
-pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>) -> State {
+pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>, kept: &[String]) -> State {
     let mut state = learner.state.clone();
-    // Nothing has been found out about a tool that may not be called, so it keeps its old recipe.
-    for tool in input.suite.tools.iter().filter(|tool| !(input.may_call)(tool)) {
+    if !kept.is_empty() && state.learned.connect.is_none() {
+        state.learned.connect.clone_from(&input.state.learned.connect);
+    }
+    // Nothing has been found out about a tool that may not be called, so it keeps its old recipe too.
+    for tool in input
+        .suite
+        .tools
+        .iter()
+        .filter(|tool| !(input.may_call)(tool) || kept.iter().any(|name| name == tool.name()))
+    {
         if let Some(old) = input.state.learned.tools.get(tool.name()) {
             state.learned.tools.insert(tool.name().to_owned(), old.clone());
         }
@@ -32,11 +40,7 @@ pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>) -> State {
 }
 
 fn recipe_of(tool: &ToolProgress<'_>, state: &State) -> Option<Recipe> {
-    let Some(working) = &tool.working else {
-        // An outage says nothing against the old recipe.
-        return if tool.is_unreachable() { tool.old_recipe.clone() } else { None };
-    };
-    let info = &tool.info;
+    let (working, info) = (tool.working.as_ref()?, &tool.info);
     let mut arguments = working.draft.arguments(info);
     // The recipe has only the values that neither the planner nor `verdict.toml` gives.
     arguments.retain(|name, value| {
@@ -65,12 +69,12 @@ fn needs(info: &ToolInfo<'_>, working: &WorkingCall, state: &State) -> Option<Ve
     (!needs.is_empty()).then_some(needs)
 }
 
-/// A schema that requires the arguments which the tool fails without.
+/// A schema that requires the arguments which the tool fails without, and has the enums that its errors list.
 fn unadvertised(info: &ToolInfo<'_>, working: &WorkingCall) -> Option<Value> {
-    if working.really_required.is_empty() {
-        return None;
+    let mut rules = Value::Null;
+    if !working.really_required.is_empty() {
+        rules["required"] = json!(working.really_required);
     }
-    let mut rules = json!({"required": working.really_required});
     for name in &working.really_required {
         // A server treats null as a missing argument, so the rules forbid it where the schema does not.
         let mut with_null = working.draft.planned.clone();
@@ -79,7 +83,17 @@ fn unadvertised(info: &ToolInfo<'_>, working: &WorkingCall) -> Option<Value> {
             rules["properties"][name] = json!({"not": {"type": "null"}});
         }
     }
-    Some(rules)
+    let in_call = working
+        .draft
+        .planned
+        .keys()
+        .filter_map(|name| Some((name, working.draft.choices_for(name)?)));
+    for (name, choices) in
+        in_call.chain(working.optional_choices.iter().map(|(name, choices)| (name, &choices[..])))
+    {
+        rules["properties"][name] = json!({"enum": choices});
+    }
+    rules.is_object().then_some(rules)
 }
 
 fn drop_unused_steps_and_patterns(state: &mut State) {

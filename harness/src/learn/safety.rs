@@ -9,20 +9,31 @@ use super::references::SCRATCH_FOLDER;
 use super::slot::Slot;
 use super::vocabulary;
 use crate::reply::wordings::REACHES_OUT;
+use crate::secrets::MASK;
 
 pub(super) fn may_send(context: &Context<'_>, slot: &Slot, candidate: &Candidate) -> bool {
     if candidate.is_foreign && !may_get_foreign_data(context) {
         return false;
     }
+    let (info, text) = (context.info, candidate.value.to_string());
+    let is_literal = !context.state.has_reference(&text);
+    if text.contains(MASK)
+        || is_literal && !info.tool.guard().allows_literal(slot, &candidate.value, info.permissions)
+    {
+        return false;
+    }
+    let is_users_folder =
+        context.state.scratch.as_ref().is_some_and(|scratch| scratch.folder.is_some());
     let is_whole_folder = candidate.value == SCRATCH_FOLDER || candidate.value == ".";
     !is_whole_folder
         || context.info.tool.is_read_only()
-        || may_write_in_whole_folder(slot, &context.info.purpose)
+        || (info.permissions.may_name_data || !is_users_folder)
+            && may_write_in_whole_folder(slot, &info.purpose)
 }
 
 /// Data that `learn` did not create goes only to read-only tools, unless the user says that all data is scratch.
 pub(super) fn may_get_foreign_data(context: &Context<'_>) -> bool {
-    context.state.runs_destructive || context.info.tool.is_read_only()
+    context.info.permissions.may_name_data
 }
 
 /// Whether a value that the server chose may be sent back to it in this slot.
@@ -44,8 +55,8 @@ pub(super) fn may_name_data(slot: &Slot) -> bool {
     slot.is_id_name_or_path() || names::has_any(&slot.description_words, vocabulary::DESCRIBES_ID)
 }
 
-/// The scratch folder may be the user's own. So `git_commit` may get it as its `repo_path`, but
-/// `delete_project` may not get it as its `project`.
+/// `git_commit` may get the scratch folder as its `repo_path`, but `delete_project` may not get it as its
+/// `project`: later calls need it.
 fn may_write_in_whole_folder(slot: &Slot, purpose: &Purpose) -> bool {
     let removes =
         purpose.verb == Verb::Remove || names::has_any(&purpose.name, vocabulary::MOVE_VERBS);

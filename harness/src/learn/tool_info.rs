@@ -10,10 +10,12 @@ use super::file_steps;
 use super::json::{self, Arguments};
 use super::names::Purpose;
 use super::slot::Slot;
+use crate::safety::Permissions;
 use crate::suite::Tool;
 
 pub(super) struct ToolInfo<'t> {
     pub(super) tool: &'t Tool,
+    pub(super) permissions: Permissions,
     pub(super) purpose: Purpose,
     /// The name of the step that will call the tool, once a call works.
     pub(super) step: String,
@@ -33,7 +35,7 @@ pub(super) struct Variant {
 
 impl<'t> ToolInfo<'t> {
     /// Gives `None` if the plan has no valid call.
-    pub(super) fn new(tool: &'t Tool, state: &State) -> Option<Self> {
+    pub(super) fn new(tool: &'t Tool, permissions: Permissions, state: &State) -> Option<Self> {
         let mut calls = valid_calls(tool).into_iter();
         let (_, minimal) = calls.next()?;
         let mut user_values = state.own.arguments.clone();
@@ -44,7 +46,7 @@ impl<'t> ToolInfo<'t> {
             .filter_map(|(kind, call)| Variant::new(kind, &call, &minimal, &user_values))
             .collect();
         let (purpose, step) = (Purpose::of(&tool.definition), step_name(tool.name(), state));
-        Some(Self { tool, purpose, step, minimal, variants, user_values })
+        Some(Self { tool, permissions, purpose, step, minimal, variants, user_values })
     }
 
     pub(super) fn name(&self) -> &'t str {

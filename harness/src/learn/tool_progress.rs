@@ -25,6 +25,10 @@ pub(super) struct ToolProgress<'t> {
     pub(super) to_recheck: Option<Proposal>,
     /// The recipe from the last `learn`.
     pub(super) old_recipe: Option<Recipe>,
+    /// Whether that has been tried and has failed. The search then goes on as if there had been none.
+    pub(super) has_lost_old_recipe: bool,
+    /// The step at which it failed.
+    pub(super) failed_old_step: Option<String>,
 }
 
 /// The best confirmed call to a tool.
@@ -35,6 +39,8 @@ pub(super) struct WorkingCall {
     pub(super) really_required: Vec<String>,
     /// Known-good values for the optional arguments that the draft does not have.
     pub(super) optional_values: Arguments,
+    /// The values that errors have listed for those arguments.
+    pub(super) optional_choices: Vec<(String, Vec<String>)>,
 }
 
 impl<'t> ToolProgress<'t> {
@@ -42,7 +48,15 @@ impl<'t> ToolProgress<'t> {
         let to_recheck = old_recipe
             .as_ref()
             .map(|old| Proposal::new(Draft::of_recipe(&info, old), Reason::OldRecipe));
-        Self { info, history: History::default(), working: None, to_recheck, old_recipe }
+        Self {
+            info,
+            history: History::default(),
+            working: None,
+            to_recheck,
+            old_recipe,
+            has_lost_old_recipe: false,
+            failed_old_step: None,
+        }
     }
 
     /// Tools are learned in the order of this key. Plain lists come first, while the server has only its own

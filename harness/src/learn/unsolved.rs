@@ -21,9 +21,7 @@ pub(crate) struct Unsolved {
 impl Unsolved {
     /// Gives `None` if the tool works. `searched` has every step that was learned, and `saved` those in the file.
     pub(super) fn of(tool: &ToolProgress<'_>, searched: &State, saved: &State) -> Option<Self> {
-        // For a tool that requires no argument, an empty list is a true answer.
-        let wanted = if tool.info.minimal.is_empty() { Grade::DidNothing } else { Grade::Worked };
-        if tool.grade() >= wanted {
+        if tool.grade().is_enough_for(tool.info.tool) {
             return None;
         }
         let best = tool.history.best();

@@ -68,11 +68,14 @@ fn list_or_run(
         reports = wanted_reports()?;
         catch_interrupt();
     }
-    let loaded = match files::read_settings(tools_path) {
+    let read_settings =
+        if mode == Mode::Learn { files::read_settings_for_learning } else { files::read_settings };
+    let mut has_learned = true;
+    let loaded = match read_settings(tools_path) {
         Ok(settings) => {
             let mut project = Project::new(server, tools_path, for_test_runner(settings, flags));
             if mode == Mode::Learn {
-                learn(&mut project, &renderer, flags)?;
+                has_learned = learn(&mut project, &renderer, flags)?;
             }
             project.load(if mode == Mode::Check {
                 ToolSource::Snapshot(cases.table)
@@ -86,7 +89,7 @@ fn list_or_run(
     if flags.arguments.list {
         return Ok(trials::list(&runner, flags));
     }
-    run(runner, &renderer, flags, &reports)
+    Ok(run(runner, &renderer, flags, &reports)? && has_learned)
 }
 
 fn mode(flags: &Flags) -> Result<Mode, Notice> {
@@ -113,13 +116,14 @@ fn wanted_reports() -> Result<ReportFiles, Notice> {
         .map_err(Notice::NotWritten)
 }
 
-fn learn(project: &mut Project, renderer: &Renderer, flags: &Flags) -> Result<(), Notice> {
+/// False if it met an outage.
+fn learn(project: &mut Project, renderer: &Renderer, flags: &Flags) -> Result<bool, Notice> {
     let mut progress = LearnProgress::new(renderer, flags.shows_transcripts);
     let announce = |tools| to_stderr(Renderer::announcement(tools));
     let summary = project.learn(None, &announce, &mut move |event| progress.show(event));
     let summary = summary.map_err(|error| Notice::NotLearned(renderer.learn_error(&error)))?;
     to_stderr(renderer.learn_summary(&summary));
-    Ok(())
+    Ok(!summary.has_failed())
 }
 
 /// Runs the trials, and then prints the summary and writes the reports. False if the run must fail.

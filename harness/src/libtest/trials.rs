@@ -17,7 +17,8 @@ fn trial(
     run: impl FnOnce() -> Result<Completion, Failed> + Send + 'static,
 ) -> Trial {
     // Only a test that is ignored at run time shows its reason, but nextest would show it as passed.
-    let is_ignored = runner.is_held_back(test) || flags.is_nextest && runner.is_outdated_plan(test);
+    let is_ignored = runner.is_held_back(test)
+        || flags.is_nextest && (runner.is_outdated_plan(test) || runner.is_withheld(test));
     Trial::ignorable_test(test.name(), run).with_ignored_flag(is_ignored)
 }
 
@@ -87,8 +88,9 @@ fn completion(
     renderer: &Renderer,
     flags: &Flags,
 ) -> Result<Completion, Failed> {
-    let is_excused =
-        result.known_failure.is_some() || *result.cause() == Cause::Ignored(Skip::OutdatedPlan);
+    let is_excused = result.known_failure.is_some()
+        || result.cause().is_withheld()
+        || *result.cause() == Cause::Ignored(Skip::OutdatedPlan);
     match result.status {
         Status::Passed => Ok(Completion::Completed),
         Status::Ignored if flags.is_nextest && !is_excused => {

@@ -1,10 +1,12 @@
 //! Why a test ended as it did, by family. `report` has the words for each.
 
 use mcp_verdict_core::schema::SchemaError;
+use mcp_verdict_core::settings::habits::Habit;
 use mcp_verdict_fuzzer::{Error, InvalidHeader};
 
 use crate::driver::{Hanging, StepError, StepProblem, Unsent};
 use crate::reply::Transient;
+use crate::safety::Withheld;
 use crate::scratch::FolderError;
 use crate::session::{CallError, SessionError, Stage};
 use crate::snapshot::SnapshotError;
@@ -26,6 +28,8 @@ pub enum Status {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Cause {
     Proven,
+    /// It would fail for a harmless habit, which the settings let pass.
+    Tolerated(Habit),
     Arguments(ArgumentFault),
     Crash(Crash),
     Result(ResultFault),
@@ -98,6 +102,10 @@ pub(crate) enum ShapeError {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum BehaviourFault {
     NeverWorked,
+    /// The call that `learn` has saved gets an orderly error, or this step of it does.
+    StoppedWorking(Option<Box<StepError>>),
+    /// A request that worked earlier in the run is now refused for its credentials.
+    CredentialsExpired,
     /// A step of a test that the user wrote did not get the reply that it expects.
     UnexpectedReply(Box<StepError>),
 }
@@ -148,6 +156,12 @@ pub(crate) enum Doubt {
     Transient(Transient),
     /// The call got another error each time.
     Unrepeatable,
+    /// An invalid call got "not found" or "already exists".
+    AboutData,
+    /// A valid call got an orderly error that says nothing about what the case changed.
+    NotAboutTheChange,
+    /// The error is that of a write which `confine` may have refused.
+    WriteRefused,
     /// A control got an error too.
     ControlFails,
     /// A control got the very same error.
@@ -169,6 +183,10 @@ pub(crate) enum Doubt {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Skip {
     HeldBack(HeldBack),
+    /// A value of the call could do harm, and no made-up one can take its place.
+    Withheld(Withheld),
+    /// A made-up value took the place of this one, and the call did not work with it.
+    Replaced(Withheld),
     NoToolToCall,
     /// The tool has changed since `tools.json` was saved.
     Stale,
@@ -186,7 +204,7 @@ impl Cause {
     /// The status before `strict` and the known failures are applied.
     pub(crate) fn status(&self) -> Status {
         match self {
-            Self::Proven => Status::Passed,
+            Self::Proven | Self::Tolerated(_) => Status::Passed,
             Self::Arguments(_)
             | Self::Crash(_)
             | Self::Result(_)
@@ -202,7 +220,18 @@ impl Cause {
 
     /// Whether a test that was meant to run did not, and so leaves its rule in doubt.
     pub(crate) fn is_skipped(&self) -> bool {
-        matches!(self, Self::Ignored(Skip::Stale | Skip::Dropped { .. } | Skip::Hanging(_)))
+        matches!(
+            self,
+            Self::Ignored(
+                Skip::Stale | Skip::Dropped { .. } | Skip::Hanging(_) | Skip::Replaced(_)
+            )
+        )
+    }
+
+    /// Whether the test is ignored for a value or a step that could do harm.
+    pub(crate) fn is_withheld(&self) -> bool {
+        matches!(self, Self::Ignored(Skip::Withheld(_) | Skip::Replaced(_)) | Self::Step(_))
+            && self.status() == Status::Ignored
     }
 
     /// Whether the server never came up.
@@ -233,6 +262,7 @@ fn status_after_step(problem: &StepProblem) -> Status {
         | StepProblem::NotListed(_)
         | StepProblem::Unfit { .. }
         | StepProblem::Folder(FolderError::Io(..)) => Status::Inconclusive,
+        StepProblem::Removes(_) | StepProblem::Withheld(_) => Status::Ignored,
         StepProblem::NoSuchValue { .. }
         | StepProblem::InvalidRegex(_)
         | StepProblem::NoScratch
@@ -260,7 +290,17 @@ families! {
     Inconclusive(Doubt),
     Ignored(Skip),
     NoReply(SessionError),
-    Step(Box<StepError>),
+}
+
+impl From<Box<StepError>> for Cause {
+    fn from(error: Box<StepError>) -> Self {
+        match error.problem {
+            StepProblem::Withheld(withheld) if error.step.is_none() => {
+                Skip::Withheld(withheld).into()
+            }
+            _ => Self::Step(error),
+        }
+    }
 }
 
 impl From<SnapshotError> for Cause {
@@ -274,7 +314,7 @@ impl From<Unsent> for Cause {
         match unsent {
             Unsent::NoConnection(failed) => Self::NoReply(failed),
             Unsent::Transient(error) => Doubt::Transient(error).into(),
-            Unsent::Step(error) => Self::Step(error),
+            Unsent::Step(error) => error.into(),
         }
     }
 }

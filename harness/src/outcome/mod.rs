@@ -5,6 +5,8 @@ mod warning;
 
 use std::sync::Arc;
 
+use mcp_verdict_core::settings::habits::Habit;
+
 pub use self::cause::Status;
 pub(crate) use self::cause::{
     ArgumentFault, BehaviourFault, Cause, Crash, Doubt, ProjectFault, ResultFault, ServerFault,
@@ -25,6 +27,8 @@ pub(crate) struct Outcome {
     pub(crate) language: Option<Language>,
     /// The error that an invalid call got, if it is in the server's own words.
     pub(crate) own_refusal: Option<Box<str>>,
+    /// The harmless habit that a failure comes down to.
+    pub(crate) habit: Option<Habit>,
 }
 
 /// The call that a result hangs on.
@@ -48,6 +52,7 @@ impl Outcome {
             warnings: Vec::new(),
             language: None,
             own_refusal: None,
+            habit: None,
         }
     }
 

@@ -35,6 +35,12 @@ pub(crate) enum Warning {
         step: String,
         reply: Message,
     },
+    /// This many calls that the server may have run were sent again. The first had met `after`.
+    ResentCall {
+        tool: String,
+        calls: usize,
+        after: String,
+    },
     Quirk(Quirk),
 }
 
@@ -49,6 +55,7 @@ impl Warning {
             Self::UnrepeatableBreakdown { .. } => "unrepeatable-breakdown",
             Self::UnknownReference { .. } => "unknown-reference",
             Self::UnmatchedStep { .. } => "unmatched-step",
+            Self::ResentCall { .. } => "resent-call",
             Self::Quirk(Quirk::AnswersNotification) => "answers-notification",
             Self::Quirk(Quirk::LoneSurrogate { .. }) => "lone-surrogate",
             Self::Quirk(Quirk::UnusableTool(_)) => "unusable-tool",
@@ -58,6 +65,7 @@ impl Warning {
     pub(crate) fn tool(&self) -> Option<&str> {
         match self {
             Self::ErrorWithoutFlag { tool, .. }
+            | Self::ResentCall { tool, .. }
             | Self::DefaultNotApplied { tool, .. }
             | Self::UnadvertisedRule { tool, .. } => Some(tool),
             Self::UnrepeatableBreakdown { tool, .. }
@@ -72,6 +80,10 @@ impl Warning {
             (
                 Self::ErrorWithoutFlag { tool, calls, .. },
                 Self::ErrorWithoutFlag { tool: other, calls: more, .. },
+            )
+            | (
+                Self::ResentCall { tool, calls, .. },
+                Self::ResentCall { tool: other, calls: more, .. },
             ) if tool == other => {
                 *calls += more;
                 true
@@ -89,6 +101,7 @@ impl From<Anomaly> for Warning {
         match anomaly {
             Anomaly::Quirk(quirk) => Self::Quirk(quirk),
             Anomaly::UnmatchedStep { step, reply } => Self::UnmatchedStep { step, reply },
+            Anomaly::Resent { tool, after } => Self::ResentCall { tool, calls: 1, after },
             Anomaly::Breakdown(Breakdown { culprit, error }) => {
                 Self::UnrepeatableBreakdown { tool: culprit.map(|call| call.tool), error }
             }

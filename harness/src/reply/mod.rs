@@ -1,5 +1,6 @@
 //! What kind of reply a response is.
 
+mod unflagged;
 pub(crate) mod wordings;
 
 use std::time::Duration;
@@ -9,12 +10,16 @@ use regex_automata::meta::Regex;
 use serde_json::Value;
 
 pub(crate) use self::wordings::Language;
+use crate::secrets;
 use crate::session::{CallError, SessionError, Stage};
 
 /// Errors about the request itself: headers, capabilities, versions, its framing or its method.
 const PROTOCOL_CODES: [i64; 7] = [-32020, -32021, -32022, -32042, -32600, -32601, -32700];
 /// An error is known by its start, and a run remembers many.
 const KEPT_BYTES: usize = 4 << 10;
+/// The words of `OWN_PART_MISSING` that a call can have too, as the name of an argument.
+const SAID_OF_ANY_PART: [&str; 9] =
+    ["table", "column", "function", "relation", "module", "package", "command", "file", "not"];
 
 #[derive(Debug, Clone)]
 pub(crate) enum Reply {
@@ -50,6 +55,19 @@ pub(crate) struct Transient {
     pub(crate) retry_after: Option<Duration>,
     /// Whether the HTTP session is gone, with whatever the server kept in it.
     pub(crate) has_ended_session: bool,
+    pub(crate) resend: Resend,
+}
+
+/// Whether a request that met a transient error may be sent again.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Resend {
+    /// It was turned away before it could run.
+    Harmless,
+    /// It may have run. The driver settles this for a call to a tool, and any other request changes nothing.
+    Unsettled,
+    /// It may have run, and a second call to this tool does no harm. The report says so.
+    Noted(String),
+    Forbidden,
 }
 
 /// How sure it is that an error is a crash.
@@ -111,10 +129,13 @@ impl Message {
     }
 
     fn cut(mut self) -> Self {
-        if let Some(end) =
-            (KEPT_BYTES..self.text.len()).find(|end| self.text.is_char_boundary(*end))
-        {
-            self.text = self.text[..end].to_owned();
+        let start = |text: &str, bytes| {
+            let end = (bytes..text.len()).find(|end| text.is_char_boundary(*end));
+            text[..end.unwrap_or(text.len())].to_owned()
+        };
+        if self.text.len() > KEPT_BYTES {
+            // Half of a secret could no longer be recognised.
+            self.text = start(&secrets::hide(&start(&self.text, 2 * KEPT_BYTES)), KEPT_BYTES);
         }
         self
     }
@@ -131,8 +152,27 @@ impl Message {
 
     /// Whether it says "not found" or "already exists", which shows that the arguments were taken.
     pub(crate) fn is_about_data(&self) -> bool {
+        self.is_about_data_of("")
+    }
+
+    /// The same, where a missing table or program counts as data if these arguments name it.
+    pub(crate) fn is_about_data_of(&self, arguments: &str) -> bool {
         let text = wordings::WRAPPER.remove_from(&self.text);
-        wordings::ABOUT_DATA.is_in(&text) && !wordings::NOT_ABOUT_DATA.is_in(&text)
+        let is_named = |missing: &str| {
+            let mut words =
+                missing.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            words.any(|word| {
+                word.len() > 2 && !SAID_OF_ANY_PART.contains(&word) && arguments.contains(word)
+            })
+        };
+        wordings::ABOUT_DATA.is_in(&text)
+            && !wordings::NOT_ABOUT_DATA.is_in(&text)
+            && wordings::OWN_PART_MISSING.find(&text).is_none_or(is_named)
+    }
+
+    /// Whether it says that the credentials are missing, wrong or expired.
+    pub(crate) fn is_about_credentials(&self) -> bool {
+        wordings::CREDENTIALS.is_in(&self.text)
     }
 }
 
@@ -150,10 +190,13 @@ impl Reply {
         {
             return Self::NotTheTool;
         } else if result["isError"] != true {
-            if !is_unflagged_error(result) {
+            if !unflagged::is_error(result) {
                 return Self::Success;
             }
             let message = Message::of(response);
+            if wordings::CRASH.is_in(&message.text) {
+                return Self::Crash(message, Clarity::Clear);
+            }
             return transient(&message.text).map_or(Self::UnflaggedError(message), Self::Transient);
         }
         Self::of_error(Message::whole(response), settings)
@@ -193,7 +236,9 @@ impl Reply {
             (Stage::Request, CallError::SessionEnded) => (404, None),
             _ => return Self::Missing(Box::new(failed)),
         };
+        let was_turned_away = status == 429 || status == 503 && retry_after.is_some();
         Self::Transient(Transient {
+            resend: if was_turned_away { Resend::Harmless } else { Resend::Unsettled },
             is_rate_limit: status == 429,
             sign: format!("HTTP {status}"),
             retry_after,
@@ -255,42 +300,12 @@ impl Reply {
 fn transient(text: &str) -> Option<Transient> {
     let rate_limit = wordings::RATE_LIMIT.find(text);
     let sign = rate_limit.or_else(|| wordings::OUTAGE.find(text))?;
+    let may_have_run = rate_limit.is_none() && wordings::CUT_OFF.is_in(text);
     Some(Transient {
+        resend: if may_have_run { Resend::Unsettled } else { Resend::Harmless },
         is_rate_limit: rate_limit.is_some(),
         sign: sign.to_owned(),
         retry_after: None,
         has_ended_session: false,
     })
-}
-
-fn is_unflagged_error(result: &Value) -> bool {
-    if is_error_object(&result["structuredContent"]) {
-        return true;
-    }
-    // An error is short. Anything longer is content, whatever it starts with.
-    let text = result["content"][0]["text"].as_str().filter(|text| text.len() <= KEPT_BYTES);
-    match text.map(str::trim) {
-        Some(text) if text.starts_with('{') => {
-            serde_json::from_str(text).is_ok_and(|body| is_error_object(&body))
-        }
-        Some(text) => !text.starts_with('[') && wordings::ERROR_TEXT.is_in(text),
-        None => false,
-    }
-}
-
-fn is_error_object(body: &Value) -> bool {
-    let has_error = match &body["error"] {
-        Value::String(text) => !text.is_empty(),
-        Value::Object(details) => !details.is_empty(),
-        flag => flag == true,
-    };
-    let is_bad_status = |status: &str| {
-        ["error", "failed", "failure"].contains(&status) || status.ends_with("not_found")
-    };
-    has_error
-        || body["isError"] == true
-        || body["success"] == false
-        || body["ok"] == false
-        || body["object"] == "error"
-        || body["status"].as_str().is_some_and(is_bad_status)
 }

@@ -33,7 +33,10 @@ const SDK_REFUSALS: [(&str, Option<Language>); 14] = [
     (r#"(?:invalid params: )?validating "arguments":"#, Some(Language::Go)),
     ("input schema validation failed:|failed to bind arguments:", Some(Language::Go)),
     (r#"required argument "[^"]+" not found"#, Some(Language::Go)),
-    (r#"argument "[^"]+" (?:is not an?|cannot be converted to) "#, Some(Language::Go)),
+    (
+        r#"(?:item \d+ in )?argument "[^"]+" (?:is not an?|cannot be converted to) "#,
+        Some(Language::Go),
+    ),
     // rust-mcp-sdk, and older TypeScript
     ("Invalid arguments for tool ", None),
     // Java, PHP and Ruby, and the Go wrappers that word it as Ruby does
@@ -106,6 +109,8 @@ pub(crate) static OUTPUT_FAULT: Wording = wording![
     r"^(?:MCP error -32602: )?Output validation error:",
     r"^Error executing tool \S+: \d+ validation errors? for \S+Output\b",
     r"^validating tool output:",
+    r"^Response missing structured content",
+    r"^(?:MCP error -\d+: )?Invalid tools/call result",
     r"^output schema validation failed:",
     r"^Tool \([^)]+\) output validation failed:",
 ];
@@ -124,7 +129,11 @@ pub(crate) static CRASH: Wording = wording![
     r"cannot access local variable|referenced before assignment|expected string or bytes-like object",
     r"missing \d+ required (?:positional|keyword-only) argument|got an unexpected keyword argument",
     r"(?:^|: )(?:float |integer |complex )?(?:floor )?(?:division|modulo|division or modulo) by zero\s*$",
+    r"\w\(\) (?:first |second )?argument (?:\S+ )?must be [^\n]{1,80}, not '?\w+|a bytes-like object is required",
+    r"expected str, bytes or os\.PathLike object, not |must be real number, not |the JSON object must be str",
+    r"Traceback \(most recent call last\):\s+File [^\n]+\n(?s:.*)\nTypeError: ",
     // JavaScript
+    r#"ERR_INVALID_ARG_TYPE|The (?:"[^"]+"|first) (?:argument|property) must be (?:of type|an instance of) .*Received "#,
     r"Cannot (?:read|set) propert(?:y|ies) .*of (?:undefined|null)|Cannot destructure property",
     r"is not (?:a function|iterable|a constructor|async iterable)\b|(?:undefined|null) is not an object",
     r"Cannot convert undefined or null to object|Cannot use 'in' operator|Cannot create property",
@@ -152,6 +161,7 @@ pub(crate) static CRASH: Wording = wording![
 pub(crate) static UNCLEAR_CRASH: Wording = wording![
     r"^Error executing tool \S*[^\s:]\s*$",
     r"^Error calling tool '[^']+'\.?\s*$",
+    r"^(?:Internal error calling tool \S+|Error while executing tool\.?)\s*$",
     r"(?i)^(?:MCP error -32603: )?internal (?:server )?error\.?\s*$",
     r"(?:^|: )(?:name '\w+'|\w+) is not defined\s*$",
 ];
@@ -180,6 +190,20 @@ pub(crate) static OUTAGE: Wording = wording![
     r"(?i)\b(?:http|status|status code)\W{1,3}5\d\d\b|\b500\W{1,3}internal server error",
 ];
 
+/// An outage that came after the request had gone out, so that the work may have been done.
+pub(crate) static CUT_OFF: Wording = wording![
+    r"(?i)connection (?:was )?(?:reset|closed|aborted|lost)|\bE(?:CONNRESET|CONNABORTED|PIPE)\b|socket hang up|broken pipe",
+    r"(?i)(?:read|request|response|operation) timed out|deadline exceeded|gateway time-?out|bad gateway",
+    r"(?i)\b(?:http|status|status code)\W{1,3}50[24]\b",
+];
+
+/// The server, or something behind it, does not take the credentials.
+pub(crate) static CREDENTIALS: Wording = wording![
+    r"(?i)\bunauthori[sz]ed\b|\b(?:unauthenticated|not authenticated|not logged in)\b|(?:^|[ (\[:])401\b",
+    r"(?i)\bauthentication (?:\w+ )?(?:failed|required|error)|\b(?:invalid|bad|expired|revoked|missing)[ _](?:\w+[ _]){0,2}(?:credentials|api[ _]?key|auth)\b",
+    r"(?i)\b(?:token|credentials?|api[ _]?key)[ _](?:\w+ ){0,2}(?:expired|revoked)|\b(?:expired|revoked)[ _]?(?:\w+ )?token|\binvalid[ _](?:access|bearer|auth\w*)[ _]token|\binvalid_(?:token|grant)",
+];
+
 /// The arguments were taken, and what they name is not there, is there already, or is not a file but a folder.
 pub(crate) static ABOUT_DATA: Wording = wording![
     concat!("(?i)", not_found!(), r"|no such |\bENOENT\b"),
@@ -194,6 +218,37 @@ pub(crate) static NOT_ABOUT_DATA: Wording = wording![
     r"(?i)^\W*(?:tool|method|handler)\b[^:]*not found|no such (?:tool|method|argument|parameter)",
     r"(?i)\b(?:argument|parameter|param)\b[^:]* not found",
 ];
+
+/// What is not found belongs to the server itself, unless the call has named it.
+pub(crate) static OWN_PART_MISSING: Wording = wording![
+    r"\bspawn(?:Sync)? \S+ ENOENT|Cannot find (?:module|package) \S+|No module named \S+",
+    r"\b(?:ba|da|z)?sh: (?:(?:line )?\d+: )?\S+: (?:command )?not found|\S+: command not found|\S+ executable file not found",
+    r#"(?i)no such (?:table|column|function):? \S+|\b(?:relation|column) "[^"]+" does not exist|\btable '[^']+' doesn't exist"#,
+];
+
+/// What a program says when the kernel refuses it a write.
+pub(crate) static REFUSED_WRITE: Wording = wording![
+    r"\bEACCES\b|\[Errno 13\]|\bos error 13\b|: [Pp]ermission ?[Dd]enied|AccessDeniedException",
+    r"attempt to write a readonly database|unable to open database file|SQLITE_(?:READONLY|CANTOPEN)",
+];
+
+/// The server is in no state for the call, whatever its arguments are.
+pub(crate) static STATE: Wording = wording![
+    r"(?i)\b(?:has|have) (?:not(?: yet)?|already) been \w+|\balready \w+(?:ed|ing)\b|\bnothing to \w+|\bno (?:active|open|current|pending|running) \w+",
+    r"(?i)\b(?:is|are|was) (?:currently |still |already )?(?:archived|locked|closed|frozen|paused|suspended|disabled|read-only|in use|in progress)\b",
+    r"(?i)\bnot (?:yet |currently )?(?:locked|running|open|started|initiali[sz]ed|connected|active|enabled|configured|installed|loaded|selected)\b",
+    r"(?i)\b(?:edition|licen[cs]e|subscription|backend|server|database)\b[^.\n]{0,40}\b(?:does ?n[o']t support|lacks)\b|\b(?:call|run|use) \S+ first\b",
+];
+
+/// A text could not be read as what the tool takes it for.
+pub(crate) static UNREADABLE: Wording = wording![
+    r"(?i)\b(?:invalid|bad|malformed|not an? valid) (?:\w+ )?(?:regex|regular expression|pattern|glob|json|yaml|xml|base64|expression|syntax|date|url)",
+    r"(?i)\b(?:syntax|parse|parsing|regex) ?error|\b(?:cannot|failed to|could not|unable to) (?:parse|decode|compile)\b",
+];
+
+/// With one of these words, the other wordings can be trusted to read a text.
+pub(crate) static ENGLISH: Wording =
+    wording![r"(?i)\b(?:the|that|this|is|are|was|has|have|not|cannot|does|must|with|there)\b"];
 
 /// Something is absent.
 pub(crate) static ABSENCE: Wording = wording![
@@ -222,6 +277,7 @@ pub(crate) static ERROR_TEXT: Wording = wording![
     r"(?i)^\W*(?:\w+ ){0,3}(?:error|exception) (?:has )?occurred|^\W*error (?:\w+ing[ :]|(?:in|while|from)\b)",
     r"(?i)^\W*(?:failed(?::| to\b)|(?:\w+ ){1,2}failed: \D|(?:could not|unable to|cannot) \w+|invalid \w+)",
     r"(?i)^\W*(?:unknown|unsupported|no such) \w+(?::| ['`])",
+    r"^Traceback \(most recent call last\)|^'\w+' object (?:has no attribute|is not )",
     // The whole text is one short sentence.
     concat!(r"(?i)^[^\n]{1,160} (?:", not_found!(), r"|out of range)(?:\.|: \S+)?$"),
     r"(?i)^\W*(?:(?:you )?must (?:provide|specify)\b[^\n]*|\w+ (?:is|are) required\.?)$",
@@ -253,6 +309,14 @@ pub(crate) static BEFORE_CHOICES: Wording = wording![
     r"(?i)\b(?:available|valid|allowed|supported|known|configured|expected|choose from|options|must be)(?: \w+){0,2}(?::| are:?) ",
 ];
 
+/// The list that follows has every value that is taken.
+pub(crate) static ALL_CHOICES: Wording = wording![
+    r"(?i)\b(?:one of|either|valid|allowed|supported|expected|choose from|options|must be)\b"
+];
+
+pub(crate) static SOME_CHOICES: Wording =
+    wording![r"(?i)\be\.g\b|for example|such as|\betc\b|\.\.\.|\d+ more\b"];
+
 /// Single words that can only be a list of values.
 pub(crate) static BARE_CHOICES: Wording =
     wording![r"(?:: |\()[\w-]+(?:(?:, or |, | or | ?[|/] ?)[\w-]+)+", r"[\w-]+(?: ?\| ?[\w-]+)+",];
@@ -265,6 +329,13 @@ pub(crate) static QUOTED: Wording =
 pub(crate) static REACHES_OUT: Wording = wording![
     r"^[/~\\-]|^[A-Za-z]:[/\\]|\.\.|://|[@$;&|<>`\x00-\x1f]|\d+\.\d+\.\d+\.\d+|(?i:localhost)",
     r"(?i)\.(?:com|org|net|io|dev|ai|co|app|edu|gov|info|local|internal|cloud|uk|de|cn|ru|fr|jp)\b",
+];
+
+/// A host, an address, or a path that does not stay in the working folder.
+pub(crate) static HOST_OR_OUTSIDE_PATH: Wording = wording![
+    r"^(?:~(?:$|[/\\])|/[\w.~-]*(?:/|$)|\\\\|[A-Za-z]:[/\\])|(?:^|[/\\])\.\.(?:$|[/\\])",
+    r"^[A-Za-z][A-Za-z0-9+.-]*://|^\d+\.\d+\.\d+\.\d+(?:$|[:/])|(?i)^localhost(?:$|[:/])|^[\w.-]*[A-Za-z][\w.-]*:\d{2,5}$",
+    r"(?i)^[\w.+@-]+\.(?:com|org|net|io|dev|ai|co|app|edu|gov|info|local|lan|corp|internal|cloud|uk|de|cn|ru|fr|jp)(?:$|[:/])",
 ];
 
 pub(crate) static UNKNOWN_TOOL: Wording = wording![

@@ -2,8 +2,11 @@
 
 use super::Renderer;
 use super::advice::Advice;
+use super::causes::skip::risk_text;
 use crate::driver::StepProblem;
-use crate::outcome::{ArgumentFault, Cause, Crash, Doubt, ResultFault, Status};
+use crate::outcome::{
+    ArgumentFault, BehaviourFault, Cause, Crash, Doubt, ResultFault, Skip, Status,
+};
 use crate::reply::wordings::{URL, WRAPPER};
 use crate::run::TestResult;
 use crate::scratch::has_unique_word;
@@ -25,20 +28,25 @@ impl Renderer {
         match (result.cause(), telling_error(result)) {
             _ if result.known_failure.is_some() => self.headline(result),
             (Cause::Inconclusive(Doubt::Transient(transient)), _) => self.quote(&transient.sign),
-            (Cause::Step(error), _) => match error.message() {
-                Some(message) => {
-                    format!("{}: {}", self.step_error(error), self.quote(&message.text))
+            (
+                Cause::Step(error) | Cause::Behaviour(BehaviourFault::StoppedWorking(Some(error))),
+                _,
+            ) => {
+                let headline = self.describe_cause(result.cause()).headline;
+                match error.message() {
+                    Some(message) => format!("{headline}: {}", self.quote(&message.text)),
+                    None => headline,
                 }
-                _ => self.step_error(error),
-            },
+            }
             (cause, Some(error)) if cause.status() == Status::Inconclusive => self.quote(error),
-            _ => self
-                .describe_cause(result.cause())
-                .headline
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .to_owned(),
+            (_, error) => {
+                let headline = self.describe(result).headline;
+                let first_line = headline.lines().next().unwrap_or_default();
+                match error {
+                    Some(error) => format!("{first_line}: {}", self.quote(error)),
+                    None => first_line.to_owned(),
+                }
+            }
         }
     }
 
@@ -55,7 +63,10 @@ impl Renderer {
     pub fn group_key(&self, result: &TestResult) -> GroupKey {
         let words = match (result.cause(), telling_error(result)) {
             (_, Some(error)) if result.known_failure.is_none() => lasting_words(error, result),
-            (Cause::Step(error), _) => match &error.problem {
+            (
+                Cause::Step(error) | Cause::Behaviour(BehaviourFault::StoppedWorking(Some(error))),
+                _,
+            ) => match &error.problem {
                 StepProblem::Folder(_) => error.step.iter().cloned().collect(),
                 _ => vec![self.step_error(error)],
             },
@@ -66,6 +77,9 @@ impl Renderer {
                 .take(1)
                 .map(str::to_owned)
                 .collect(),
+            (Cause::Ignored(Skip::Withheld(withheld) | Skip::Replaced(withheld)), _) => {
+                vec![risk_text(withheld.risk).to_owned()]
+            }
             (Cause::NoReply(_) | Cause::Crash(Crash::AfterReply(_)), _) => {
                 lasting_words(&self.one_line(result), result)
             }
@@ -83,12 +97,19 @@ impl Renderer {
 /// The error that a result hangs on, if it is one that the server worded.
 fn telling_error(result: &TestResult) -> Option<&str> {
     use ArgumentFault::{InternalError, OnlyThisFails, RefusedValid};
-    use Doubt::{ControlFails, NotTheTool, SameError, UnclearCrash, Unrepeatable};
+    use Doubt::{
+        AboutData, ControlFails, NotAboutTheChange, NotTheTool, SameError, UnclearCrash,
+        Unrepeatable, WriteRefused,
+    };
     match result.cause() {
+        // A habit is one cause, however the server words it.
+        _ if result.outcome.habit.is_some() && result.status == Status::Failed => None,
         Cause::Arguments(RefusedValid | OnlyThisFails | InternalError)
         | Cause::Crash(Crash::InReply)
+        | Cause::Behaviour(BehaviourFault::StoppedWorking(None))
         | Cause::Inconclusive(
-            NotTheTool | ControlFails | SameError | Unrepeatable | UnclearCrash,
+            AboutData | NotAboutTheChange | WriteRefused | NotTheTool | ControlFails | SameError
+            | Unrepeatable | UnclearCrash,
         ) => Some(result.outcome.message()?.text.as_str()).filter(|text| !text.is_empty()),
         _ => None,
     }

@@ -6,7 +6,7 @@ use mcp_verdict_core::text::{count, excerpt};
 
 use super::Report;
 use super::grouping::GroupKey;
-use crate::outcome::Status;
+use crate::outcome::{ArgumentFault, Cause, Status};
 use crate::run::TestResult;
 
 const MOST_TOOLS: usize = 3;
@@ -72,7 +72,7 @@ impl Report {
         self.groups(|result| Heading::of(result) == Some(heading))
     }
 
-    /// The largest first.
+    /// The most harmful first, and then the largest.
     pub(super) fn groups(&self, belongs: impl Fn(&TestResult) -> bool) -> Vec<Group<'_>> {
         let mut groups: Vec<(GroupKey, Vec<&TestResult>)> = Vec::new();
         for result in self.results.tests.iter().filter(|result| belongs(result)) {
@@ -82,8 +82,26 @@ impl Report {
                 None => groups.push((group_key, vec![result])),
             }
         }
-        groups.sort_by_key(|(_, group)| Reverse(group.len()));
+        groups.sort_by_key(|(_, group)| {
+            (harm_order(group[0].cause()), group[0].outcome.habit.is_some(), Reverse(group.len()))
+        });
         groups.into_iter().map(|(_, group)| Group(group)).collect()
+    }
+}
+
+/// Crashes and unusable results, refused valid calls, accepted invalid ones, and the rest.
+fn harm_order(cause: &Cause) -> u8 {
+    use ArgumentFault::{AcceptedInvalid, AcceptedThenFailed, InternalError, RefusedWithoutFlag};
+    match cause {
+        _ if cause.status() != Status::Failed => 4,
+        Cause::Crash(_)
+        | Cause::NoReply(_)
+        | Cause::Result(_)
+        | Cause::Arguments(InternalError) => 0,
+        Cause::Arguments(AcceptedInvalid | AcceptedThenFailed) => 2,
+        Cause::Arguments(RefusedWithoutFlag) => 3,
+        Cause::Arguments(_) | Cause::Behaviour(_) => 1,
+        _ => 3,
     }
 }
 

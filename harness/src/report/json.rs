@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::Report;
 use crate::outcome::Status;
 use crate::run::TestResult;
+use crate::secrets;
 
 pub(super) fn render(report: &Report) -> String {
     let untested = report.results.suite.tools.iter().flat_map(|tool| {
@@ -24,6 +25,7 @@ pub(super) fn render(report: &Report) -> String {
             "failed": report.results.count(Status::Failed),
             "inconclusive": report.results.count(Status::Inconclusive),
             "ignored": report.results.count(Status::Ignored),
+            "tolerated": report.results.habits(Status::Passed).values().sum::<usize>(),
             "untested": report.results.untested(),
             "toolsWorked": worked.len(),
             "toolsCalled": tried,
@@ -44,7 +46,10 @@ fn entry(result: &TestResult, report: &Report) -> Value {
     };
     let mut entry = json!({"name": result.test.name(), "status": status, "cause": report.renderer.describe_cause(result.cause()).name});
     if let Some(message) = result.outcome.message() {
-        entry["reply"] = report.renderer.secrets.hide(&message.text).into();
+        entry["reply"] = secrets::hide(&message.text).into();
+    }
+    if let Some(habit) = result.outcome.habit {
+        entry["habit"] = habit.name().into();
     }
     if let Some(tool) = result.test.tool() {
         entry["tool"] = tool.name().into();
@@ -64,6 +69,7 @@ fn entry(result: &TestResult, report: &Report) -> Value {
         let was_sent = result.status != Status::Ignored || result.known_failure.is_some();
         if was_sent && let Some(arguments) = result.arguments() {
             entry["arguments"] = serde_json::from_str(arguments).unwrap_or_default();
+            secrets::hide_in(&mut entry["arguments"]);
         }
     }
     entry

@@ -8,7 +8,9 @@ use mcp_verdict_core::text::{count, printable};
 use super::groups::some_of;
 use super::{ProgressBar, Renderer, to_stderr};
 use crate::learn::{Event, Grade, Origin, Reason, Response, Stop, Try, Unsolved};
-use crate::run::{LearnError, LearnSummary};
+use crate::reply::wordings::REFUSED_WRITE;
+use crate::run::{FirstSettings, Form, LearnError, LearnSummary};
+use crate::secrets;
 
 const MOST_NAMES: usize = 5;
 const SHOWN_CHARS: usize = 600;
@@ -67,7 +69,11 @@ impl Renderer {
 
     /// The text that ends a `learn`.
     pub fn learn_summary(&self, summary: &LearnSummary) -> String {
-        let mut out = String::new();
+        let mut out = summary
+            .first_settings
+            .as_ref()
+            .map(|first| self.first_settings(first))
+            .unwrap_or_default();
         if !summary.learned.unsolved.is_empty() {
             out += "no working call was found for these. Correct the values, and put the lines into verdict.toml:\n";
         }
@@ -76,7 +82,7 @@ impl Renderer {
                 out,
                 "\n# {}\n{}",
                 self.last_response(unsolved),
-                self.secrets.hide(&unsolved.recipe.to_toml(&unsolved.tool))
+                secrets::hide(&unsolved.recipe.to_toml(&unsolved.tool))
             );
         }
         if !summary.learned.unsolved.is_empty() {
@@ -101,6 +107,63 @@ impl Renderer {
             printable(&summary.path.to_string_lossy()),
             if summary.has_changed { "is written" } else { "is unchanged" },
         );
+        if summary.has_failed() {
+            out += "error: the calls met an outage, or the server's credentials are wrong. Mend that, and learn again\n";
+        }
+        if !summary.learned.kept.is_empty() {
+            let _ = writeln!(
+                out,
+                "  the old recipes are kept for: {}\n  if those are gone for good, delete the file first",
+                some_of(&summary.learned.kept, MOST_NAMES)
+            );
+        }
+        out
+    }
+
+    fn first_settings(
+        &self,
+        FirstSettings { form, failure, is_process }: &FirstSettings,
+    ) -> String {
+        let Form { confine, home, chdir } =
+            form.unwrap_or(Form { confine: false, home: false, chdir: false });
+        let mut out = "wrote verdict.toml. Read it, and commit it\n".to_owned();
+        if !is_process {
+            return out
+                + "  a server that no command starts gets no scratch folder, so point it at scratch data\n";
+        }
+        let parts = [
+            (
+                chdir,
+                "starts in a scratch folder",
+                "the scratch folder as its working folder (`chdir`)",
+            ),
+            (home, "has a scratch folder for its home", "`home`"),
+            (confine, "may write only to that folder", "`confine`"),
+        ];
+        let (kept, left_out): (Vec<_>, Vec<_>) = parts.into_iter().partition(|(is_on, ..)| *is_on);
+        if !kept.is_empty() {
+            let kept: Vec<_> = kept.into_iter().map(|(_, what, _)| what).collect();
+            let _ = writeln!(out, "  the server {}", kept.join(", and "));
+        }
+        if !left_out.is_empty() {
+            let left_out: Vec<_> = left_out.into_iter().map(|(.., name)| name).collect();
+            let _ = writeln!(
+                out,
+                "  left out, since the server does not start like that: {}",
+                left_out.join(", ")
+            );
+        }
+        if let Some(failed) = failure {
+            let lines: Vec<_> =
+                failed.stderr.lines().filter(|line| !line.trim().is_empty()).collect();
+            let refusal = lines.iter().find(|line| REFUSED_WRITE.is_in(line));
+            let telling = refusal
+                .or_else(|| lines.iter().find(|line| line.to_lowercase().contains("error")))
+                .or(lines.last());
+            let why = telling
+                .map_or_else(|| self.no_reply(failed), |line| self.server_text(line, SHOWN_CHARS));
+            let _ = writeln!(out, "  with all of them: {why}");
+        }
         out
     }
 
@@ -132,7 +195,7 @@ impl Renderer {
         let mut call = format!(
             "{} {}",
             self.learn_name(tried.tool),
-            self.secrets.excerpt(&arguments, SHOWN_CHARS)
+            secrets::excerpt(&arguments, SHOWN_CHARS)
         );
         if !tried.steps.is_empty() {
             let _ = write!(call, " after {}", self.learn_name(&tried.steps.join(", ")));
@@ -186,6 +249,10 @@ fn reason_text(reason: &Reason) -> String {
         Reason::WithoutStep(step) => format!("checking whether the step `{step}` is really needed"),
         Reason::MoveToConnect(step) => {
             format!("checking whether `{step}` is needed only once for each connection")
+        }
+        Reason::AfterRestart => {
+            "the same call after a restart, since the server may have run out of something"
+                .to_owned()
         }
         Reason::OldConnect => {
             "checking the saved `connect` steps, which any call takes first".to_owned()

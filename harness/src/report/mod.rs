@@ -16,7 +16,6 @@ mod notice;
 mod progress_bar;
 mod renderer;
 mod rerun;
-mod secrets;
 mod steps;
 mod suggestion;
 mod summary;
@@ -35,6 +34,7 @@ pub use self::renderer::Renderer;
 use crate::judge::Change;
 use crate::outcome::{ArgumentFault, Cause, Status};
 use crate::run::{Results, TestResult};
+use crate::secrets;
 
 /// The forms in which a report can be written.
 #[derive(Debug, Clone, Copy)]
@@ -98,11 +98,12 @@ impl Report {
         let (tool, case) = result.test.tool().zip(result.test.case())?;
         let error = result.outcome.message()?;
         if *result.cause() != Cause::Arguments(ArgumentFault::OnlyThisFails)
+            || result.outcome.habit.is_some()
             || Change::of(&tool.plan, case).is_refused_by_name_in(error)
         {
             return None;
         }
-        let (error, arguments) = (self.renderer.secrets.hide(&error.text), result.arguments());
+        let (error, arguments) = (secrets::hide(&error.text), result.arguments());
         suggestion::business_errors_line(
             &error,
             arguments.unwrap_or_default(),

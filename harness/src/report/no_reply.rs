@@ -1,9 +1,13 @@
 //! Why a request got no response, in words.
 
 use super::Renderer;
-use super::advice::{Advice, CRASH, PROTOCOL, SILENCE, plain};
+use super::advice::{Advice, CRASH, PROTOCOL, SILENCE, WRITABLE, plain};
 use super::causes::Description;
+use super::renderer::wrap;
 use crate::reply::Language::{JavaScript, Python, Rust};
+use crate::reply::wordings::REFUSED_WRITE;
+use crate::scratch::Limits;
+use crate::secrets;
 use crate::session::{CallError, EXTENSION, LARGEST_MESSAGE, SessionError, Stage};
 
 const SHOWN_CHARS: usize = 400;
@@ -15,6 +19,11 @@ const NOISE: Advice = Advice(
         (Python, "That is `print(…, file=sys.stderr)`."),
     ],
 );
+const WRITABLE_AT_START: Advice = plain(
+    "Under `confine = true`, the server cannot write outside its scratch folder. If the command builds it \
+     first, build it yourself and name the built server. Or add the refused path to `writable` under \
+     [scratch] in verdict.toml.",
+);
 
 impl Renderer {
     pub(super) fn describe_no_reply(&self, failed: &SessionError) -> Description {
@@ -23,11 +32,12 @@ impl Renderer {
 
     /// For an error outside any test.
     pub fn no_reply_with_stderr(&self, failed: &SessionError) -> String {
-        let message = self.no_reply(failed);
-        if failed.stderr.is_empty() {
-            return message;
+        let mut message = self.no_reply(failed);
+        if !failed.stderr.is_empty() {
+            message += &format!("\nthe end of its stderr:\n{}", self.stderr(&failed.stderr));
         }
-        format!("{message}\nthe end of its stderr:\n{}", self.stderr(&failed.stderr))
+        message.extend(advice_on_scratch(failed).map(|advice| format!("\n{}", wrap(advice.0))));
+        message
     }
 
     pub(super) fn no_reply(&self, failed: &SessionError) -> String {
@@ -42,7 +52,7 @@ impl Renderer {
     }
 
     fn call_error(&self, failed: &SessionError) -> String {
-        let text = |text: &str| self.secrets.excerpt(text, SHOWN_CHARS);
+        let text = |text: &str| secrets::excerpt(text, SHOWN_CHARS);
         let bytes = |bytes: &[u8]| text(&String::from_utf8_lossy(bytes));
         let after = |partial: &[u8]| {
             if partial.is_empty() {
@@ -172,15 +182,45 @@ impl Renderer {
     }
 }
 
+/// Names the settings that may have kept the server from starting, or have ended it.
+fn advice_on_scratch(failed: &SessionError) -> Option<Advice> {
+    let Limits { moves_folder, moves_home, is_confined } = failed.limits;
+    let has_ended = matches!(failed.error, CallError::Closed { .. });
+    if is_confined && REFUSED_WRITE.is_in(&failed.stderr) && has_ended {
+        return Some(if failed.is_start_failure() { WRITABLE_AT_START } else { WRITABLE });
+    }
+    if !failed.is_start_failure() || !has_ended {
+        return None;
+    }
+    Some(plain(match (moves_folder, moves_home, is_confined) {
+        (false, false, false) => return None,
+        (true, false, false) => {
+            "Under [scratch] the server starts in another folder. If it needs its own, as `npm start` and \
+             `cargo run` do, set `chdir = false` there."
+        }
+        (true, ..) => {
+            "Under [scratch] the server starts in another folder. If it needs its own, as `npm start` and \
+             `cargo run` do, set `chdir = false` there. Or it may need files in its real home, which \
+             `home = true` hides, or a write that `confine = true` refuses."
+        }
+        (false, ..) => {
+            "The server may need files in its real home, which `home = true` under [scratch] hides, or a write \
+             that `confine = true` refuses. `writable` allows more paths."
+        }
+    }))
+}
+
 fn advice(failed: &SessionError) -> Option<Advice> {
+    if let Some(advice) = advice_on_scratch(failed) {
+        return Some(advice);
+    }
     Some(match &failed.error {
         CallError::GivenUp | CallError::NoScratch(_) | CallError::NotPrepared => return None,
         CallError::Timeout { .. } if failed.is_start_failure() => {
             plain("If the server is only slow to start, raise `startup-timeout` in a verdict.toml.")
         }
         _ if failed.is_start_failure() => plain(
-            "Check the command or the URL, and that the server comes up by itself and speaks MCP there. \
-             Under [scratch] it starts in another folder, and with `home = true` in another home.",
+            "Check the command or the URL, and that the server comes up by itself and speaks MCP there.",
         ),
         error if error.is_timeout() => SILENCE,
         CallError::TooDeep => return None,

@@ -9,6 +9,8 @@ use super::Renderer;
 use crate::run::ToolsToCall;
 use crate::snapshot::WriteError;
 
+const UNCONFINED: &str = "note: `confine` is not enforced. It needs a server that is started by a command, and Landlock on Linux 6.2 or later\n";
+
 /// Writes to standard error. Where that is closed, `eprint!` would panic.
 pub fn to_stderr(text: impl fmt::Display) {
     let _ = write!(io::stderr(), "{text}");
@@ -49,12 +51,15 @@ impl fmt::Display for Notice {
 
 impl Renderer {
     /// The line before the first call.
-    pub fn announcement(ToolsToCall { all: tools, not_read_only: writing }: ToolsToCall) -> String {
+    pub fn announcement(
+        ToolsToCall { all: tools, not_read_only: writing, is_unconfined }: ToolsToCall,
+    ) -> String {
+        let note = if is_unconfined { UNCONFINED } else { "" };
         let verb = if writing == 1 { "is" } else { "are" };
         match tools {
             0 => String::new(),
             _ => format!(
-                "calling {}, of which {writing} {verb} not marked read-only\n",
+                "calling {}, of which {writing} {verb} not marked read-only\n{note}",
                 count(tools, "tool")
             ),
         }

@@ -8,10 +8,10 @@ use mcp_verdict_fuzzer::Case;
 
 use super::language;
 use super::rerun::Rerun;
-use super::secrets::Secrets;
 use crate::outcome::{BehaviourFault, Cause, Crash, Outcome, Status};
 use crate::reply::{Channel, Language, Message};
 use crate::run::TestResult;
+use crate::secrets;
 use crate::server::Server;
 use crate::session::SessionError;
 use crate::suite::Tool;
@@ -26,7 +26,6 @@ type Row = (&'static str, String);
 /// What it takes to put results into words. All that it returns is safe to print.
 #[derive(Clone)]
 pub struct Renderer {
-    pub(super) secrets: Secrets,
     /// The language of the server, if its command tells it.
     language: Option<Language>,
     /// `None` under cargo, which lists the failures itself.
@@ -36,11 +35,7 @@ pub struct Renderer {
 impl Renderer {
     /// For a test target.
     pub fn under_cargo(server: &Server) -> Self {
-        Self {
-            secrets: Secrets::of_headers(server.0.headers()),
-            language: language::of_server(&server.0),
-            rerun: None,
-        }
+        Self { language: language::of_server(&server.0), rerun: None }
     }
 
     /// For `mcp-verdict run`, with its tool list and the words that name its server.
@@ -69,8 +64,7 @@ impl Renderer {
     pub(crate) fn details_of_outcome(&self, outcome: &Outcome) -> String {
         let description = self.describe_cause(&outcome.cause);
         let sent = outcome.evidence.as_ref().and_then(|evidence| evidence.sent.as_deref());
-        let mut rows =
-            vec![("request", self.secrets.excerpt(sent.unwrap_or_default(), SHOWN_TEXT))];
+        let mut rows = vec![("request", secrets::excerpt(sent.unwrap_or_default(), SHOWN_TEXT))];
         rows.extend(self.evidence_rows(outcome));
         rows.extend(description.advice.map(|advice| ("next", advice.text(self.language))));
         layout(&description.headline, rows)
@@ -105,7 +99,7 @@ impl Renderer {
         } else {
             ""
         };
-        lead.to_owned() + &self.describe_cause(result.cause()).headline
+        lead.to_owned() + &self.describe(result).headline
     }
 
     /// Everything that a failure shows below its headline.
@@ -115,12 +109,16 @@ impl Renderer {
             Vec::from_iter(tool.map(|tool| ("tool", printable(tool.name()).into_owned())));
         if let Some(arguments) = result.arguments().or(case.map(|_| "(omitted)")) {
             let label = if tool.is_some() { "arguments" } else { "request" };
-            rows.push((label, self.secrets.excerpt(arguments, SHOWN_TEXT)));
+            rows.push((label, secrets::excerpt(arguments, SHOWN_TEXT)));
         }
         if let Some(case) = case {
             rows.push((
                 "expected",
-                format!("{}, because {}", case.expected, printable(&case.description)),
+                format!(
+                    "{}, because {}",
+                    case.expected,
+                    printable(&secrets::hide(&case.description))
+                ),
             ));
         }
         if result.known_failure.is_some() {
@@ -151,15 +149,17 @@ impl Renderer {
                 rows.push(("reply", self.answer(&evidence.answer)));
             }
             if let (Some((arguments, answer)), false) = (&evidence.control, has_no_reply) {
-                let arguments = self.secrets.excerpt(arguments, SHOWN_TEXT);
+                let arguments = secrets::excerpt(arguments, SHOWN_TEXT);
                 rows.push(("control", format!("{arguments}\ngot {}", self.answer(answer))));
             }
             stderr = &evidence.stderr;
         }
         match &outcome.cause {
-            Cause::Step(error) | Cause::Behaviour(BehaviourFault::UnexpectedReply(error)) => {
-                rows.extend(self.step_rows(error))
-            }
+            Cause::Step(error)
+            | Cause::Behaviour(
+                BehaviourFault::UnexpectedReply(error)
+                | BehaviourFault::StoppedWorking(Some(error)),
+            ) => rows.extend(self.step_rows(error)),
             Cause::NoReply(failed) | Cause::Crash(Crash::AfterReply(failed)) => {
                 stderr = &failed.stderr
             }
@@ -189,12 +189,12 @@ impl Renderer {
 
     /// A server's text on one line, safe to print.
     pub(super) fn server_text(&self, text: &str, chars: usize) -> String {
-        let text = without_colours(&self.secrets.hide(text));
+        let text = without_colours(&secrets::hide(text));
         excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "), chars)
     }
 
     pub(super) fn stderr(&self, text: &str) -> String {
-        let text = without_colours(&self.secrets.hide(text));
+        let text = without_colours(&secrets::hide(text));
         text.lines().map(|line| excerpt(line, SHOWN_RULE * 2)).collect::<Vec<_>>().join("\n")
     }
 }
@@ -202,7 +202,11 @@ impl Renderer {
 fn rule(tool: &Tool, case: &Case) -> String {
     match tool.definition["inputSchema"].pointer(&case.schema_path) {
         Some(rule) if !case.schema_path.is_empty() => {
-            format!("#{} = {}", printable(&case.schema_path), excerpt(&compact(rule), SHOWN_RULE))
+            format!(
+                "#{} = {}",
+                printable(&case.schema_path),
+                secrets::excerpt(&compact(rule), SHOWN_RULE)
+            )
         }
         _ => "the schema as a whole".to_owned(),
     }

@@ -2,9 +2,9 @@
 
 use mcp_verdict_core::text::printable;
 
-#[cfg(feature = "cli")]
-use super::secrets::{MASK, is_credential};
 use crate::run::TestResult;
+#[cfg(feature = "cli")]
+use crate::secrets::{MASK, is_credential};
 
 const MOST_FILTERS: usize = 6;
 

@@ -7,9 +7,11 @@ use mcp_verdict_core::text::{excerpt, printable};
 use super::Renderer;
 use super::advice::{Advice, plain};
 use super::causes::Description;
+use super::causes::skip::{advice_for, why_withheld};
 use super::renderer::SHOWN_TEXT;
 use crate::driver::{Mismatch, StepError, StepProblem};
 use crate::scratch::FolderError;
+use crate::secrets;
 
 impl Renderer {
     pub(super) fn describe_step(&self, error: &StepError) -> Description {
@@ -36,10 +38,13 @@ impl Renderer {
             StepProblem::InvalidRegex(regex) => {
                 format!(
                     "with its references filled in, `{}` is no regex",
-                    self.secrets.excerpt(regex, SHOWN_TEXT)
+                    secrets::excerpt(regex, SHOWN_TEXT)
                 )
             }
-            StepProblem::HeldBack(tool) => format!("`{}` is held back", printable(tool)),
+            StepProblem::Withheld(withheld) => why_withheld(withheld),
+            StepProblem::HeldBack(tool) | StepProblem::Removes(tool) => {
+                format!("`{}` is held back", printable(tool))
+            }
             StepProblem::NotListed(tool) => format!("there is no tool `{}`", printable(tool)),
             StepProblem::NoSuchValue { reference, .. } => {
                 format!("the step's result has nothing for `{}`", printable(reference))
@@ -58,7 +63,7 @@ impl Renderer {
         let mut rows = vec![("steps", self.entries(&error.earlier_steps))];
         match &error.problem {
             StepProblem::Failed { arguments, answer, mismatch, .. } => {
-                let arguments = self.secrets.excerpt(arguments, SHOWN_TEXT);
+                let arguments = secrets::excerpt(arguments, SHOWN_TEXT);
                 rows.push(("step", format!("{arguments}\ngot {}", self.answer(answer))));
                 rows.extend(
                     mismatch.as_ref().map(|mismatch| ("expected", self.expected(mismatch))),
@@ -68,7 +73,7 @@ impl Renderer {
                 rows.push(("result", self.server_text(result, SHOWN_TEXT)))
             }
             StepProblem::Unfit { arguments, .. } => {
-                rows.push(("not sent", self.secrets.excerpt(arguments, SHOWN_TEXT)))
+                rows.push(("not sent", secrets::excerpt(arguments, SHOWN_TEXT)))
             }
             _ => {}
         }
@@ -76,7 +81,7 @@ impl Renderer {
     }
 
     fn expected(&self, mismatch: &Mismatch) -> String {
-        let shown = |text: &str| self.secrets.excerpt(text, SHOWN_TEXT);
+        let shown = |text: &str| secrets::excerpt(text, SHOWN_TEXT);
         match mismatch {
             Mismatch::NoSuccess => "a success".to_owned(),
             Mismatch::NoError => "an error".to_owned(),
@@ -94,7 +99,8 @@ impl Renderer {
 
 fn advice(problem: &StepProblem) -> Advice {
     plain(match problem {
-        StepProblem::HeldBack(_) => {
+        StepProblem::Withheld(withheld) => return advice_for(withheld),
+        StepProblem::HeldBack(_) | StepProblem::Removes(_) => {
             "A step never calls a tool that is held back. Set `run = true` under its [tools.NAME] in \
              verdict.toml, or `run-destructive = true` if all data is scratch."
         }

@@ -3,8 +3,8 @@
 use mcp_verdict_core::json::compact;
 use serde_json::Value;
 
-use super::secrets::MASK;
 use crate::reply::wordings::WRAPPER;
+use crate::secrets::MASK;
 
 const MOST_WORDS: usize = 8;
 /// One word would match errors of every sort.

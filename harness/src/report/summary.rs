@@ -1,5 +1,6 @@
 //! The summary that ends a run: results by cause, each piece of advice once, and the counts.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use mcp_verdict_core::text::{count, excerpt};
@@ -9,6 +10,7 @@ use super::groups::{Group, Heading, some_of};
 use super::rerun::Rerun;
 use super::warnings::ShownWarning;
 use super::{Report, renderer};
+use crate::outcome::Status;
 use crate::reply::Language;
 
 /// How many groups a section shows. The failures are all listed.
@@ -121,6 +123,34 @@ impl Report {
         Ok(())
     }
 
+    fn write_habits(&self, out: &mut String) -> fmt::Result {
+        let [tolerated, failed] =
+            [Status::Passed, Status::Failed].map(|status| self.results.habits(status));
+        if !tolerated.is_empty() {
+            let each: Vec<_> = tolerated
+                .iter()
+                .map(|(habit, tests)| format!("{} {tests}", habit.name()))
+                .collect();
+            writeln!(
+                out,
+                "tolerated: {} ({})",
+                count(tolerated.values().sum(), "test"),
+                each.join(", ")
+            )?;
+        }
+        if !failed.is_empty() {
+            let all: BTreeSet<_> = failed.keys().chain(&self.results.tolerated).collect();
+            let names: Vec<_> = all.iter().map(|habit| format!("\"{}\"", habit.name())).collect();
+            let tests = count(failed.values().sum(), "test");
+            writeln!(
+                out,
+                "{tests} failed for harmless habits. To let those pass, add to verdict.toml:"
+            )?;
+            writeln!(out, "  tolerate = [{}]", names.join(", "))?;
+        }
+        Ok(())
+    }
+
     fn write_counts(&self, out: &mut String) -> fmt::Result {
         if !self.results.tools_called().is_empty() {
             writeln!(out, "{}", self.worked())?;
@@ -135,6 +165,7 @@ impl Report {
             writeln!(out, "  never worked: {}", some_of(&idle, MOST_NAMES))?;
             writeln!(out, "  to search for working calls: {command}")?;
         }
+        self.write_habits(out)?;
         let hint = match self.results.untested() {
             0 => "",
             _ if self.renderer.rerun.is_some() => " (`--json` and `--html` say why)",

@@ -8,6 +8,7 @@ use super::Renderer;
 use super::renderer::{SHOWN_NAME, SHOWN_TEXT};
 use crate::driver::{Entry, Label, Retry, Transcript};
 use crate::run::TestResult;
+use crate::secrets;
 
 impl Renderer {
     /// The test's calls and their replies, each line indented. It is empty if the test made no call.
@@ -29,8 +30,8 @@ impl Renderer {
 
     fn entry(&self, entry: &Entry) -> String {
         let request = |name: &str, arguments: Option<&str>| {
-            let arguments = self.secrets.excerpt(arguments.unwrap_or("(no arguments)"), SHOWN_TEXT);
-            format!("{} {arguments}", self.secrets.excerpt(name, SHOWN_NAME))
+            let arguments = secrets::excerpt(arguments.unwrap_or("(no arguments)"), SHOWN_TEXT);
+            format!("{} {arguments}", secrets::excerpt(name, SHOWN_NAME))
         };
         match entry {
             Entry::Request { label, name, arguments, answer } => {
@@ -48,11 +49,7 @@ impl Renderer {
                 )
             }
             Entry::Made { step, path } => {
-                format!(
-                    "[step {}] made {}",
-                    printable(step),
-                    self.secrets.excerpt(path, SHOWN_TEXT)
-                )
+                format!("[step {}] made {}", printable(step), secrets::excerpt(path, SHOWN_TEXT))
             }
             Entry::Reused { tool, arguments } => {
                 format!(

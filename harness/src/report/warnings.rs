@@ -5,6 +5,7 @@ use mcp_verdict_core::text::{count, excerpt};
 use super::advice::{Advice, SET_FLAG, plain};
 use super::{Renderer, Report};
 use crate::outcome::Warning;
+use crate::secrets;
 use crate::session::Quirk;
 
 const UNADVERTISED_RULE: Advice = plain(
@@ -46,7 +47,7 @@ impl Renderer {
                 format!("the answer changes when `{}` is sent with its own default", excerpt(argument, 100))
             }
             Warning::UnadvertisedRule { rules, .. } => {
-                format!("calls work only with {}, which the schema does not say", excerpt(rules, 200))
+                format!("calls work only with {}, which the schema does not say", secrets::excerpt(rules, 200))
             }
             Warning::UnstableToolOrder => {
                 "`tools/list` has another order after a restart, which spoils clients' prompt caches; sort it".to_owned()
@@ -55,11 +56,15 @@ impl Renderer {
                 format!("once, and for no test's own call, {}", self.no_reply(error))
             }
             Warning::UnknownReference { place, reference } => {
-                let (place, reference) = (excerpt(place, 100), self.secrets.excerpt(reference, 100));
+                let (place, reference) = (excerpt(place, 100), secrets::excerpt(reference, 100));
                 format!("in {place}: `{reference}` names no step, and is sent as text")
             }
             Warning::UnmatchedStep { step, reply } => {
                 format!("in [steps.{}]: `match` finds nothing in {}", excerpt(step, 100), self.quote(&reply.text))
+            }
+            Warning::ResentCall { calls, after, .. } => {
+                let (calls, after) = (count(*calls, "call"), self.server_text(after, 100));
+                format!("sent {calls} again that the server may have run already, after {after}")
             }
             Warning::Quirk(Quirk::AnswersNotification) => "the server answers a notification, which JSON-RPC forbids".to_owned(),
             Warning::Quirk(Quirk::LoneSurrogate { .. }) => {

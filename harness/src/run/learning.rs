@@ -4,16 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mcp_verdict_core::files;
-use mcp_verdict_core::recipes::{Recipes, State};
+use mcp_verdict_core::recipes::{Action, Recipes, State};
 use mcp_verdict_fuzzer::{Error, Settings, Tools, plan_files};
 use serde_json::{Map, Value};
 
-use super::{Project, ToolsToCall};
+use super::{FirstSettings, Project, ToolsToCall};
 use crate::driver::{Anomaly, Arguments, Driver, Exchange, Label, StepError, Target, Transcript};
 use crate::learn::{self, Event, Input, Learned, ScratchInfo, Stop, ToolServer};
 use crate::reply::Reply;
 use crate::scratch::ScratchFolders;
-use crate::session::SessionError;
+use crate::secrets;
+use crate::session::{CallError, SessionError};
 use crate::snapshot::{WriteError, check_writable, write_atomically};
 use crate::suite::{HeldBack, Suite, Tool};
 
@@ -22,9 +23,30 @@ pub struct LearnSummary {
     pub(crate) learned: Learned,
     pub(crate) path: PathBuf,
     pub(crate) has_changed: bool,
-    /// The tools that are marked destructive and were not called.
+    /// The tools that were not called, since they remove things.
     pub(crate) held_back: Vec<String>,
     pub(crate) has_scratch: bool,
+    pub(crate) first_settings: Option<FirstSettings>,
+}
+
+impl LearnSummary {
+    /// Whether an outage or the credentials kept it from finding out what works.
+    pub fn has_failed(&self) -> bool {
+        self.learned.met_outage
+    }
+}
+
+impl LearnError {
+    /// Whether the server is there, and turned the credentials away or is out of order.
+    pub fn is_outage(&self) -> bool {
+        let Self::Stop(Stop::NoServer(failed)) = self else { return false };
+        matches!(
+            failed.error,
+            CallError::Unauthorized(_)
+                | CallError::Busy { .. }
+                | CallError::HttpStatus { status: 500.., .. }
+        )
+    }
 }
 
 /// Why nothing was written.
@@ -46,24 +68,28 @@ impl Project {
         announce: &dyn Fn(ToolsToCall),
         show: &mut dyn FnMut(Event<'_>),
     ) -> Result<LearnSummary, LearnError> {
-        let target = self.target_for_learning(saved)?;
         let path = files::learned_path(&self.tools_path);
         check_writable(&path).map_err(LearnError::NotWritten)?;
+        let first_settings = self.write_first_settings()?;
+        let old_text = self.settings.run.state.learned.to_toml();
+        hide_secrets(&mut self.settings.run.state.learned);
+        let target = self.target_for_learning(saved)?;
         target.check_start().map_err(no_server)?;
         announce(ToolsToCall::among(&target, target.suite.tools.iter().map(|tool| &**tool)));
 
-        let learned = self.search(&target, show)?;
+        let mut learned = self.search(&target, show)?;
+        hide_secrets(&mut learned.recipes);
         let text = learned.recipes.to_toml();
-        let has_changed = !path.exists() || text != self.settings.run.state.learned.to_toml();
+        let has_changed = !path.exists()
+            || text != old_text
+            || files::conflict_in_learned_file(&self.tools_path).is_some();
         if has_changed {
             write_atomically(&path, text).map_err(LearnError::NotWritten)?;
         }
         self.settings = files::read_settings(&self.tools_path).map_err(LearnError::Settings)?;
-        let held_back = target
-            .suite
-            .tools
-            .iter()
-            .filter(|tool| target.held_back(tool) == Some(HeldBack::Destructive));
+        let held_back = target.suite.tools.iter().filter(|tool| {
+            matches!(target.held_back(tool), Some(HeldBack::Destructive | HeldBack::Removes))
+        });
         let held_back = held_back.map(|tool| tool.name().to_owned()).collect();
         Ok(LearnSummary {
             learned,
@@ -71,6 +97,7 @@ impl Project {
             has_changed,
             held_back,
             has_scratch: self.pool.scratch.is_some(),
+            first_settings,
         })
     }
 
@@ -96,13 +123,14 @@ impl Project {
     ) -> Result<Learned, LearnError> {
         let scratch = ScratchInfo {
             exists: self.pool.scratch.is_some(),
-            is_current: self.pool.starts_in_scratch(),
+            is_current: self.pool.limits().moves_folder,
             name: self.pool.scratch.as_ref().and_then(ScratchFolders::lasting_name),
         };
         let may_call = |tool: &Tool| target.may_call(tool);
         let input = Input {
             suite: &target.suite,
             may_call: &may_call,
+            permissions: &|tool| target.permissions(tool),
             state: &self.settings.run.state,
             scratch,
         };
@@ -119,6 +147,16 @@ impl Project {
         self.anomalies.extend(quirks);
         learned.map_err(LearnError::Stop)
     }
+}
+
+/// The search sees no secret in a reply, but a tool list or an older file may have one.
+fn hide_secrets(recipes: &mut Recipes) {
+    let of_steps = recipes.steps.values_mut().filter_map(|step| match &mut step.action {
+        Action::Call { arguments, .. } => Some(arguments),
+        _ => None,
+    });
+    let of_tools = recipes.tools.values_mut().map(|recipe| &mut recipe.arguments);
+    of_steps.chain(of_tools).flat_map(Map::values_mut).for_each(secrets::hide_in);
 }
 
 fn no_server(error: SessionError) -> LearnError {
@@ -144,7 +182,12 @@ impl ToolServer for RealServer {
         }
         self.driver.set_state(state.clone());
         self.driver.transcript = Transcript::default();
-        self.driver.call(tool, Arguments::Written(arguments, needs), &Label::None)
+        let mut exchange =
+            self.driver.call(tool, Arguments::Written(arguments, needs), &Label::None)?;
+        if let Some(Ok(response)) = &mut exchange.response {
+            secrets::hide_in(response);
+        }
+        Ok(exchange)
     }
 
     fn start_afresh(&mut self) {

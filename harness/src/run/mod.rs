@@ -1,5 +1,6 @@
 //! Which tests there are, and running them. [`Project`] is the way in, for `cargo test` and the command line.
 
+mod first_settings;
 mod known_failures;
 mod learning;
 mod project;
@@ -8,6 +9,7 @@ mod runner;
 mod test;
 mod test_result;
 
+pub(crate) use self::first_settings::{FirstSettings, Form};
 pub use self::learning::{LearnError, LearnSummary};
 pub(crate) use self::project::LoadProblem;
 pub use self::project::{LoadError, Project, ToolSource};

@@ -1,7 +1,8 @@
 //! What a whole run found, and whether that makes it fail.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use mcp_verdict_core::settings::habits::Habit;
 use mcp_verdict_fuzzer::Verdict;
 
 use super::TestResult;
@@ -20,7 +21,9 @@ pub struct Results {
     late: Vec<usize>,
     /// The warnings of all tests, each once, less those that the settings allow.
     pub(crate) warnings: Vec<Warning>,
-    /// The tools for which a valid call got a real success.
+    /// What `tolerate` lists.
+    pub(crate) tolerated: Vec<Habit>,
+    /// The tools for which a valid call did real work.
     worked: HashSet<String>,
     /// Whether connecting was tried, and never worked.
     pub is_unreachable: bool,
@@ -43,6 +46,7 @@ impl Results {
             tests,
             late: Vec::new(),
             warnings: Vec::new(),
+            tolerated: target.settings.tolerated.clone(),
             worked: worked.map(|tool| tool.name().to_owned()).collect(),
             is_unreachable: target.pool.is_unreachable(),
             has_other_tools: target.fetched_live_list().is_some_and(|live| live.differs),
@@ -121,8 +125,29 @@ impl Results {
     pub(crate) fn proven(&self) -> usize {
         self.tests
             .iter()
-            .filter(|result| result.status == Status::Passed && counts_as_proof(result))
+            .filter(|result| {
+                *result.cause() == Cause::Proven
+                    && result.status == Status::Passed
+                    && counts_as_proof(result)
+            })
             .count()
+    }
+
+    /// How many tests with this status come down to each harmless habit.
+    pub(crate) fn habits(&self, status: Status) -> BTreeMap<Habit, usize> {
+        let mut counts = BTreeMap::new();
+        for result in self
+            .tests
+            .iter()
+            .filter(|result| result.status == status && !result.fails_for_strictness())
+        {
+            result
+                .outcome
+                .habit
+                .into_iter()
+                .for_each(|habit| *counts.entry(habit).or_default() += 1);
+        }
+        counts
     }
 
     /// How many rules have no case.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use mcp_verdict_core::recipes::Recipes;
 use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_fuzzer::Error;
 
@@ -42,16 +43,17 @@ struct SoFar {
 pub struct ToolsToCall {
     pub(crate) all: usize,
     pub(crate) not_read_only: usize,
+    /// Whether `confine` is set, and cannot be enforced.
+    pub(crate) is_unconfined: bool,
 }
 
 impl ToolsToCall {
     pub(super) fn among<'t>(target: &Arc<Target>, tools: impl Iterator<Item = &'t Tool>) -> Self {
-        let mut counts = Self { all: 0, not_read_only: 0 };
+        let mut counts =
+            Self { all: 0, not_read_only: 0, is_unconfined: target.pool.lacks_confinement() };
         for tool in tools.filter(|tool| target.may_call(tool)) {
-            let is_still_read_only =
-                target.live_list().is_none_or(|live| live.tools.is_read_only(tool.name()));
             counts.all += 1;
-            counts.not_read_only += usize::from(!(tool.is_read_only() && is_still_read_only));
+            counts.not_read_only += usize::from(!target.only_reads(tool));
         }
         counts
     }
@@ -128,6 +130,11 @@ impl Runner {
         test.held_back(&self.target.settings).is_some()
     }
 
+    /// Whether it is a case that will not be sent, for a value that could do harm.
+    pub(crate) fn is_withheld(&self, test: &Test) -> bool {
+        test.tool().zip(test.case()).is_some_and(|(tool, case)| self.target.withholds(tool, case))
+    }
+
     pub(crate) fn is_outdated_plan(&self, test: &Test) -> bool {
         matches!(test.0, Check::PlanSnapshot) && self.is_plan_outdated()
     }
@@ -163,6 +170,7 @@ impl Runner {
         let (test, mut driver) = (&self.tests[index], Driver::new(&self.target));
         let outcome = self.check(test, &mut driver).unwrap_or_else(Outcome::from);
         let mut result = TestResult::new(test, outcome);
+        result.has_learned_file = self.target.state.learned != Recipes::default();
         let is_known_to_fail = self.known_failures.cover(test);
         // Its entry would be called stale before a later call could show that the test fails.
         if is_known_to_fail {
@@ -231,11 +239,15 @@ impl Runner {
             return Err(cause);
         }
         driver.check_startup()?;
-        Ok(checks::leftovers::rule_out(driver, &self.valid_calls, tool, &|driver| match check {
-            ToolCheck::Case(index) => checks::case::check(driver, &self.valid_calls, tool, index),
-            ToolCheck::Works => checks::works::check(driver, &self.valid_calls, tool),
-            ToolCheck::Extremes => checks::extremes::check(driver, tool),
-        }))
+        let outcome =
+            checks::leftovers::rule_out(driver, &self.valid_calls, tool, &|driver| match check {
+                ToolCheck::Case(index) => {
+                    checks::case::check(driver, &self.valid_calls, tool, index)
+                }
+                ToolCheck::Works => checks::works::check(driver, &self.valid_calls, tool),
+                ToolCheck::Extremes => checks::extremes::check(driver, tool),
+            });
+        Ok(checks::credentials::check(driver, &self.valid_calls, tool, outcome))
     }
 
     /// What only the running server can show.

@@ -129,7 +129,7 @@ impl Test {
     pub(super) fn held_back(&self, settings: &RunSettings) -> Option<HeldBack> {
         match (&self.0, self.tool()?.held_back(settings)?) {
             // The test of a schema calls nothing, so only the user's own word holds it back.
-            (Check::Schema(_), HeldBack::Destructive) => None,
+            (Check::Schema(_), HeldBack::Destructive | HeldBack::Removes) => None,
             (_, held_back) => Some(held_back),
         }
     }

@@ -17,6 +17,8 @@ pub struct TestResult {
     pub(crate) known_failure: Option<String>,
     /// Whether the server now advertises another schema than the case was planned from.
     pub(crate) is_stale: bool,
+    /// Whether `learn` has been used, and so is the way to take in a change.
+    pub(crate) has_learned_file: bool,
     /// What the server's refusals have given away so far.
     pub(crate) language: Option<Language>,
     /// It is empty in the copy that a run keeps until its end.
@@ -31,6 +33,7 @@ impl TestResult {
             outcome,
             known_failure: None,
             is_stale: false,
+            has_learned_file: false,
             language: None,
             transcript: Transcript::default(),
         }
@@ -42,7 +45,8 @@ impl TestResult {
 
     /// Gives the test another cause, which its evidence does not bear on.
     pub(super) fn overrule(&mut self, cause: impl Into<Cause>) {
-        (self.outcome.cause, self.outcome.evidence) = (cause.into(), None);
+        (self.outcome.cause, self.outcome.evidence, self.outcome.habit) =
+            (cause.into(), None, None);
         (self.status, self.known_failure) = (self.outcome.cause.status(), None);
     }
 

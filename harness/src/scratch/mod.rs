@@ -1,18 +1,23 @@
 //! The scratch folder: a temporary one for each connection, or one that the user owns.
 
 mod command;
+mod confine;
 mod error;
+mod launchers;
+mod leftovers;
 mod seed;
 mod temp_root;
 mod unique;
 
 use std::path::{self, Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::{fs, io};
 
 use mcp_verdict_core::recipes::{ScratchSettings, stays_inside};
 
 pub(crate) use self::command::CommandSpec;
+pub(crate) use self::confine::{can_confine, confined};
 pub(crate) use self::error::FolderError;
 use self::temp_root::TempRoot;
 pub(crate) use self::unique::{has_unique_word, unique_word};
@@ -23,16 +28,37 @@ const NAME: &str = "scratch";
 
 /// Hands a scratch folder to each connection.
 pub(crate) struct ScratchFolders {
-    settings: ScratchSettings,
+    pub(crate) settings: ScratchSettings,
     temp_root: Mutex<Option<Arc<TempRoot>>>,
+    /// How many temporary folders have been made.
+    opened: AtomicUsize,
     /// The user's folder, while any connection is in it.
     shared: Mutex<Weak<Scratch>>,
+}
+
+/// How `[scratch]` changes what a server's process can find and do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Limits {
+    pub(crate) moves_folder: bool,
+    pub(crate) moves_home: bool,
+    pub(crate) is_confined: bool,
+}
+
+impl Limits {
+    pub(crate) fn of(settings: &ScratchSettings) -> Self {
+        let is_confined = settings.is_confined && can_confine();
+        Self {
+            moves_folder: !settings.keeps_working_folder,
+            moves_home: settings.is_home,
+            is_confined,
+        }
+    }
 }
 
 /// Dropping it removes what we made.
 pub(crate) struct Scratch {
     path: PathBuf,
-    is_home: bool,
+    settings: ScratchSettings,
     /// `None` in the user's folder.
     temp_root: Option<Arc<TempRoot>>,
     /// In the user's folder, what we have put there, each folder before its contents.
@@ -41,7 +67,12 @@ pub(crate) struct Scratch {
 
 impl ScratchFolders {
     pub(crate) fn new(settings: ScratchSettings) -> Self {
-        Self { settings, temp_root: Mutex::default(), shared: Mutex::default() }
+        Self {
+            settings,
+            temp_root: Mutex::default(),
+            opened: AtomicUsize::new(0),
+            shared: Mutex::default(),
+        }
     }
 
     pub(crate) fn are_temporary(&self) -> bool {
@@ -71,7 +102,10 @@ impl ScratchFolders {
             Some(temp_root) => Arc::clone(temp_root),
             none => Arc::clone(none.insert(Arc::new(TempRoot::new()?))),
         };
-        let path = temp_root.folder().join(unique_word()).join(NAME);
+        let path = temp_root
+            .folder()
+            .join(self.opened.fetch_add(1, Ordering::Relaxed).to_string())
+            .join(NAME);
         fs::create_dir_all(&path).map_err(FolderError::at(&path))?;
         self.filled(path, Some(temp_root))
     }
@@ -82,7 +116,7 @@ impl ScratchFolders {
         temp_root: Option<Arc<TempRoot>>,
     ) -> Result<Arc<Scratch>, FolderError> {
         let scratch =
-            Scratch { path, is_home: self.settings.is_home, temp_root, made: Mutex::default() };
+            Scratch { path, settings: self.settings.clone(), temp_root, made: Mutex::default() };
         if let Some(source) = &self.settings.copy {
             seed::copy(source, &scratch)?;
         }
@@ -93,6 +127,12 @@ impl ScratchFolders {
 impl Scratch {
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// All that the server may write to. `None` if it is not confined.
+    pub(crate) fn writable(&self) -> Option<Vec<PathBuf>> {
+        let paths = self.settings.writable.iter().chain([&self.path]);
+        (self.settings.is_confined && can_confine()).then(|| paths.cloned().collect())
     }
 
     pub(crate) fn make_folder(&self, path: &Path) -> Result<(), FolderError> {
@@ -116,13 +156,16 @@ impl Scratch {
         let place = folder.join(relative.file_name().unwrap_or_default());
         let mut made = lock(&self.made);
         if place.symlink_metadata().is_ok() {
-            if self.temp_root.is_none() && !made.contains(&place) {
+            if self.temp_root.is_none() && !made.contains(&place) && !leftovers::is_ours(&place) {
                 return Err(FolderError::NotOurs(path.to_owned()));
             }
             fs::remove_file(&place).map_err(FolderError::at(path))?;
         }
         create(&place).map_err(FolderError::at(path))?;
-        made.extend(self.temp_root.is_none().then_some(place));
+        if self.temp_root.is_none() {
+            leftovers::note(&place);
+            made.push(place);
+        }
         Ok(())
     }
 
@@ -168,6 +211,7 @@ impl Drop for Scratch {
             if !above.any(Path::is_symlink) {
                 let _ = fs::remove_dir(place).or_else(|_| fs::remove_file(place));
             }
+            leftovers::forget(place);
         }
     }
 }

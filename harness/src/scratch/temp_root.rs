@@ -24,8 +24,12 @@ impl TempRoot {
     }
 }
 
+/// It is short, since the whole path of a Unix socket has about 100 bytes. The temporary folder of a user of
+/// macOS would take half of those.
 fn new_path() -> PathBuf {
-    env::temp_dir().join(format!("mcp-verdict-{}", unique_word()))
+    let parent = env::temp_dir();
+    let is_users_on_macos = cfg!(target_os = "macos") && parent.starts_with("/var/folders");
+    if is_users_on_macos { "/tmp".into() } else { parent }.join(format!("mcpv-{}", unique_word()))
 }
 
 #[cfg(unix)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::scratch::FolderError;
+use crate::scratch::{FolderError, Limits};
 
 /// A request without a response, and its circumstances.
 #[derive(Debug, Clone, PartialEq)]
@@ -12,6 +12,7 @@ pub struct SessionError {
     /// How long the server was given.
     pub(crate) timeout: Duration,
     pub(crate) stderr: String,
+    pub(crate) limits: Limits,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -20,18 +20,21 @@ pub(crate) struct Call {
     pub(crate) arguments: Option<String>,
     /// Whether the tool can only be called as a task.
     pub(crate) needs_task: bool,
+    /// Whether it does no harm if the server runs it twice.
+    pub(crate) is_repeatable: bool,
     /// The arguments that HTTP repeats in headers, each with its `x-mcp-header`.
     #[cfg_attr(not(feature = "http"), allow(dead_code))]
     pub(crate) mirrored: Vec<(String, Value)>,
 }
 
 impl Call {
-    /// With no header of its own, and not as a task.
+    /// For a call that runs no tool. It has no header of its own, and is no task.
     pub(crate) fn plain(tool: &str, arguments: &str) -> Self {
         Self {
             tool: tool.to_owned(),
             arguments: Some(arguments.to_owned()),
             needs_task: false,
+            is_repeatable: true,
             mirrored: Vec::new(),
         }
     }

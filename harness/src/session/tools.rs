@@ -8,6 +8,7 @@ use mcp_verdict_fuzzer::Tools;
 use serde_json::{Value, json};
 
 use super::Session;
+use crate::secrets;
 use crate::session::error::{CallError, Quirk};
 use crate::session::message::{Call, EXTENSION, LARGEST_MESSAGE};
 
@@ -45,6 +46,7 @@ impl Session {
         if let Some(folder) = self.scratch.as_ref().and_then(|dir| dir.path().to_str()) {
             tools.iter_mut().for_each(|tool| name_scratch(tool, folder));
         }
+        tools.iter_mut().for_each(secrets::hide_in_tool);
         let tools = Tools::of_server(tools).map_err(CallError::BadToolList)?;
         self.quirks.extend(tools.left_out().iter().cloned().map(Quirk::UnusableTool));
         Ok(tools)

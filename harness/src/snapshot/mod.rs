@@ -17,8 +17,18 @@ pub(crate) use self::plan_file::{ChangedLine, PlanError, header};
 use crate::session::SessionError;
 use crate::suite::Suite;
 
-/// A `verdict.toml` with every setting commented out.
-pub const SETTINGS_TEMPLATE: &str = include_str!("verdict.template.toml");
+const SETTINGS_TEMPLATE: &str = include_str!("verdict.template.toml");
+
+/// A `verdict.toml` with every setting commented out, except for the lines that start with one of `enabled`.
+pub fn new_settings(enabled: &[&str]) -> String {
+    let line = |line: &str| match line.strip_prefix("# ") {
+        Some(setting) if enabled.iter().any(|start| setting.starts_with(start)) => {
+            setting.replacen(" #", "   #", 1) + "\n"
+        }
+        _ => format!("{line}\n"),
+    };
+    SETTINGS_TEMPLATE.lines().map(line).collect()
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum SnapshotError {
@@ -86,7 +96,7 @@ impl Snapshots {
         if settings_path.exists() {
             Ok(())
         } else {
-            write_atomically(&settings_path, SETTINGS_TEMPLATE)
+            write_atomically(&settings_path, new_settings(&[]))
         }
     }
 }

@@ -35,6 +35,12 @@ pub struct ScratchSettings {
     pub copy: Option<PathBuf>,
     /// Whether it is the server's home too.
     pub is_home: bool,
+    /// Whether the kernel refuses the server's writes outside it.
+    pub is_confined: bool,
+    /// What a confined server may write to as well.
+    pub writable: Vec<PathBuf>,
+    /// Whether the server starts in our own working folder, and not in the scratch folder.
+    pub keeps_working_folder: bool,
     /// Whether each call gets a new one, rather than each connection.
     pub is_fresh_for_calls: bool,
     /// The user's own folder, in the place of a temporary one.

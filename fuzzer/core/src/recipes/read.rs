@@ -8,6 +8,7 @@ use crate::settings::fields::{expect, flag, regex, string, strings, table, unkno
 use crate::{Error, limits};
 
 pub(crate) const TOOL_KEYS: [&str; 4] = ["arguments", "run", "needs", "unadvertised"];
+const SCRATCH_KEYS: [&str; 7] = ["home", "confine", "writable", "chdir", "copy", "fresh", "folder"];
 const CALL_KEYS: [&str; 6] = ["call", "arguments", "match", "expect", "expect-error", "needs"];
 
 pub(crate) fn read_scratch(entry: &Value) -> Result<ScratchSettings, Error> {
@@ -18,12 +19,17 @@ pub(crate) fn read_scratch(entry: &Value) -> Result<ScratchSettings, Error> {
             "copy" => scratch.copy = Some(string(&path, value)?.into()),
             "folder" => scratch.folder = Some(string(&path, value)?.into()),
             "home" => scratch.is_home = flag(&path, value)?,
+            "confine" => scratch.is_confined = flag(&path, value)?,
+            "writable" => {
+                scratch.writable = strings(&path, value)?.into_iter().map(Into::into).collect()
+            }
+            "chdir" => scratch.keeps_working_folder = !flag(&path, value)?,
             "fresh" => {
                 let fresh = value.as_str().filter(|fresh| ["call", "connection"].contains(fresh));
                 scratch.is_fresh_for_calls =
                     expect(&path, "\"call\" or \"connection\"", fresh)? == "call";
             }
-            _ => return Err(unknown_key("[scratch]", key, &["copy", "home", "fresh", "folder"])),
+            _ => return Err(unknown_key("[scratch]", key, &SCRATCH_KEYS)),
         }
     }
     Ok(scratch)

@@ -23,8 +23,8 @@ impl Recipes {
         for (name, step) in &self.steps {
             let _ = write!(text, "\n[steps.{}]\n{}", key(name), of_step(step));
         }
-        for (tool, recipe) in self.tools.iter().filter(|(_, recipe)| **recipe != Recipe::default())
-        {
+        // An empty table says that the tool has worked with the planner's values.
+        for (tool, recipe) in &self.tools {
             let _ = write!(text, "\n{}", recipe.to_toml(tool));
         }
         for (name, steps) in &self.tests {

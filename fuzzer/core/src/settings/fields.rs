@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::{Error, text};
 
-pub(crate) const TOP_KEYS: [&str; 18] = [
+pub(crate) const TOP_KEYS: [&str; 19] = [
     "skip",
     "include",
     "timeout",
@@ -13,6 +13,7 @@ pub(crate) const TOP_KEYS: [&str; 18] = [
     "rate-limit",
     "strict",
     "require-success",
+    "tolerate",
     "run-destructive",
     "connect",
     "rejections",

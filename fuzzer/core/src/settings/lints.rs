@@ -60,6 +60,7 @@ lints! {
     UnadvertisedRule "unadvertised-rule" "",
     UnknownReference "unknown-reference" "",
     UnmatchedStep "unmatched-step" "",
+    ResentCall "resent-call" "",
     DefaultNotApplied "default-not-applied" "",
     UnstableToolOrder "unstable-tool-order" "",
 }

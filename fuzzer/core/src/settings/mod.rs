@@ -2,6 +2,7 @@
 
 pub mod clients;
 pub(crate) mod fields;
+pub mod habits;
 pub mod lints;
 mod toml;
 
@@ -9,10 +10,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use regex_automata::meta::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::clients::Client;
 use self::fields::{TOP_KEYS, expect, flag, regex, strings, table, unknown_key};
+use self::habits::Habit;
 use self::lints::Lint;
 use crate::recipes::{State, TOOL_KEYS, read_scratch};
 use crate::{Error, Kind, text};
@@ -41,6 +43,8 @@ pub struct RunSettings {
     pub strict: bool,
     /// Whether a tool fails for which no valid call got a real success.
     pub require_success: bool,
+    /// The harmless habits that fail no test.
+    pub tolerated: Vec<Habit>,
     /// The lints and warnings that are switched off.
     pub allowed: Vec<&'static str>,
     /// The clients whose rules are errors.
@@ -69,6 +73,7 @@ impl Default for RunSettings {
             call_interval: None,
             strict: false,
             require_success: false,
+            tolerated: Vec::new(),
             allowed: Vec::new(),
             clients: Vec::new(),
             has_lint_test: false,
@@ -105,11 +110,26 @@ impl Settings {
         Self { skipped, included: vec![kind], run: RunSettings { state, ..RunSettings::default() } }
     }
 
-    /// Reads one more file, which wins over the one before. That one's recipes count as learned.
-    pub(crate) fn read(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.run.state.learned = std::mem::take(&mut self.run.state.own);
+    /// Reads `verdict.learned.toml`, which has to come before `verdict.toml`.
+    pub(crate) fn read_learned(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let table = toml::parse(&text::decode(bytes)?)?;
-        for (key, value) in &table {
+        if let Some(key) = permission_in(&table) {
+            return Err(Error::new(format!(
+                "`{key}` gives the tests a permission, so it counts only in verdict.toml; move it there"
+            )));
+        }
+        self.apply(&table)?;
+        self.run.state.learned = std::mem::take(&mut self.run.state.own);
+        Ok(())
+    }
+
+    /// Reads `verdict.toml`.
+    pub(crate) fn read(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.apply(&toml::parse(&text::decode(bytes)?)?)
+    }
+
+    fn apply(&mut self, table: &Map<String, Value>) -> Result<(), Error> {
+        for (key, value) in table {
             self.set(key, value)?;
         }
         // A longer `timeout` covers the start too.
@@ -163,6 +183,10 @@ impl Settings {
             }
             "strict" => self.run.strict = flag(key, value)?,
             "require-success" => self.run.require_success = flag(key, value)?,
+            "tolerate" => {
+                self.run.tolerated =
+                    strings(key, value)?.into_iter().map(Habit::named).collect::<Result<_, _>>()?
+            }
             "run-destructive" => self.run.state.runs_destructive = flag(key, value)?,
             "scratch" => self.run.state.scratch = Some(read_scratch(value)?),
             "rejections" => self.run.rejections = regexes(key, value)?,
@@ -226,6 +250,20 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// The first key that widens what a run may touch. Nobody reviews a generated file for those.
+fn permission_in(table: &Map<String, Value>) -> Option<String> {
+    if table.get("run-destructive") == Some(&Value::Bool(true)) {
+        return Some("run-destructive".to_owned());
+    }
+    let scratch = table.get("scratch").unwrap_or(&Value::Null);
+    if let Some(key) = ["writable", "folder"].into_iter().find(|key| scratch.get(key).is_some()) {
+        return Some(format!("scratch.{key}"));
+    }
+    let (tool, _) =
+        table.get("tools")?.as_object()?.iter().find(|(_, tool)| tool["run"] == true)?;
+    Some(format!("tools.{tool}.run"))
 }
 
 fn seconds(key: &str, value: &Value) -> Result<Duration, Error> {

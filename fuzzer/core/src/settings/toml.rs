@@ -8,10 +8,12 @@ use toml::de::{DeTable, DeValue};
 
 use crate::Error;
 use crate::number::Number;
+use crate::text::merge_conflict;
 
 /// The keys come sorted, and each number has one spelling.
 pub(super) fn parse(text: &str) -> Result<Map<String, Value>, Error> {
-    let table = DeTable::parse(text).map_err(|error| Error::new(error.to_string()))?;
+    let table = DeTable::parse(text)
+        .map_err(|error| merge_conflict(text).unwrap_or_else(|| Error::new(error.to_string())))?;
     object(table.get_ref(), "")
 }
 

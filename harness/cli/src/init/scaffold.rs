@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use mcp_verdict::__cli::SETTINGS_TEMPLATE;
+use mcp_verdict::__cli::new_settings;
 use toml_edit::{Array, InlineTable};
 
 use super::error::Error;
@@ -142,13 +142,7 @@ fn build_dependency(
 /// A new user's server starts on scratch data, and is linted. `overwrite` writes the template as it is, so that an older
 /// set-up runs as it did.
 pub(super) fn settings() -> String {
-    ["[scratch]", "home = true", "[lint]", "test = true"].iter().fold(
-        SETTINGS_TEMPLATE.to_owned(),
-        |text, line| {
-            text.replace(&format!("# {line}\n"), &format!("{line}\n"))
-                .replace(&format!("# {line}"), &format!("{line}  "))
-        },
-    )
+    new_settings(&["tolerate =", "[scratch]", "home =", "confine =", "[lint]", "test ="])
 }
 
 pub(super) fn test(layout: &Layout, binary: &str, arguments: &[String]) -> String {

@@ -32,17 +32,34 @@ fn numbers(slot: &Slot) -> Vec<Candidate> {
     } else {
         by_type(json!(0), guess::ZERO)
     };
-    vec![by_type(json!(1), guess::ONE), zero, by_type(json!(2), guess::TWO)]
+    let mut found = vec![by_type(json!(1), guess::ONE), zero, by_type(json!(2), guess::TWO)];
+    if slot.ends_in(vocabulary::YEARS) && is_about_birth(slot) {
+        found.push(by_name(json!(vocabulary::YEAR_OF_BIRTH), guess::BY_NAME));
+    }
+    found
+}
+
+fn is_about_birth(slot: &Slot) -> bool {
+    [&slot.words, &slot.description_words]
+        .into_iter()
+        .any(|words| names::has_any(words, vocabulary::BIRTH_WORDS))
+}
+
+fn in_the_past(date: &str) -> String {
+    date.replace(vocabulary::FUTURE_YEAR, &vocabulary::YEAR_OF_BIRTH.to_string())
 }
 
 fn strings(slot: &Slot, purpose: &Purpose) -> Vec<Candidate> {
-    let mut found = Vec::new();
-    for (name_words, description_words, values) in vocabulary::USUAL_VALUES {
+    let (mut found, is_birth) = (Vec::new(), is_about_birth(slot));
+    for (name_words, description_words, values) in
+        vocabulary::USUAL_NAMES.iter().chain(vocabulary::USUAL_VALUES)
+    {
         let Some(score) = score_of_entry(slot, purpose, name_words, description_words) else {
             continue;
         };
         for (value, position) in values.iter().zip(0..) {
-            found.push(by_name((*value).into(), score - guess::LATER_VALUE * position));
+            let value = if is_birth { in_the_past(value) } else { (*value).to_owned() };
+            found.push(by_name(value.into(), score - guess::LATER_VALUE * position));
         }
     }
     if slot.class == Some(Class::Query) {

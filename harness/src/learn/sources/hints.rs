@@ -1,5 +1,7 @@
 //! Values that the server spells out, in a schema, a description or an error.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::learn::candidate::{Candidate, Origin};
@@ -7,7 +9,7 @@ use crate::learn::context::Context;
 use crate::learn::slot::Slot;
 use crate::learn::weights::{Score, hint};
 use crate::learn::{names, safety, vocabulary};
-use crate::reply::wordings::{BARE_CHOICES, BEFORE_CHOICES, QUOTED};
+use crate::reply::wordings::{ALL_CHOICES, BARE_CHOICES, BEFORE_CHOICES, QUOTED, SOME_CHOICES};
 use crate::scratch::has_unique_word;
 
 const MOST_HINTS: usize = 4;
@@ -22,7 +24,10 @@ pub(super) fn in_schema(context: &Context<'_>, slot: &Slot) -> Vec<Candidate> {
     for ((value, origin), position) in examples.chain(described).zip(0..) {
         if safety::may_take_from_server(context, slot, &value) {
             let score = score_of_example(slot) - hint::LATER_EXAMPLE * position;
-            found.push(Candidate { value, score, origin, is_foreign: safety::may_name_data(slot) });
+            found.push(Candidate {
+                is_foreign: safety::may_name_data(slot),
+                ..Candidate::new(value, score, origin)
+            });
         }
     }
     found
@@ -46,19 +51,45 @@ pub(super) fn message_in(body: &Value) -> Option<&str> {
 pub(super) fn in_error(context: &Context<'_>, slot: &Slot, error: &str) -> Vec<Candidate> {
     let definition = context.info.tool.definition.to_string();
     let mut values = values_in(error);
+    // A list of tables or projects is data, and no rule.
+    let is_plain_string = slot.planned.is_string()
+        && slot.class.is_none()
+        && !slot.is_workspace()
+        && !slot.ends_in(vocabulary::CONTAINERS);
+    let listed = if is_plain_string { complete_list(error) } else { Vec::new() };
     // An error also quotes what we sent, and the name of the argument.
     values.retain(|value| !has_unique_word(value) && names::words(value) != slot.words);
     let mut found = Vec::new();
     for (text, position) in values.into_iter().zip(0..) {
         // A word that the tool's definition has too is one of its fixed choices, and not somebody's data.
-        let is_choice = slot.class.is_none() && definition.contains(text);
+        let choices =
+            if listed.iter().any(|choice| choice == text) { listed.clone() } else { Vec::new() };
+        let is_choice = slot.class.is_none()
+            && (definition.contains(text)
+                || !choices.is_empty() && slot.ends_in(vocabulary::CHOICES));
         let is_foreign = !is_choice && context.scratch.name != Some(text);
         let (value, score) = (text.into(), hint::IN_ERROR - hint::LATER_IN_ERROR * position);
         if safety::may_take_from_server(context, slot, &value) {
-            found.push(Candidate { value, score, origin: Origin::ErrorMessage, is_foreign });
+            found.push(Candidate {
+                is_foreign,
+                choices,
+                ..Candidate::new(value, score, Origin::ErrorMessage)
+            });
         }
     }
     found
+}
+
+/// The values after words such as "must be one of", unless the text says that there are more.
+fn complete_list(error: &str) -> Vec<String> {
+    let mut values = if ALL_CHOICES.is_in(error) && !SOME_CHOICES.is_in(error) {
+        introduced_lists(error)
+    } else {
+        Vec::new()
+    };
+    let mut seen = HashSet::new();
+    values.retain(|value| !value.is_empty() && seen.insert(*value));
+    values.into_iter().map(str::to_owned).collect()
 }
 
 /// The first few harmless values that a text lists or quotes.

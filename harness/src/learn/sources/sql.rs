@@ -20,7 +20,7 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot) -> Vec<Candidate> {
         let score = base + bonus(slot, purpose, &statement, verb);
         Candidate::new(statement, score, Origin::Sql)
     };
-    let mut found = vec![candidate("SELECT 1 AS one".to_owned(), sql::SELECT, Verb::Read)];
+    let mut found = vec![candidate(vocabulary::PLAIN_SELECT.to_owned(), sql::SELECT, Verb::Read)];
     if purpose.verb != Verb::Read {
         found.push(candidate(create_table(UNIQUE_WORD), sql::CREATE_TABLE, Verb::Create));
         for table in own_tables(context.state) {

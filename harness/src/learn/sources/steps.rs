@@ -53,7 +53,7 @@ pub(crate) fn second_instance(context: &Context<'_>, candidate: &Candidate) -> O
         Origin::StepResult(from) if *from == step => Origin::StepResult(second),
         other => other.clone(),
     };
-    Some(Candidate { value, origin, ..*candidate })
+    Some(Candidate { value, origin, ..candidate.clone() })
 }
 
 fn candidate(
@@ -81,7 +81,7 @@ fn candidate(
         ValueKind::Result => Origin::StepResult(name.clone()),
     };
     let is_foreign = value.is_foreign || step.is_foreign;
-    Some(Candidate { value: value.value.clone(), score, origin, is_foreign })
+    Some(Candidate { is_foreign, ..Candidate::new(value.value.clone(), score, origin) })
 }
 
 /// `tool` is the purpose of the slot's tool, and `step` that of the tool which gives the value.

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::driver::{Exchange, Output, Scope, StepError, StepProblem};
 use crate::learn::{Event, Grade, Input, Learned, Origin, Reason, ScratchInfo, ToolServer, learn};
 use crate::reply::{Message, Reply};
+use crate::safety::Permissions;
 use crate::suite::{Suite, Tool};
 
 /// What a server remembers until its next fresh start. Handlers choose what the strings mean.
@@ -70,7 +71,16 @@ impl Setup {
         let tools = Tools::from_value(json!({"tools": self.tools})).unwrap();
         let suite = Suite::new(&tools, fuzz(&tools));
         let scratch = ScratchInfo { exists: false, is_current: false, name: None };
-        let input = Input { suite: &suite, may_call: &|_| true, state: &self.state, scratch };
+        let may_name_data = |tool: &Tool| self.state.runs_destructive || tool.is_read_only();
+        let permissions =
+            |tool: &Tool| Permissions { may_remove: true, may_name_data: may_name_data(tool) };
+        let input = Input {
+            suite: &suite,
+            may_call: &|_| true,
+            permissions: &permissions,
+            state: &self.state,
+            scratch,
+        };
         let mut server = FakeServer {
             suite: &suite,
             handler: self.handler,

@@ -114,7 +114,8 @@ fn the_two_ends_of_a_link_get_different_ids() {
 #[test]
 fn a_value_is_taken_from_a_list_in_an_error() {
     let outcome = Setup::new(&["get_area shape"], shapes).learn();
-    assert_eq!(outcome.recipe("get_area"), [r#"arguments = { shape = "oval" }"#]);
+    let rule = r#"unadvertised = { properties = { shape = { enum = ["oval", "dot"] } } }"#;
+    assert_eq!(outcome.recipe("get_area"), [r#"arguments = { shape = "oval" }"#, rule]);
 }
 
 #[test]
@@ -230,7 +231,8 @@ fn an_outage_loses_no_recipe_and_a_refusal_does() {
         |handler| Setup::new(&["get_time timezone"], handler).with_old_file(old).learn();
     let down = learn_with(|_, _, _| Err("connection refused".to_owned()));
     assert_eq!(down.recipe("get_time"), [r#"arguments = { timezone = "Asia/Tokyo" }"#]);
-    assert_eq!((down.unsolved(), down.learned.calls), (vec!["get_time"], 2));
+    assert_eq!((down.unsolved(), down.learned.calls), (vec!["get_time"], 3));
+    assert!(down.learned.met_outage);
 
     let refusing = learn_with(|_, _, _| Err("unknown timezone".to_owned()));
     assert!(refusing.learned.recipes.tools.is_empty());

@@ -1,5 +1,6 @@
 //! The server does not take or refuse arguments as its schema says.
 
+use mcp_verdict_core::settings::habits::Habit;
 use mcp_verdict_core::text::printable;
 use mcp_verdict_fuzzer::{Case, Kind};
 
@@ -145,29 +146,46 @@ pub(super) fn describe(fault: &ArgumentFault) -> Description {
     Description::new(name, headline, advice)
 }
 
-/// Better advice than the fault's own, if the kind of case suggests any.
-pub(super) fn advice_for_case(fault: &ArgumentFault, result: &TestResult) -> Option<Advice> {
-    match fault {
+/// Gives a headline that tells this case from others with the fault, and better advice, where there are any.
+pub(super) fn fit_to_case(
+    description: &mut Description,
+    fault: &ArgumentFault,
+    result: &TestResult,
+) {
+    let Some(case) = result.test.case() else { return };
+    let habit = result.outcome.habit;
+    let (detail, advice) = match fault {
         ArgumentFault::AcceptedInvalid | ArgumentFault::AcceptedThenFailed => {
-            Some(for_accepted(result.test.case()?))
+            let (detail, advice) = for_accepted(case, habit);
+            (Some(detail), Some(advice))
         }
-        ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails => for_refused(result),
-        _ => None,
-    }
+        ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails => {
+            let detail = habit.map(|habit| match habit {
+                Habit::Utf16Lengths => "`maxLength` is counted in UTF-16 units",
+                _ => "an extra property, though the schema is open",
+            });
+            (detail, for_refused(result))
+        }
+        _ => return,
+    };
+    description.headline.extend(detail.map(|detail| format!(": {detail}")));
+    description.advice = advice.or(description.advice);
 }
 
-/// For an invalid call that the server took.
-fn for_accepted(case: &Case) -> Advice {
+/// What was wrong with an invalid call that the server took, and what to do.
+fn for_accepted(case: &Case, habit: Option<Habit>) -> (&'static str, Advice) {
     match case.kind {
-        Kind::ExtraField => DENY_UNKNOWN,
-        Kind::NullValue => NULL_IS_TAKEN,
-        Kind::MissingRequired
-        | Kind::NoArguments
-        | Kind::WrongType
-        | Kind::Fraction
-        | Kind::EnumViolation
-        | Kind::NumericString => ENFORCE_SHAPE,
-        _ => ENFORCE,
+        Kind::ExtraField => ("an unknown property", DENY_UNKNOWN),
+        Kind::NullValue if habit.is_some() => ("null for an optional property", NULL_IS_TAKEN),
+        Kind::NullValue => ("null for a value that must be there", NULL_IS_TAKEN),
+        Kind::MissingRequired | Kind::NoArguments => {
+            ("a required property is missing", ENFORCE_SHAPE)
+        }
+        Kind::WrongType | Kind::Fraction | Kind::NumericString => {
+            ("a value of the wrong type", ENFORCE_SHAPE)
+        }
+        Kind::EnumViolation => ("a value that its enum does not list", ENFORCE_SHAPE),
+        _ => ("a limit, a pattern or another rule is not enforced", ENFORCE),
     }
 }
 

@@ -3,7 +3,8 @@
 use super::Description;
 use super::server::CORRECT_SCHEMA;
 use crate::outcome::Doubt;
-use crate::report::advice::{Advice, PROTOCOL, plain};
+use crate::reply::Resend;
+use crate::report::advice::{Advice, PROTOCOL, WRITABLE, plain};
 
 const KNOWN_GOOD: Advice = plain(
     "Valid calls fail too, so the error proves nothing. Run `learn`, or in a verdict.toml give the tool \
@@ -22,6 +23,14 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
                 "Set `rate-limit` in a verdict.toml to the calls per second that the server takes.",
             ),
         ),
+        Doubt::Transient(error) if error.resend == Resend::Forbidden => Description::new(
+            "not-resent",
+            "the reply was lost, and the call was not sent again, since the server may have run it",
+            plain(
+                "The reply was lost on the way, so the call may have run. It is sent again only to a tool that \
+                 is marked read-only or idempotent, or under `run-destructive = true`.",
+            ),
+        ),
         Doubt::Transient(_) => Description::new(
             "outage",
             "the call met an outage, which outlasted the retries",
@@ -35,6 +44,27 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
             plain(
                 "The same call got different replies. Run the server on data and backends that keep still.",
             ),
+        ),
+        Doubt::AboutData => Description::new(
+            "about-data",
+            "the call got \"not found\" or \"already exists\", which does not show that the rule is enforced",
+            plain(
+                "A server that checks nothing gives the same answer. Check the arguments before looking \
+                 them up. If this is your way of refusing, add its wording to `rejections` in a verdict.toml.",
+            ),
+        ),
+        Doubt::NotAboutTheChange => Description::new(
+            "not-about-the-change",
+            "the call got an error that seems to be about the server's state, or about a made-up value",
+            plain(
+                "If the error is right for this call, add it to `business-errors` in a verdict.toml, or give \
+                 the tool `arguments` with which the call works.",
+            ),
+        ),
+        Doubt::WriteRefused => Description::new(
+            "write-refused",
+            "the server was refused a write, which `confine` may have done",
+            WRITABLE,
         ),
         Doubt::ControlFails => Description::new(
             "control-fails",

@@ -5,11 +5,12 @@ mod doubt;
 mod project;
 mod results;
 mod server;
-mod skip;
+pub(super) mod skip;
 
 use super::Renderer;
-use super::advice::{Advice, MALFORMED, plain};
-use crate::outcome::{Cause, Status};
+use super::advice::{Advice, MALFORMED, WRITABLE, plain};
+use crate::outcome::{BehaviourFault, Cause, Status};
+use crate::reply::wordings::REFUSED_WRITE;
 use crate::run::TestResult;
 
 /// A cause in words.
@@ -35,17 +36,29 @@ impl Renderer {
     pub(super) fn describe(&self, result: &TestResult) -> Description {
         let (cause, mut description) = (result.cause(), self.describe_cause(result.cause()));
         if result.is_stale && cause.status() != Status::Passed {
-            description.advice = Some(plain(
+            description.advice = Some(plain(if result.has_learned_file {
                 "The server no longer advertises the schema that this case was planned from. Save its list \
-                 again with `mcp-verdict capture`, or run without a tool list.",
-            ));
+                 again with `mcp-verdict capture`, or run without a tool list. Then run `learn`."
+            } else {
+                "The server no longer advertises the schema that this case was planned from. Save its list \
+                 again with `mcp-verdict capture`, or run without a tool list."
+            }));
         } else if result.test.is_malformed_call()
             && cause.status() == Status::Failed
             && !cause.is_start_failure()
         {
             description.advice = Some(MALFORMED);
         } else if let Cause::Arguments(fault) = cause {
-            description.advice = arguments::advice_for_case(fault, result).or(description.advice);
+            arguments::fit_to_case(&mut description, fault, result);
+        } else if let Cause::Project(fault) = cause
+            && result.has_learned_file
+        {
+            description.advice = project::advice_with_learned_file(fault).or(description.advice);
+        } else if let Cause::Step(error)
+        | Cause::Behaviour(BehaviourFault::StoppedWorking(Some(error))) = cause
+            && error.message().is_some_and(|message| REFUSED_WRITE.is_in(&message.text))
+        {
+            description.advice = Some(WRITABLE);
         }
         description
     }
@@ -53,6 +66,7 @@ impl Renderer {
     pub(super) fn describe_cause(&self, cause: &Cause) -> Description {
         match cause {
             Cause::Proven => Description::new("proven", "", None),
+            Cause::Tolerated(_) => Description::new("tolerated", "", None),
             Cause::Arguments(fault) => arguments::describe(fault),
             Cause::Crash(crash) => self.describe_crash(crash),
             Cause::Result(fault) => self.describe_result(fault),

@@ -9,6 +9,7 @@ use crate::outcome::ProjectFault;
 use crate::report::Renderer;
 use crate::report::advice::{Advice, plain};
 use crate::run::{LoadError, LoadProblem};
+use crate::secrets;
 use crate::snapshot::{self, ChangedLine, PlanError, SnapshotError};
 
 const SHOWN_LINES: usize = 60;
@@ -55,7 +56,7 @@ impl Renderer {
                 return format!(
                     "the server's tools differ from {}\n\n{}",
                     path.display(),
-                    self.secrets.hide(diff)
+                    secrets::hide(diff)
                 );
             }
             SnapshotError::NotCaptured(error) => {
@@ -105,4 +106,13 @@ fn for_snapshot(error: &SnapshotError) -> Option<Advice> {
         }
         SnapshotError::NotCaptured(_) | SnapshotError::NotWritten(_) => return None,
     }))
+}
+
+/// `overwrite` would leave the learned calls as they are, though they may no longer fit.
+pub(super) fn advice_with_learned_file(fault: &ProjectFault) -> Option<Advice> {
+    let ProjectFault::Snapshot(error) = fault else { return None };
+    matches!(**error, SnapshotError::ToolsDiffer(..) | SnapshotError::Plan(..)).then_some(plain(
+        "If the change is meant, run `MCP_VERDICT=learn cargo test` and commit tools.json, verdict.plan and \
+         verdict.learned.toml.",
+    ))
 }

@@ -5,6 +5,7 @@ use crate::outcome::{BehaviourFault, Crash, ResultFault, ShapeError};
 use crate::report::Renderer;
 use crate::report::advice::{Advice, CRASH, plain};
 use crate::report::renderer::{SHOWN_NAME, SHOWN_TEXT};
+use crate::secrets;
 
 const SHAPE: Advice = plain(
     "Return `{\"content\": [{\"type\": \"text\", \"text\": …}]}`, with any JSON as text or in \
@@ -53,7 +54,7 @@ impl Renderer {
                 OUTPUT_SCHEMA,
             ),
             ResultFault::BreaksOutputSchema(violation) => {
-                let violation = format!(": {}", self.secrets.excerpt(violation, SHOWN_TEXT));
+                let violation = format!(": {}", secrets::excerpt(violation, SHOWN_TEXT));
                 Description::new("breaks-output-schema", does_not_fit(&violation), OUTPUT_SCHEMA)
             }
             ResultFault::RefusedBySdk => {
@@ -83,6 +84,24 @@ impl Renderer {
                 plain(
                     "Run `learn`, give the tool known-good `arguments` in verdict.toml, or set `run = false` for it.",
                 ),
+            ),
+            BehaviourFault::StoppedWorking(step) => {
+                let place = step
+                    .as_ref()
+                    .map(|error| format!(", {}", self.step_error(error)))
+                    .unwrap_or_default();
+                Description::new(
+                    "stopped-working",
+                    format!("a call that worked for `learn` no longer does{place}"),
+                    plain(
+                        "If the tool is broken, mend it. If it has changed on purpose, run `learn` again.",
+                    ),
+                )
+            }
+            BehaviourFault::CredentialsExpired => Description::new(
+                "credentials-expired",
+                "the credentials that worked earlier in this run are now refused",
+                plain("Renew them, with a lifetime that covers the whole run."),
             ),
             BehaviourFault::UnexpectedReply(error) => {
                 Description::new("unexpected-reply", self.step_error(error), None)

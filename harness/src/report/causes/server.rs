@@ -7,6 +7,7 @@ use crate::outcome::ServerFault;
 use crate::report::Renderer;
 use crate::report::advice::{Advice, plain};
 use crate::report::renderer::{SHOWN_NAME, SHOWN_TEXT};
+use crate::secrets;
 
 pub(super) const CORRECT_SCHEMA: Advice = plain("Correct the tool's schema at that place.");
 const SERVE: Advice = plain("Serve what is listed or declared, or take it out.");
@@ -50,7 +51,7 @@ impl Renderer {
             }
             ServerFault::Lint { errors, report } => {
                 let (errors, report) =
-                    (count(*errors, "lint error"), self.secrets.hide(report.trim_end()));
+                    (count(*errors, "lint error"), secrets::hide(report.trim_end()));
                 Description::new("lint", format!("the tool list has {errors}\n{report}"), None)
             }
             ServerFault::NotListed(what) => {

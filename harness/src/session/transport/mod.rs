@@ -23,15 +23,15 @@ pub(super) fn open(
 ) -> Result<Box<dyn Transport>, CallError> {
     match kind {
         ServerKind::Stdio(command, spec) => {
-            scratch.inspect(|scratch| spec.apply(command.as_std_mut(), scratch));
-            stdio::open(command)
+            spec.apply(command.as_std_mut(), scratch);
+            stdio::open(command, scratch.and_then(Scratch::writable).as_deref())
         }
         ServerKind::StdioWith(prepare) => {
             let scratch = scratch.expect("this way always gets a scratch folder");
             let prepared = catch_unwind(AssertUnwindSafe(|| prepare(scratch.path())));
             let mut command = prepared.map_err(|_| CallError::NotPrepared)?;
-            CommandSpec::of(&command).apply(&mut command, scratch);
-            stdio::open(&mut command.into())
+            CommandSpec::of(&command).apply(&mut command, Some(scratch));
+            stdio::open(&mut command.into(), scratch.writable().as_deref())
         }
         ServerKind::InProcess(factory) => in_process::open(factory.clone()),
         #[cfg(feature = "http")]

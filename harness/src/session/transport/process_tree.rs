@@ -7,6 +7,9 @@ use std::io;
 
 use tokio::process::{Child, Command};
 
+/// Starts the server's own process.
+type Start<'s> = &'s dyn Fn(&mut Command) -> io::Result<Child>;
+
 #[cfg(unix)]
 const SUPERVISOR: &str = "trap '' HUP INT TERM
     if read -r line; then kill -s TERM 0; read -r line; else kill -s TERM 0; sleep 1; fi
@@ -22,7 +25,7 @@ pub(super) struct ProcessTree {
 
 #[cfg(unix)]
 impl ProcessTree {
-    pub(super) fn spawn(server: &mut Command) -> io::Result<(Self, Child)> {
+    pub(super) fn spawn(server: &mut Command, start: Start<'_>) -> io::Result<(Self, Child)> {
         use std::os::unix::process::CommandExt;
         use std::process::Stdio;
 
@@ -36,7 +39,7 @@ impl ProcessTree {
                 .spawn()?,
             is_terminated: false,
         };
-        let child = server.process_group(tree.supervisor.id().cast_signed()).spawn()?;
+        let child = start(server.process_group(tree.supervisor.id().cast_signed()))?;
         Ok((tree, child))
     }
 
@@ -67,11 +70,11 @@ pub(super) struct ProcessTree {
 
 #[cfg(windows)]
 impl ProcessTree {
-    pub(super) fn spawn(server: &mut Command) -> io::Result<(Self, Child)> {
+    pub(super) fn spawn(server: &mut Command, start: Start<'_>) -> io::Result<(Self, Child)> {
         let mut limits = win32job::ExtendedLimitInfo::new();
         let job = win32job::Job::create_with_limit_info(limits.limit_kill_on_job_close())
             .map_err(io::Error::other)?;
-        let child = server.kill_on_drop(true).spawn()?;
+        let child = start(server.kill_on_drop(true))?;
         if let Some(handle) = child.raw_handle() {
             job.assign_process(handle as isize).map_err(io::Error::other)?;
         }

@@ -1,5 +1,6 @@
 //! A server in a child process.
 
+use std::path::PathBuf;
 use std::pin::{Pin, pin};
 use std::process::Stdio;
 use std::task::{Context, Poll};
@@ -8,19 +9,25 @@ use std::{io, thread};
 
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::process::{Child, ChildStderr, Command};
+use tokio::runtime::Handle;
 
 use super::lines::{Lines, Monitor};
 use super::process_tree::ProcessTree;
 use super::stderr::Stderr;
 use super::{CallError, Transport, launcher};
+use crate::scratch::confined;
 
-pub(super) fn open(command: &mut Command) -> Result<Box<dyn Transport>, CallError> {
+/// With `writable`, the server is confined to those paths.
+pub(super) fn open(
+    command: &mut Command,
+    writable: Option<&[PathBuf]>,
+) -> Result<Box<dyn Transport>, CallError> {
     if let Some(folder) = command.as_std().get_current_dir().filter(|folder| !folder.is_dir()) {
         return Err(CallError::NoWorkingFolder(folder.display().to_string()));
     }
     let lines = Lines::open(|| {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let (tree, mut child) = ProcessTree::spawn(command)?;
+        let (tree, mut child) = ProcessTree::spawn(command, &|command| spawn(command, writable))?;
         let (stdout, stdin) =
             child.stdout.take().zip(child.stdin.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let stderr = child.stderr.take();
@@ -44,13 +51,22 @@ pub(super) fn open(command: &mut Command) -> Result<Box<dyn Transport>, CallErro
                 && error.kind() == io::ErrorKind::NotFound
                 && use_launcher(command) =>
         {
-            open(command)
+            open(command, writable)
         }
         Err(error) => Err(CallError::CannotRun {
             program: command.as_std().get_program().display().to_string(),
             cause: error.to_string(),
         }),
     }
+}
+
+fn spawn(command: &mut Command, writable: Option<&[PathBuf]>) -> io::Result<Child> {
+    let Some(writable) = writable else { return command.spawn() };
+    let runtime = Handle::current();
+    confined(writable, || {
+        let _entered = runtime.enter();
+        command.spawn()
+    })
 }
 
 fn use_launcher(command: &mut Command) -> bool {

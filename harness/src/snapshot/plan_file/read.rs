@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use mcp_verdict_core::plan::EDITION;
+use mcp_verdict_core::text::merge_conflict;
 
 const HEADER: &str = "# mcp-verdict plan, format ";
 const FORMAT: u32 = 2;
@@ -30,6 +31,9 @@ pub(crate) struct ChangedLine {
 
 /// Comments, blank lines and line ends do not count.
 pub(crate) fn compare(saved: &str, current: &str) -> Result<(), PlanError> {
+    if let Some(conflict) = merge_conflict(saved) {
+        return Err(PlanError::Unreadable(conflict.to_string()));
+    }
     match version(saved) {
         Some((FORMAT, EDITION)) => {}
         Some(older) if older < (FORMAT, EDITION) => return Err(PlanError::Outdated),

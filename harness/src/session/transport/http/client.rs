@@ -31,6 +31,8 @@ pub(super) struct HttpRequest<'e> {
     pub(super) timeouts: Timeouts,
     /// False for a JSON-RPC request, since only its sender knows whether it may be sent twice.
     pub(super) is_idempotent: bool,
+    /// A server may close a kept-alive connection just as we use it. On a new one, a hang-up is its answer.
+    pub(super) wants_new_connection: bool,
 }
 
 /// When a request is given up and its connection closed. The default is never.
@@ -115,19 +117,23 @@ impl HttpClient {
         }
         if request.method == Method::POST {
             let builder = builder.header("content-type", "application/json");
-            self.run(builder.body(request.body)?, request.timeouts)
+            self.run(builder.body(request.body)?, request)
         } else {
-            self.run(builder.body(())?, request.timeouts)
+            self.run(builder.body(())?, request)
         }
     }
 
     fn run(
         &self,
-        request: Request<impl ureq::AsSendBody>,
-        Timeouts { total, idle }: Timeouts,
+        built: Request<impl ureq::AsSendBody>,
+        request: &HttpRequest<'_>,
     ) -> Result<Response<Body>, ureq::Error> {
-        let request = self.agent.configure_request(request);
-        self.agent.run(request.timeout_global(total).timeout_per_read(idle).build())
+        let Timeouts { total, idle } = request.timeouts;
+        let config =
+            self.agent.configure_request(built).timeout_global(total).timeout_per_read(idle);
+        let config =
+            if request.wants_new_connection { config.max_idle_age(Duration::ZERO) } else { config };
+        self.agent.run(config.build())
     }
 
     fn refusal(&self, response: Response<Body>) -> CallError {

@@ -95,6 +95,7 @@ impl Shared {
             body: "",
             timeouts,
             is_idempotent: true,
+            wants_new_connection: false,
         })
     }
 
@@ -228,10 +229,12 @@ impl Transport for Http {
                 body: &body,
                 timeouts: Timeouts::of(timeouts),
                 is_idempotent: true,
+                wants_new_connection: false,
             };
             return self.shared.client.send(&request).map(drop);
         };
         (self.timeouts, self.may_resume) = (timeouts, !is_modern);
+        let wants_new_connection = message.call.is_some_and(|call| !call.is_repeatable);
         self.shared.current.fetch_add(1, Ordering::Relaxed);
         self.fetch(ResumePoint::default(), move |shared, _| {
             // In 2026-07-28 closing the connection cancels the request, and progress comes only on it.
@@ -247,6 +250,7 @@ impl Transport for Http {
                     body: &body,
                     timeouts,
                     is_idempotent: false,
+                    wants_new_connection,
                 },
             )
         });
@@ -294,6 +298,7 @@ impl Drop for Http {
                 body: "",
                 timeouts: Timeouts::of(SHORT_TIMEOUT),
                 is_idempotent: true,
+                wants_new_connection: false,
             };
             let _ = self.shared.client.send(&request);
         }

@@ -5,7 +5,7 @@ use super::slot::Slot;
 use super::vocabulary;
 
 /// The `title` of `create_task` holds new data. Its `project_id`, and the `title` of `get_task`, do not.
-pub(super) fn holds_new_data(slot: &Slot, purpose: &Purpose) -> bool {
+pub(crate) fn holds_new_data(slot: &Slot, purpose: &Purpose) -> bool {
     if names::has_any(&slot.words, vocabulary::NEW_DATA_WORDS) {
         return true;
     }
@@ -30,12 +30,12 @@ pub(super) fn holds_new_data(slot: &Slot, purpose: &Purpose) -> bool {
 }
 
 /// Whether the slot names what the call creates. Such a name can often be used only once.
-pub(super) fn is_new_name(slot: &Slot, purpose: &Purpose) -> bool {
+pub(crate) fn is_new_name(slot: &Slot, purpose: &Purpose) -> bool {
     slot.class == Some(Class::Name) && holds_new_data(slot, purpose)
 }
 
 /// Whether the slot is likely to need an id or a name from another tool.
-pub(super) fn needs_other_tool(slot: &Slot, purpose: &Purpose) -> bool {
+pub(crate) fn needs_other_tool(slot: &Slot, purpose: &Purpose) -> bool {
     !slot.is_enum
         && matches!(slot.class, Some(Class::Id | Class::Name))
         && !holds_new_data(slot, purpose)

@@ -6,7 +6,7 @@ use super::vocabulary::{self, WordList};
 
 /// What a tool does to its data. Tools are learned in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Verb {
+pub(crate) enum Verb {
     Create,
     Read,
     Change,
@@ -15,7 +15,7 @@ pub(super) enum Verb {
 
 /// What sort of value a property holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
+pub(crate) enum Class {
     Id,
     Name,
     Path,
@@ -23,25 +23,25 @@ pub(super) enum Class {
     Query,
 }
 
-pub(super) fn is_among(word: &str, list: WordList) -> bool {
+pub(crate) fn is_among(word: &str, list: WordList) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
-pub(super) fn has_any(words: &[String], list: WordList) -> bool {
+pub(crate) fn has_any(words: &[String], list: WordList) -> bool {
     words.iter().any(|word| is_among(word, list))
 }
 
-pub(super) fn overlap(one: &[String], other: &[String]) -> bool {
+pub(crate) fn overlap(one: &[String], other: &[String]) -> bool {
     one.iter().any(|word| other.contains(word))
 }
 
 /// Whether `text` has all the words of `name` in a row.
-pub(super) fn mentions(text: &[String], name: &[String]) -> bool {
+pub(crate) fn mentions(text: &[String], name: &[String]) -> bool {
     !name.is_empty() && text.windows(name.len()).any(|window| window == name)
 }
 
 /// Splits a name or a text into words in lower case and the singular: `entityNames` has `entity` and `name`.
-pub(super) fn words(text: &str) -> Vec<String> {
+pub(crate) fn words(text: &str) -> Vec<String> {
     let (mut spaced, mut is_after_lower) = (String::new(), false);
     for letter in text.chars() {
         if letter.is_uppercase() && is_after_lower {
@@ -66,7 +66,7 @@ fn singular(word: &str) -> String {
 }
 
 /// The words that say what a name is about. For `parent_task_id` that is only `task`.
-pub(super) fn nouns(words: &[String]) -> Vec<String> {
+pub(crate) fn nouns(words: &[String]) -> Vec<String> {
     let words = if is_position_of_something(words) { &words[..words.len() - 1] } else { words };
     let other_lists = [vocabulary::SOURCE_WORDS, vocabulary::TARGET_WORDS, vocabulary::FILLERS];
     let is_noun = |word: &&String| {
@@ -76,7 +76,7 @@ pub(super) fn nouns(words: &[String]) -> Vec<String> {
 }
 
 /// Whether a name such as `idx` or `row_index` holds a position, which starts at 0.
-pub(super) fn is_position(words: &[String]) -> bool {
+pub(crate) fn is_position(words: &[String]) -> bool {
     words.last().is_some_and(|last| is_among(last, vocabulary::POSITIONS))
 }
 
@@ -85,7 +85,7 @@ fn is_position_of_something(words: &[String]) -> bool {
     words.len() > 1 && is_position(words)
 }
 
-pub(super) fn class_of_word(word: &str) -> Option<Class> {
+pub(crate) fn class_of_word(word: &str) -> Option<Class> {
     let lists = [
         (Class::Id, vocabulary::ID_WORDS),
         (Class::Name, vocabulary::NAME_WORDS),
@@ -97,7 +97,7 @@ pub(super) fn class_of_word(word: &str) -> Option<Class> {
 }
 
 /// The last word decides, except that `file_name` is a path, `row_index` an id and `text_to_find` a query.
-pub(super) fn class(words: &[String]) -> Option<Class> {
+pub(crate) fn class(words: &[String]) -> Option<Class> {
     if let [.., before, last] = words
         && is_among(last, vocabulary::PATH_SUFFIXES)
         && class_of_word(before) == Some(Class::Path)
@@ -113,7 +113,7 @@ pub(super) fn class(words: &[String]) -> Option<Class> {
     }
 }
 
-fn verb_of_word(word: &str) -> Option<Verb> {
+pub(crate) fn verb_of_word(word: &str) -> Option<Verb> {
     let lists = [
         (Verb::Create, vocabulary::CREATE_VERBS),
         (Verb::Read, vocabulary::READ_VERBS),
@@ -125,18 +125,18 @@ fn verb_of_word(word: &str) -> Option<Verb> {
 
 /// What a tool's name and description say about it.
 #[derive(Clone)]
-pub(super) struct Purpose {
-    pub(super) verb: Verb,
-    pub(super) name: Vec<String>,
+pub(crate) struct Purpose {
+    pub(crate) verb: Verb,
+    pub(crate) name: Vec<String>,
     /// What the tool works on: its name without the verb, or else the first noun of its description.
-    pub(super) nouns: Vec<String>,
-    pub(super) description: Vec<String>,
+    pub(crate) nouns: Vec<String>,
+    pub(crate) description: Vec<String>,
     /// Whether the tool creates the file at its path. `create_workbook` does, and `create_chart` does not.
-    pub(super) creates_file: bool,
+    pub(crate) creates_file: bool,
 }
 
 impl Purpose {
-    pub(super) fn of(definition: &Value) -> Self {
+    pub(crate) fn of(definition: &Value) -> Self {
         let name = words(definition["name"].as_str().unwrap_or_default());
         let description = words(definition["description"].as_str().unwrap_or_default());
 
@@ -162,7 +162,7 @@ impl Purpose {
         Self { verb, name, nouns: tool_nouns, description, creates_file }
     }
 
-    pub(super) fn changes_existing_data(&self) -> bool {
+    pub(crate) fn changes_existing_data(&self) -> bool {
         matches!(self.verb, Verb::Change | Verb::Remove)
     }
 }

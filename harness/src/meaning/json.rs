@@ -3,22 +3,23 @@
 use mcp_verdict_core::json::{pointer, sorted};
 use serde_json::{Map, Value};
 
-pub(super) type Arguments = Map<String, Value>;
+pub(crate) type Arguments = Map<String, Value>;
 
 /// A scalar or an empty object inside a value.
-pub(super) struct Leaf<'v> {
-    pub(super) pointer: String,
+#[derive(Clone)]
+pub(crate) struct Leaf<'v> {
+    pub(crate) pointer: String,
     /// The key that the leaf stands under. An item has the key of its array.
-    pub(super) name: &'v str,
-    pub(super) value: &'v Value,
+    pub(crate) name: &'v str,
+    pub(crate) value: &'v Value,
 }
 
-pub(super) fn leaves(value: &Value) -> Vec<Leaf<'_>> {
+pub(crate) fn leaves(value: &Value) -> Vec<Leaf<'_>> {
     leaves_at(String::new(), "", value)
 }
 
 /// The leaves of one argument, with pointers from the whole call.
-pub(super) fn leaves_of_argument<'v>(name: &'v str, value: &'v Value) -> Vec<Leaf<'v>> {
+pub(crate) fn leaves_of_argument<'v>(name: &'v str, value: &'v Value) -> Vec<Leaf<'v>> {
     leaves_at(pointer("", name), name, value)
 }
 
@@ -40,25 +41,25 @@ fn leaves_at<'v>(at: String, name: &'v str, value: &'v Value) -> Vec<Leaf<'v>> {
     found
 }
 
-pub(super) fn has_leaf(value: &Value, wanted: &Value) -> bool {
+pub(crate) fn has_leaf(value: &Value, wanted: &Value) -> bool {
     leaves(value).iter().any(|leaf| leaf.value == wanted)
 }
 
 /// Whether a pointer leads to this argument, or into it.
-pub(super) fn is_in_argument(at: &str, argument: &str) -> bool {
+pub(crate) fn is_in_argument(at: &str, argument: &str) -> bool {
     let rest = at.strip_prefix(&pointer("", argument));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Does nothing if the pointer leads nowhere.
-pub(super) fn set(call: &mut Value, pointer: &str, value: &Value) {
+pub(crate) fn set(call: &mut Value, pointer: &str, value: &Value) {
     if let Some(place) = call.pointer_mut(pointer) {
         place.clone_from(value);
     }
 }
 
 /// Replaces a text in each string of a value.
-pub(super) fn replace(value: &Value, old: &str, new: &str) -> Value {
+pub(crate) fn replace(value: &Value, old: &str, new: &str) -> Value {
     match value {
         Value::String(text) => text.replace(old, new).into(),
         Value::Array(items) => items.iter().map(|item| replace(item, old, new)).collect(),
@@ -67,6 +68,6 @@ pub(super) fn replace(value: &Value, old: &str, new: &str) -> Value {
     }
 }
 
-pub(super) fn replace_in_arguments(arguments: &Arguments, old: &str, new: &str) -> Arguments {
+pub(crate) fn replace_in_arguments(arguments: &Arguments, old: &str, new: &str) -> Arguments {
     arguments.iter().map(|(name, value)| (name.clone(), replace(value, old, new))).collect()
 }

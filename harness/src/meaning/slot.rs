@@ -12,28 +12,33 @@ const MOST_SLOTS_PER_ARGUMENT: usize = 12;
 /// A later word of a description is seldom about the value itself.
 const WORDS_READ_FOR_CLASS: usize = 5;
 
-pub(super) struct Slot {
-    pub(super) pointer: String,
+pub(crate) struct Slot {
+    pub(crate) pointer: String,
     /// The top-level argument that the slot is, or is inside.
-    pub(super) argument: String,
+    pub(crate) argument: String,
     /// The words of the slot's own name. An item has the name of its array.
-    pub(super) words: Vec<String>,
-    pub(super) nouns: Vec<String>,
-    pub(super) class: Option<Class>,
-    pub(super) description: String,
-    pub(super) description_words: Vec<String>,
+    pub(crate) words: Vec<String>,
+    pub(crate) nouns: Vec<String>,
+    pub(crate) class: Option<Class>,
+    pub(crate) description: String,
+    pub(crate) description_words: Vec<String>,
     /// The value that the planner made up.
-    pub(super) planned: Value,
+    pub(crate) planned: Value,
     /// Whether the schema has an `enum` or a `const`.
-    pub(super) is_enum: bool,
+    pub(crate) is_enum: bool,
     /// Whether the schema has a `format`, a `pattern` or a `default` for the planner to follow.
-    pub(super) has_format: bool,
+    pub(crate) has_format: bool,
+    pub(crate) format: Option<String>,
+    /// Whether the schema's `type` has `integer` or `number`.
+    pub(crate) takes_numbers: bool,
+    /// What the schema's `enum` lists.
+    pub(crate) members: Vec<Value>,
     /// The schema's `examples` and `default`.
-    pub(super) examples: Vec<Value>,
+    pub(crate) examples: Vec<Value>,
 }
 
 impl Slot {
-    pub(super) fn all_in(definition: &Value, argument: &str, value: &Value) -> Vec<Self> {
+    pub(crate) fn all_in(definition: &Value, argument: &str, value: &Value) -> Vec<Self> {
         let leaves = json::leaves_of_argument(argument, value).into_iter();
         leaves
             .take(MOST_SLOTS_PER_ARGUMENT)
@@ -41,7 +46,7 @@ impl Slot {
             .collect()
     }
 
-    fn new(definition: &Value, argument: &str, leaf: Leaf<'_>) -> Self {
+    pub(crate) fn new(definition: &Value, argument: &str, leaf: Leaf<'_>) -> Self {
         let (schemas, description) = look_up(&definition["inputSchema"], &leaf.pointer);
         let description =
             description.or_else(|| line_in_docstring(definition, leaf.name)).unwrap_or_default();
@@ -50,7 +55,14 @@ impl Slot {
         let examples = schemas.iter().flat_map(|schema| {
             schema["examples"].as_array().into_iter().flatten().chain(schema.get("default"))
         });
+        let types = schemas.iter().flat_map(|schema| json::leaves(&schema["type"]));
+        let members = schemas.iter().filter_map(|schema| schema["enum"].as_array()).flatten();
         Self {
+            format: schemas.iter().find_map(|schema| schema["format"].as_str()).map(str::to_owned),
+            takes_numbers: types
+                .into_iter()
+                .any(|name| name.value == "integer" || name.value == "number"),
+            members: members.cloned().collect(),
             pointer: leaf.pointer,
             argument: argument.to_owned(),
             nouns: names::nouns(&words),
@@ -66,25 +78,30 @@ impl Slot {
     }
 
     /// Whether the name has a word such as `from` or `parent`.
-    pub(super) fn is_source(&self) -> bool {
+    pub(crate) fn is_source(&self) -> bool {
         names::has_any(&self.words, vocabulary::SOURCE_WORDS)
     }
 
     /// Whether the name has a word such as `to` or `destination`.
-    pub(super) fn is_target(&self) -> bool {
+    pub(crate) fn is_target(&self) -> bool {
         names::has_any(&self.words, vocabulary::TARGET_WORDS)
     }
 
-    pub(super) fn is_source_or_target(&self) -> bool {
+    pub(crate) fn is_source_or_target(&self) -> bool {
         self.is_source() || self.is_target()
     }
 
     /// Whether the slot says where the tool works, as `repo_path` does.
-    pub(super) fn is_workspace(&self) -> bool {
+    pub(crate) fn is_workspace(&self) -> bool {
         names::has_any(&self.words, vocabulary::WORKSPACES)
     }
 
-    pub(super) fn is_id_name_or_path(&self) -> bool {
+    /// Whether the name ends in a word of the list.
+    pub(crate) fn ends_in(&self, list: vocabulary::WordList) -> bool {
+        self.words.last().is_some_and(|word| names::is_among(word, list))
+    }
+
+    pub(crate) fn is_id_name_or_path(&self) -> bool {
         matches!(self.class, Some(Class::Id | Class::Name | Class::Path))
     }
 }

@@ -1,0 +1,80 @@
+//! Whether a failure comes down to one of the habits that `tolerate` lets pass.
+
+use mcp_verdict_core::settings::habits::Habit;
+use mcp_verdict_fuzzer::{Case, Kind};
+use serde_json::Value;
+
+use crate::driver::{Arguments, Driver, Label};
+use crate::outcome::{ArgumentFault, Cause, Doubt};
+use crate::safety::ONE_UNIT;
+use crate::suite::Tool;
+
+pub(super) fn behind(
+    cause: &Cause,
+    driver: &mut Driver,
+    tool: &Tool,
+    case: &Case,
+) -> Option<Habit> {
+    use ArgumentFault::{AcceptedInvalid, AcceptedThenFailed, OnlyThisFails, RefusedValid};
+    let is_accepted = matches!(
+        cause,
+        Cause::Arguments(AcceptedInvalid | AcceptedThenFailed)
+            | Cause::Inconclusive(Doubt::AboutData)
+    );
+    let is_refused = matches!(cause, Cause::Arguments(RefusedValid | OnlyThisFails));
+    match case.kind {
+        Kind::NullValue if is_accepted && is_valid_without_nulls(tool, case) => {
+            Some(Habit::NullAsAbsent)
+        }
+        Kind::ExtraField if is_refused => Some(Habit::UnknownArgumentsRefused),
+        Kind::ValidUnicode if is_refused && counts_utf16_units(driver, tool, case) => {
+            Some(Habit::Utf16Lengths)
+        }
+        _ => None,
+    }
+}
+
+fn is_valid_without_nulls(tool: &Tool, case: &Case) -> bool {
+    let parse = |call: &str| serde_json::from_str::<Value>(call).ok();
+    let base = case
+        .controls
+        .first()
+        .and_then(|index| parse(&tool.plan.controls[*index]))
+        .unwrap_or_default();
+    case.arguments.as_deref().and_then(parse).is_some_and(|mut call| {
+        drop_new_nulls(&mut call, &base);
+        tool.allows(&call)
+    })
+}
+
+fn drop_new_nulls(value: &mut Value, base: &Value) {
+    match value {
+        Value::Object(members) => {
+            members.retain(|name, member| {
+                !member.is_null() || base.get(name).is_some_and(Value::is_null)
+            });
+            members.iter_mut().for_each(|(name, member)| drop_new_nulls(member, &base[name]));
+        }
+        Value::Array(items) => items
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, item)| drop_new_nulls(item, &base[index])),
+        _ => {}
+    }
+}
+
+/// A server that counts bytes refuses the text with one-unit characters too.
+fn counts_utf16_units(driver: &mut Driver, tool: &Tool, case: &Case) -> bool {
+    let Some(arguments) = &case.arguments else { return false };
+    let with_units = |units: usize| {
+        arguments
+            .replace(|letter: char| letter.len_utf16() > 1, &ONE_UNIT.to_string().repeat(units))
+    };
+    let is_valid = |call: &str| serde_json::from_str(call).is_ok_and(|call| tool.allows(&call));
+    let narrow = with_units(1);
+    is_valid(&narrow)
+        && !is_valid(&with_units(2))
+        && driver
+            .call(tool, Arguments::Planned(Some(&narrow)), &Label::Control)
+            .is_ok_and(|exchange| exchange.reply.is_accepted())
+}
