@@ -81,6 +81,7 @@ impl Calls<'_> {
             is_known_good: &|name| {
                 target.state.values(tool.name()).any(|values| values.contains_key(name))
             },
+            is_member: &|text| tool.guard().has_member(&text.into()),
             is_valid: &|call| tool.allows(call),
         };
         let mut replies = Vec::new();

@@ -112,7 +112,7 @@ impl Change {
         })
     }
 
-    fn new_strings(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn new_strings(&self) -> impl Iterator<Item = &str> {
         self.values
             .iter()
             .filter_map(|(_, new)| new.as_ref()?.as_str())
@@ -123,15 +123,16 @@ impl Change {
         self.new_strings().any(|text| error.text.contains(text))
     }
 
-    /// Whether the error repeats a text of the call that the change has left alone.
-    pub(super) fn leaves_a_value_echoed_in(&self, arguments: &str, error: &Message) -> bool {
+    /// The texts of the call that the change has left alone, and that the error repeats.
+    pub(super) fn other_texts_echoed_in(&self, arguments: &str, error: &Message) -> Vec<String> {
         let call = serde_json::from_str(arguments).unwrap_or_default();
-        let mut texts = strings_in(&call).into_iter().map(|(_, text)| text);
-        texts.any(|text| {
+        let texts = strings_in(&call).into_iter().map(|(_, text)| text);
+        let is_echoed = |text: &&str| {
             text.len() >= SHORTEST_ECHO
                 && error.text.contains(text)
-                && self.new_strings().all(|new| new != text)
-        })
+                && self.new_strings().all(|new| new != *text)
+        };
+        texts.filter(is_echoed).map(str::to_owned).collect()
     }
 
     /// Whether the error is worded as validation, and names a changed property.

@@ -50,6 +50,8 @@ pub(crate) struct Question<'q> {
     pub(crate) has_worked: bool,
     /// Whether the settings give an argument a known-good value.
     pub(crate) is_known_good: &'q dyn Fn(&str) -> bool,
+    /// Whether an `enum` or a `const` of the tool's schema has this text, which we then have not made up.
+    pub(crate) is_member: &'q dyn Fn(&str) -> bool,
     /// Whether the tool's schema allows a call.
     pub(crate) is_valid: &'q dyn Fn(&Value) -> bool,
 }

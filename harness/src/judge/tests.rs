@@ -199,6 +199,7 @@ fn question(expected: Verdict) -> Question<'static> {
         earlier: (&[], &[]),
         has_worked: false,
         is_known_good: &|_| false,
+        is_member: &|_| false,
         is_valid: &|_| true,
     }
 }
@@ -294,6 +295,22 @@ fn an_error_about_state_or_another_value_fails_no_option() {
         let answer = |call: &str, _| reply(if call.contains("strict") { error } else { "ok" });
         assert_eq!(ruling(&option, None, answer).0, cause, "{error}");
     }
+}
+
+#[test]
+fn a_member_that_does_not_work_fails_even_if_another_does_not_either() {
+    let member = Question {
+        kind: Kind::ValidMember,
+        arguments: Some(r#"{"lang":"fr","room":"attic"}"#),
+        controls: vec![r#"{"room":"attic"}"#, r#"{"lang":"de","room":"attic"}"#],
+        is_member: &|_| true,
+        ..question(Accept)
+    };
+    let answer =
+        |call: &str, _| reply(if call.contains("lang") { "kein Raum: attic" } else { "ok" });
+    assert_eq!(ruling(&member, None, answer).0, ArgumentFault::OnlyThisFails.into());
+    let made_up = Question { is_member: &|_| false, ..member };
+    assert_eq!(ruling(&made_up, None, answer).0, Doubt::SameError.into());
 }
 
 #[test]

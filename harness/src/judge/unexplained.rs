@@ -40,8 +40,12 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         }
     }
 
+    /// The second control shows whether a made-up value is to blame. An enum's member is not made up, and
+    /// that another member fails too is no excuse for it.
     fn controls(&self) -> Vec<Control<'q>> {
-        let calls = self.question.controls.iter().enumerate();
+        let is_member = self.question.kind == Kind::ValidMember
+            && self.change().new_strings().next().is_some_and(self.question.is_member);
+        let calls = self.question.controls.iter().take(if is_member { 1 } else { 2 }).enumerate();
         calls.map(|(index, arguments)| Control { arguments, is_base: index == 0 }).collect()
     }
 
@@ -220,12 +224,13 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         let asks_for_other_work =
             matches!(self.question.kind, Kind::ValidMember | Kind::ValidOptional | Kind::ValidFull);
         let is_tied = change.is_echoed_in(error) || change.is_hinted_at_in(error);
+        let echoed = change.other_texts_echoed_in(self.arguments(), error);
         if STATE.is_in(&error.text) && asks_for_other_work {
             Cause::Proven
         } else if !asks_for_other_work || is_tied {
             ArgumentFault::OnlyThisFails.into()
         } else if UNREADABLE.is_in(&error.text)
-            || change.leaves_a_value_echoed_in(self.arguments(), error)
+            || echoed.iter().any(|text| !(self.question.is_member)(text))
             || error.text.is_ascii()
                 && ENGLISH.is_in(&error.text)
                 && !is_worded_as_validation(error)

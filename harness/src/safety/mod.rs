@@ -218,9 +218,12 @@ impl Guard {
 
     /// The place's own schema is not found behind every keyword, so any member of the tool may do.
     fn is_member(&self, place: &Place, value: &Value) -> bool {
-        !self.members.is_empty()
-            && self.members.contains(&value.to_string())
-            && (place.is_enum || !self.is_sample(value))
+        self.has_member(value) && (place.is_enum || !self.is_sample(value))
+    }
+
+    /// Whether any `enum` or `const` of the tool has the value.
+    pub(crate) fn has_member(&self, value: &Value) -> bool {
+        !self.members.is_empty() && self.members.contains(&value.to_string())
     }
 
     fn place_of(&self, leaf: &Leaf<'_>) -> Arc<Place> {
