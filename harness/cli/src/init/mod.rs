@@ -97,7 +97,7 @@ fn next_steps(server: &Binary, layout: &Layout, args: &InitArgs) -> String {
     };
     format!(
         "created {folder}/ and {test_file}\nupdated {MANIFEST} and Cargo.lock; no locked version moved\n\n\
-         The tests really call your tools, except those marked destructive, so point the server at\n\
+         The tests really call your tools, except those that remove things, so point the server at\n\
          scratch data: `${{scratch}}` is a temporary folder, and by default its working folder and HOME.\n\
          {start} in {test_file}. Next, run:\n\n    {command}"
     )
