@@ -16,6 +16,11 @@ pub fn learned_path(tools_path: &Path) -> PathBuf {
     tools_path.with_file_name("verdict.learned.toml")
 }
 
+/// The snapshot of the tools' replies.
+pub fn replies_path(tools_path: &Path) -> PathBuf {
+    tools_path.with_file_name("verdict.replies")
+}
+
 /// Reads to the end, or just far enough to show that the input is past the size limit.
 pub fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -24,7 +29,7 @@ pub fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// The bytes of a file, or `None` if there is no such file.
-pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     match File::open(path).and_then(read_limited) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

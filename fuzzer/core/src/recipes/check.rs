@@ -18,6 +18,10 @@ impl State {
         for (tool, recipe) in &file.tools {
             let place = format!("the `needs` of [tools.{tool}]");
             self.check_names(&place, recipe.needs.as_deref().unwrap_or_default())?;
+            recipe
+                .faulty_calls
+                .iter()
+                .try_for_each(|call| self.check_names(&place, &call.needs))?;
         }
         let mut found = Vec::new();
         for (name, step) in &file.steps {
@@ -30,7 +34,8 @@ impl State {
                     "in [steps.{first}]: the steps form a cycle: {cycle}"
                 )));
             }
-            if let Action::File { path, .. } | Action::Folder { path } = &step.action
+            if let Action::File { path, .. } | Action::Sample { path, .. } | Action::Folder { path } =
+                &step.action
                 && !stays_inside(Path::new(path.strip_prefix("${scratch}/").unwrap_or(path)))
             {
                 return Err(Error::new(format!(

@@ -1,6 +1,7 @@
 //! The settings about state: the scratch folder, known-good values, and the steps that make them.
 
 mod check;
+mod markers;
 mod read;
 mod template;
 mod write;
@@ -12,6 +13,7 @@ use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
 
 pub use self::check::stays_inside;
+pub use self::markers::{Markers, Reader, Source};
 pub(crate) use self::read::{TOOL_KEYS, read_scratch};
 pub use self::template::{Reference, SCRATCH, Segment, UNIQUE, strings_in};
 
@@ -71,6 +73,21 @@ pub struct Recipe {
     pub needs: Option<Vec<String>>,
     /// JSON Schema for the rules that the server applies and does not advertise.
     pub unadvertised: Option<Value>,
+    /// Whether `learn` found no working call, and these values only got further than others.
+    pub is_partial: bool,
+    /// The valid calls with which `learn` has met a crash or an unusable result.
+    pub faulty_calls: Vec<FaultyCall>,
+    /// What the tool stores, and where that shows.
+    pub markers: Option<Markers>,
+}
+
+/// A whole call, with references.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct FaultyCall {
+    /// All its arguments.
+    pub arguments: Map<String, Value>,
+    /// The steps that are wanted for their effect.
+    pub needs: Vec<String>,
 }
 
 /// Something to do before a call.
@@ -98,9 +115,53 @@ pub enum Expectation {
 /// What a step does. Any text in it can hold references.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
-    Call { tool: String, arguments: Map<String, Value>, pattern: Option<Match> },
-    File { path: String, text: String },
-    Folder { path: String },
+    Call {
+        tool: String,
+        arguments: Map<String, Value>,
+        pattern: Option<Match>,
+    },
+    File {
+        path: String,
+        text: String,
+    },
+    /// A tiny valid file in a binary format.
+    Sample {
+        path: String,
+        format: SampleFormat,
+    },
+    Folder {
+        path: String,
+    },
+}
+
+/// The binary formats in which a step can make a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SampleFormat {
+    Docx,
+    Pdf,
+    Png,
+    Xlsx,
+    Zip,
+}
+
+impl SampleFormat {
+    /// Each format, after its extension, which is also its name in the settings.
+    pub const ALL: [(&str, Self); 5] = [
+        ("docx", Self::Docx),
+        ("pdf", Self::Pdf),
+        ("png", Self::Png),
+        ("xlsx", Self::Xlsx),
+        ("zip", Self::Zip),
+    ];
+
+    /// The format with this extension.
+    pub fn named(extension: &str) -> Option<Self> {
+        Self::ALL.iter().find(|(name, _)| *name == extension).map(|(_, format)| *format)
+    }
+
+    fn name(self) -> &'static str {
+        Self::ALL.iter().find(|(_, format)| *format == self).map_or("", |(name, _)| name)
+    }
 }
 
 /// The `match` of a step.
@@ -141,6 +202,21 @@ impl State {
                 .into_iter()
                 .chain([&file.arguments])
         })
+    }
+
+    /// Whether `learn` has found a call to the tool that succeeds.
+    pub fn has_learned(&self, tool: &str) -> bool {
+        self.learned.tools.get(tool).is_some_and(|recipe| !recipe.is_partial)
+    }
+
+    /// What the tool stores, and where that shows.
+    pub fn markers(&self, tool: &str) -> Option<&Markers> {
+        self.recipes(tool).find_map(|recipe| recipe.markers.as_ref())
+    }
+
+    /// The calls to the tool that have gone wrong for `learn`, or that the user has moved from there.
+    pub fn faulty_calls(&self, tool: &str) -> Vec<&FaultyCall> {
+        self.recipes(tool).flat_map(|recipe| &recipe.faulty_calls).collect()
     }
 
     /// The tools that the steps of a `[tests.NAME]` call.
@@ -242,7 +318,7 @@ impl Step {
         let mut texts = match &self.action {
             Action::Call { arguments, .. } => Recipe::texts_of(arguments),
             Action::File { path, text } => vec![path.as_str(), text],
-            Action::Folder { path } => vec![path.as_str()],
+            Action::Sample { path, .. } | Action::Folder { path } => vec![path.as_str()],
         };
         match &self.expectation {
             Some(Expectation::Json(json)) => {

@@ -3,11 +3,15 @@
 use serde_json::{Map, Value};
 
 use super::template::{Segment, split};
-use super::{Action, Expectation, Match, Recipe, Recipes, SCRATCH, ScratchSettings, Step, UNIQUE};
+use super::{
+    Action, Expectation, FaultyCall, Markers, Match, Recipe, Recipes, SCRATCH, SampleFormat,
+    ScratchSettings, Step, UNIQUE,
+};
 use crate::settings::fields::{expect, flag, regex, string, strings, table, unknown_key};
 use crate::{Error, limits};
 
-pub(crate) const TOOL_KEYS: [&str; 4] = ["arguments", "run", "needs", "unadvertised"];
+pub(crate) const TOOL_KEYS: [&str; 6] =
+    ["arguments", "run", "needs", "unadvertised", "replies", "mask"];
 const SCRATCH_KEYS: [&str; 7] = ["home", "confine", "writable", "chdir", "copy", "fresh", "folder"];
 const CALL_KEYS: [&str; 6] = ["call", "arguments", "match", "expect", "expect-error", "needs"];
 
@@ -75,10 +79,39 @@ impl Recipe {
             "arguments" => self.arguments.clone_from(table(path, value)?),
             "needs" => self.needs = Some(names(path, value)?),
             "unadvertised" => self.unadvertised = Some(table(path, value)?.clone().into()),
+            "partial" => self.is_partial = flag(path, value)?,
+            "markers" => self.markers = Some(Markers::read(path, value)?),
+            "faulty-calls" => {
+                for call in tables(path, value, &["arguments", "needs"])? {
+                    let arguments =
+                        table(&format!("{path}.arguments"), &call["arguments"])?.clone();
+                    let needs =
+                        call.get("needs").map(|needs| names(&format!("{path}.needs"), needs));
+                    self.faulty_calls.push(FaultyCall {
+                        arguments,
+                        needs: needs.transpose()?.unwrap_or_default(),
+                    });
+                }
+            }
             _ => return Ok(false),
         }
         Ok(true)
     }
+}
+
+/// A list of tables that have no other keys than these.
+pub(super) fn tables<'v>(
+    path: &str,
+    value: &'v Value,
+    keys: &[&str],
+) -> Result<&'v [Value], Error> {
+    let entries = expect(path, "a list of tables", value.as_array())?;
+    for entry in entries {
+        if let Some(key) = table(path, entry)?.keys().find(|key| !keys.contains(&key.as_str())) {
+            return Err(unknown_key(&format!("`{path}`"), key, keys));
+        }
+    }
+    Ok(entries)
 }
 
 fn read_step(name: &str, entry: &Value) -> Result<Step, Error> {
@@ -104,6 +137,12 @@ fn read_step(name: &str, entry: &Value) -> Result<Step, Error> {
                 None => None,
             };
             (Action::Call { tool, arguments, pattern }, &CALL_KEYS)
+        }
+        (None, Some(file), None) if entry.contains_key("sample") && !entry.contains_key("text") => {
+            let formats = SampleFormat::ALL.map(|(name, _)| name).join(", ");
+            let format = entry["sample"].as_str().and_then(SampleFormat::named);
+            let format = expect(&path("sample"), &format!("one of {formats}"), format)?;
+            (Action::Sample { path: file, format }, &["file", "sample", "needs"])
         }
         (None, Some(path), None) => {
             let text = text("text")?.unwrap_or_default();

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{Action, Expectation, Recipe, Recipes, Step};
+use super::{Action, Expectation, FaultyCall, Recipe, Recipes, Step};
 use crate::json::{compact, sorted, write_string};
 
 const HEADER: &str = "\
@@ -42,6 +42,19 @@ impl Recipe {
         text.extend(self.needs.clone().map(|needs| line("needs", &needs.into())));
         text.extend(of_arguments(&self.arguments));
         text.extend(self.unadvertised.as_ref().map(|rules| line("unadvertised", rules)));
+        text.extend(self.is_partial.then(|| line("partial", &true.into())));
+        if !self.faulty_calls.is_empty() {
+            text += "faulty-calls = [\n";
+            for FaultyCall { arguments, needs } in &self.faulty_calls {
+                let call =
+                    json!({"arguments": arguments, "needs": (!needs.is_empty()).then_some(needs)});
+                let _ = writeln!(text, "  {},", inline(&call));
+            }
+            text += "]\n";
+        }
+        if let Some(markers) = &self.markers {
+            let _ = write!(text, "\n[tools.{}.markers]\n{}", key(tool), markers.to_toml());
+        }
         text
     }
 }
@@ -50,6 +63,7 @@ fn of_step(step: &Step) -> String {
     let string = |key, text: &str| line(key, &text.into());
     let mut lines = match &step.action {
         Action::File { path, text } => string("file", path) + &string("text", text),
+        Action::Sample { path, format } => string("file", path) + &string("sample", format.name()),
         Action::Folder { path } => string("folder", path),
         Action::Call { tool, arguments, pattern } => {
             let mut lines = string("call", tool);
@@ -71,12 +85,12 @@ fn of_arguments(arguments: &Map<String, Value>) -> Option<String> {
     (!arguments.is_empty()).then(|| line("arguments", &arguments.clone().into()))
 }
 
-fn line(key: &str, value: &Value) -> String {
+pub(super) fn line(key: &str, value: &Value) -> String {
     format!("{key} = {}\n", inline(value))
 }
 
 /// TOML has no null, so a member that is null is left out.
-fn inline(value: &Value) -> String {
+pub(super) fn inline(value: &Value) -> String {
     match value {
         Value::Array(items) => {
             let items: Vec<_> = items.iter().filter(|item| !item.is_null()).map(inline).collect();
@@ -125,6 +139,11 @@ mod tests {
             steps.h = { call = "t", expect-error = "not found" }
             tests."a.b".steps = ["e", "h"]
             steps.d = { folder = "d" }
+            steps.p = { file = "a.pdf", sample = "pdf" }
+            tools.t = { partial = true, faulty-calls = [{ arguments = {} }, { arguments = { a = 1 }, needs = ["d"] }] }
+            tools.u.markers = { arguments = { a = "${unique}" }, accumulates = true, readers = [
+                { call = "t", shows = ["/a"] }, { call = "t", arguments = { b = 1 }, shows = [] }, { resource = "a:b", shows = ["/a"] },
+            ] }
             tools."x.y\n]" = { needs = ["d"], arguments = { "a=b" = { c = -1e300 } }, unadvertised = { required = ["a=b"] } }
         "#;
         let read = |text: &str| Settings::parse(text).unwrap().run.state.own;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::{Error, text};
 
-pub(crate) const TOP_KEYS: [&str; 19] = [
+pub(crate) const TOP_KEYS: [&str; 20] = [
     "skip",
     "include",
     "timeout",
@@ -18,6 +18,7 @@ pub(crate) const TOP_KEYS: [&str; 19] = [
     "connect",
     "rejections",
     "business-errors",
+    "mask",
     "scratch",
     "arguments",
     "steps",

@@ -63,6 +63,12 @@ lints! {
     ResentCall "resent-call" "",
     DefaultNotApplied "default-not-applied" "",
     UnstableToolOrder "unstable-tool-order" "",
+    UnknownIdAccepted "unknown-id-accepted" "",
+    ArgumentWithoutEffect "argument-without-effect" "",
+    UpdateDropsField "update-drops-field" "",
+    UntrueHint "untrue-hint" "",
+    TextCutShort "text-cut-short" "",
+    LostWrite "lost-write" "",
 }
 
 impl Lint {

@@ -59,6 +59,10 @@ pub struct RunSettings {
     pub business_errors: Vec<Regex>,
     /// The tools whose `run` is set.
     pub tools: BTreeMap<String, bool>,
+    /// The tools with `replies = false`.
+    pub unrecorded: Vec<String>,
+    /// What `verdict.replies` leaves out, each with its tool unless it is for all.
+    pub masks: Vec<(Option<String>, Regex)>,
     /// Reasons, by test name with `*` wildcards.
     pub known_failures: BTreeMap<String, String>,
     /// The scratch folder, the known-good values and the steps.
@@ -81,6 +85,8 @@ impl Default for RunSettings {
             rejections: Vec::new(),
             business_errors: Vec::new(),
             tools: BTreeMap::new(),
+            unrecorded: Vec::new(),
+            masks: Vec::new(),
             known_failures: BTreeMap::new(),
             state: State::default(),
         }
@@ -108,6 +114,16 @@ impl Settings {
     pub fn for_kind(kind: Kind, state: State) -> Self {
         let skipped = Kind::ALL.iter().copied().filter(|other| *other != kind).collect();
         Self { skipped, included: vec![kind], run: RunSettings { state, ..RunSettings::default() } }
+    }
+
+    /// Settings under which only the valid calls with ordinary values are planned.
+    #[doc(hidden)]
+    pub fn for_valid_calls() -> Self {
+        let valid = [Kind::ValidMinimal, Kind::ValidFull, Kind::ValidOptional, Kind::ValidMember];
+        Self {
+            skipped: Kind::ALL.iter().copied().filter(|kind| !valid.contains(kind)).collect(),
+            ..Self::default()
+        }
     }
 
     /// Reads `verdict.learned.toml`, which has to come before `verdict.toml`.
@@ -191,6 +207,9 @@ impl Settings {
             "scratch" => self.run.state.scratch = Some(read_scratch(value)?),
             "rejections" => self.run.rejections = regexes(key, value)?,
             "business-errors" => self.run.business_errors = regexes(key, value)?,
+            "mask" => {
+                self.run.masks.extend(regexes(key, value)?.into_iter().map(|mask| (None, mask)))
+            }
             "tools" => {
                 for (tool, entry) in table(key, value)? {
                     self.set_tool(tool, entry)?;
@@ -238,6 +257,11 @@ impl Settings {
             let path = format!("tools.{tool}.{key}");
             if key == "run" {
                 self.run.tools.insert(tool.to_owned(), flag(&path, value)?);
+            } else if key == "replies" {
+                self.run.unrecorded.extend((!flag(&path, value)?).then(|| tool.to_owned()));
+            } else if key == "mask" {
+                let masks = regexes(&path, value)?.into_iter();
+                self.run.masks.extend(masks.map(|mask| (Some(tool.to_owned()), mask)));
             } else if !recipe.set(&path, key, value)? {
                 let unknown = unknown_key(&format!("[tools.{tool}]"), key, &TOOL_KEYS);
                 if TOOL_KEYS.iter().all(|inner| value.get(inner).is_none()) {
