@@ -30,6 +30,7 @@
     allow(dead_code, unreachable_pub, reason = "`__cli` exports those items")
 )]
 
+mod behaviour;
 mod cases;
 mod checks;
 mod client;

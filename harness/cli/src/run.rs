@@ -52,7 +52,11 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
     match summary {
         Ok(summary) => {
             print(|out| out.write_all(renderer.learn_summary(&summary).as_bytes()))?;
-            exit_with(summary.has_failed())
+            if summary.is_interrupted {
+                Ok(ExitCode::from(INTERRUPTED))
+            } else {
+                exit_with(summary.has_failed())
+            }
         }
         Err(error) if is_interrupted() => {
             to_stderr(format_args!("{}\n", renderer.learn_error(&error)));

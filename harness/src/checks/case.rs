@@ -6,7 +6,7 @@ use mcp_verdict_core::json::compact;
 use mcp_verdict_core::recipes::State;
 use mcp_verdict_fuzzer::{Case, Kind, Verdict};
 
-use super::{ValidCalls, defaults, environment, habits, recipe};
+use super::{ValidCalls, defaults, effects, environment, habits, recipe};
 use crate::driver::{Arguments, Driver, Entry, Exchange, Label};
 use crate::judge::{self, Need, Question, result};
 use crate::outcome::{
@@ -51,6 +51,9 @@ pub(crate) fn check(
     outcome.warnings.extend(unadvertised_rule(&driver.target().state, tool));
     if outcome.cause == Cause::Proven {
         outcome.warnings.extend(defaults::check(driver, tool, case));
+        if case.kind == Kind::ValidMinimal && own.reply.has_succeeded() {
+            outcome.warnings.extend(effects::check(driver, tool));
+        }
     }
     outcome
 }

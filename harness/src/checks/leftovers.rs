@@ -1,9 +1,10 @@
 //! Keeping what earlier tests have left, or have used up, from deciding a result.
 
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use super::ValidCalls;
-use crate::driver::{Driver, StepProblem};
+use crate::driver::{Arguments, Driver, Label, StepProblem};
 use crate::outcome::{ArgumentFault, BehaviourFault, Cause, Doubt, Outcome, Status};
 use crate::reply::Resend;
 use crate::suite::Tool;
@@ -22,12 +23,10 @@ pub(crate) fn rule_out(
     let (has_leftovers, is_used) = (driver.can_drop_leftovers(), driver.has_used_server());
     let outcome = check(driver);
     let is_suspect = could_come_of_leftovers(&outcome.cause);
-    let may_be_exhausted = || {
-        let is_outage = matches!(&outcome.cause, Cause::Inconclusive(Doubt::Transient(error)) if error.resend == Resend::Harmless && !error.is_rate_limit);
-        is_used && (is_suspect || is_outage) && valid_calls.futile_starts(tool) < MOST_FUTILE_STARTS
-    };
-    if !(has_leftovers && is_suspect || may_be_exhausted())
-        || !valid_calls.start_over(tool, outcome.cause.status() == Status::Failed)
+    let is_outage = matches!(&outcome.cause, Cause::Inconclusive(Doubt::Transient(error)) if error.resend == Resend::Harmless && !error.is_rate_limit);
+    let is_worth_a_start = has_leftovers && is_suspect
+        || is_used && (is_suspect || is_outage) && may_be_exhausted(driver, valid_calls, tool);
+    if !is_worth_a_start || !valid_calls.start_over(tool, outcome.cause.status() == Status::Failed)
     {
         return outcome;
     }
@@ -41,6 +40,28 @@ pub(crate) fn rule_out(
     afresh
 }
 
+/// Whether the server may have run out of something. A call that has worked shows that faster than a restart.
+fn may_be_exhausted(driver: &mut Driver, valid_calls: &ValidCalls, tool: &Tool) -> bool {
+    let target = Arc::clone(driver.target());
+    let still_works = |driver: &mut Driver, witness: &Tool, arguments: &str| {
+        let exchange = driver.call(witness, Arguments::Planned(Some(arguments)), &Label::Control);
+        exchange.is_ok_and(|exchange| exchange.reply.has_succeeded())
+    };
+    valid_calls.futile_starts(tool) < MOST_FUTILE_STARTS
+        && match valid_calls.working_call(tool) {
+            Some(arguments) => !still_works(driver, tool, &arguments),
+            None if target.state.has_learned(tool.name()) => true,
+            None => {
+                let mut earlier =
+                    target.suite.tools.iter().rev().skip_while(|other| other.name() != tool.name());
+                let witness =
+                    earlier.find_map(|other| Some((other, valid_calls.working_call(other)?)));
+                witness
+                    .is_some_and(|(witness, arguments)| !still_works(driver, witness, &arguments))
+            }
+        }
+}
+
 /// Whether data that earlier tests have made, or have taken away, could explain it.
 fn could_come_of_leftovers(cause: &Cause) -> bool {
     use ArgumentFault::{Clash, InternalError, OnlyThisFails, Wants};
@@ -50,7 +71,12 @@ fn could_come_of_leftovers(cause: &Cause) -> bool {
             error.message().is_some() || matches!(error.problem, StepProblem::NoSuchValue { .. })
         }
         Cause::Arguments(OnlyThisFails | Clash(_) | Wants { .. } | InternalError)
-        | Cause::Behaviour(BehaviourFault::NeverWorked | BehaviourFault::StoppedWorking(_))
+        | Cause::Behaviour(
+            BehaviourFault::NeverWorked
+            | BehaviourFault::StoppedWorking(_)
+            | BehaviourFault::NotStored,
+        )
+        | Cause::Inconclusive(Doubt::NotShown)
         | Cause::Inconclusive(
             ControlFails | NotAboutTheChange | SameError | Unrepeatable | UnclearCrash,
         ) => true,

@@ -10,7 +10,7 @@ use crate::suite::Tool;
 
 /// For the tool's smallest call: whether it has worked for `learn`, and now gets an orderly error.
 pub(super) fn is_stale(state: &State, tool: &Tool, exchange: &Exchange) -> bool {
-    state.learned.tools.contains_key(tool.name())
+    state.has_learned(tool.name())
         && match exchange.reply.answer() {
             Reply::Unexplained(_) | Reply::UnflaggedError(_) => true,
             Reply::Success => grade::of_exchange(tool, exchange, "{}") == Grade::Failed,
@@ -29,6 +29,7 @@ pub(super) fn has_stale_step(state: &State, tool: &Tool, cause: &Cause) -> bool 
         }
     };
     is_learned
+        && state.learned.tools.get(tool.name()).is_none_or(|recipe| !recipe.is_partial)
         && (error.message().is_some()
             || matches!(error.problem, StepProblem::NotListed(_) | StepProblem::Unfit { .. }))
 }

@@ -219,7 +219,7 @@ impl Driver {
     }
 
     /// Reads a response, and puts it into the transcript.
-    fn record(
+    pub(super) fn record(
         &mut self,
         label: &Label,
         name: &str,

@@ -13,6 +13,7 @@ mod hangs;
 mod live;
 mod output;
 mod pool;
+mod related;
 mod retry;
 mod scope;
 mod screen;
@@ -33,6 +34,7 @@ pub(crate) use self::hangs::{Hanging, MOST_FOR_SERVER, MOST_FOR_TOOL};
 pub(crate) use self::output::Output;
 use self::pool::Connection;
 pub(crate) use self::pool::Pool;
+pub(crate) use self::related::written_call;
 pub(crate) use self::retry::Retry;
 pub(crate) use self::scope::Scope;
 pub(crate) use self::step_error::{StepError, StepProblem};
@@ -44,7 +46,7 @@ use crate::session::{CallError, Quirk, SessionError, Stage};
 /// It connects when it first has to. Dropping it hands the connection on to the next driver.
 pub(crate) struct Driver {
     target: Arc<Target>,
-    /// Where the steps come from. `learn` replaces it as it goes.
+    /// Where the steps come from. `learn` brings its own for each call.
     state: Arc<State>,
     connection: Option<Connection>,
     /// Whether the calls build on each other, so that none may move to another connection.
@@ -100,9 +102,16 @@ impl Driver {
         &self.target
     }
 
-    /// Takes the steps from these settings from now on.
-    pub(crate) fn set_state(&mut self, state: State) {
-        self.state = Arc::new(state);
+    /// Takes the steps from these settings while `work` runs.
+    pub(crate) fn with_state<T>(
+        &mut self,
+        state: &mut State,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let own = std::mem::replace(&mut self.state, Arc::new(std::mem::take(state)));
+        let result = work(self);
+        *state = Arc::unwrap_or_clone(std::mem::replace(&mut self.state, own));
+        result
     }
 
     /// How many tool calls it has sent, with those of steps and retries.

@@ -17,7 +17,7 @@ use crate::suite::Tool;
 /// A shorter value could be in an error by chance.
 const SHORTEST_ECHO: usize = 4;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scope {
     pub(crate) scratch: Option<Arc<Scratch>>,
     /// What each step gave, by its name.
@@ -135,6 +135,33 @@ impl Scope {
                 })
             }
         }
+    }
+
+    /// The text of `${unique.NAME}`, if that has been used.
+    pub(crate) fn word(&self, name: &str) -> Option<&str> {
+        self.words.get(name).map(String::as_str)
+    }
+
+    /// Has `${unique.NAME}` stand for this text from now on.
+    pub(crate) fn set_word(&mut self, name: &str, text: String) {
+        self.words.insert(name.to_owned(), text);
+    }
+
+    /// Each text that was made up for these calls, with what it stands for in a written call.
+    pub(crate) fn made_up_texts(&self) -> Vec<(String, String)> {
+        let reference = |name: &str| match name {
+            "" => format!("${{{UNIQUE}}}"),
+            _ => format!("${{{UNIQUE}.{name}}}"),
+        };
+        let mut texts: Vec<_> =
+            self.words.iter().map(|(name, word)| (word.clone(), reference(name))).collect();
+        texts.sort_by_key(|(_, reference)| (reference.len(), reference.clone()));
+        texts.extend(self.echoes.iter().filter(|(sent, _)| sent.len() >= SHORTEST_ECHO).cloned());
+        let folder =
+            self.scratch.iter().map(|scratch| scratch.path().to_string_lossy().into_owned());
+        texts.extend(folder.map(|folder| (folder, format!("${{{SCRATCH}}}"))));
+        texts.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
+        texts
     }
 
     /// The words of `${unique}` that this call and its steps have used.

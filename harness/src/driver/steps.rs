@@ -13,6 +13,7 @@ use super::{
     expectation,
 };
 use crate::reply::{Message, Reply};
+use crate::scratch::samples;
 use crate::session::Call;
 use crate::suite::{HeldBack, Tool};
 
@@ -170,7 +171,12 @@ impl Driver {
                 return if retries { self.with_retries(&mut attempt) } else { attempt(self) }
                     .map(Some);
             }
-            Action::File { path, text } => self.make(path, Some(text), scope),
+            Action::File { path, text } => scope
+                .text(&state, text)
+                .and_then(|text| self.make(path, Some(text.as_bytes()), scope)),
+            Action::Sample { path, format } => {
+                self.make(path, Some(&samples::file(*format)), scope)
+            }
             Action::Folder { path } => self.make(path, None, scope),
         };
         let path = made.map_err(|problem| scope.failure(Some(name), problem))?;
@@ -179,17 +185,17 @@ impl Driver {
         Ok(None)
     }
 
-    /// Makes a file with this text, or else a folder, and gives its path.
+    /// Makes a file with these contents, or else a folder, and gives its path.
     fn make(
         &self,
         path: &str,
-        text: Option<&str>,
+        contents: Option<&[u8]>,
         scope: &mut Scope,
     ) -> Result<String, StepProblem> {
         let scratch = scope.scratch.clone().ok_or(StepProblem::NoScratch)?;
         let path = scope.text(&self.state, path)?;
-        let made = match text {
-            Some(text) => scratch.make_file(Path::new(&path), &scope.text(&self.state, text)?),
+        let made = match contents {
+            Some(contents) => scratch.make_file(Path::new(&path), contents),
             None => scratch.make_folder(Path::new(&path)),
         };
         made.map(|()| path).map_err(StepProblem::Folder)

@@ -1,9 +1,11 @@
 //! Everything that a driver has sent and received, in order. Text from the server is raw here.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Retry;
 use crate::reply::Message;
+use crate::scratch::unique_words_in;
 use crate::session::SessionError;
 
 #[derive(Clone, Default)]
@@ -39,11 +41,29 @@ pub(crate) enum Label {
     /// A valid call to compare with.
     Control,
     Step(String),
+    /// One of several calls that were in flight together.
+    Together,
     /// An earlier call, to see whether it breaks the server.
     Suspect,
 }
 
 impl Transcript {
+    /// Whether a reply has a unique word that no request here has, and so comes from earlier calls.
+    pub(crate) fn shows_earlier_data(&self) -> bool {
+        let (mut sent, mut shown) = (HashSet::new(), HashSet::new());
+        for entry in &self.0 {
+            match &**entry {
+                Entry::Request { arguments, answer, .. } => {
+                    sent.extend(arguments.iter().flat_map(|text| unique_words_in(text)));
+                    shown.extend(answer.iter().flat_map(|message| unique_words_in(&message.text)));
+                }
+                Entry::Made { path, .. } => sent.extend(unique_words_in(path)),
+                _ => {}
+            }
+        }
+        !shown.is_subset(&sent)
+    }
+
     pub(crate) fn push(&mut self, entry: Entry) {
         self.0.push(Arc::new(entry));
     }

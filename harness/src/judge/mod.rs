@@ -10,6 +10,7 @@
 mod change;
 mod clash;
 mod companion;
+pub(crate) mod fidelity;
 pub(crate) mod grade;
 #[cfg(test)]
 mod recorded;

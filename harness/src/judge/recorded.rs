@@ -40,6 +40,7 @@ fn is_rejection(row: &Value, of_tool: &[Value]) -> bool {
         earlier: (&[], &[]),
         has_worked: false,
         is_known_good: &|_| false,
+        is_member: &|_| false,
         is_valid: &|_| false,
     };
     let mut replies = Vec::new();

@@ -9,21 +9,34 @@ use super::draft::Draft;
 use super::learned_step::LearnedStep;
 use super::references::{second_instance_of, unique_word_owners};
 use super::tool_info::ToolInfo;
-use super::{ScratchInfo, file_steps};
+use super::{ScratchInfo, file_steps, names};
 
 /// How many calls may come before the one that is tried.
 const MOST_STEPS: usize = 5;
+const MOST_UNRELATED_STEPS: usize = 40;
 
 pub(super) struct Context<'c> {
     pub(super) info: &'c ToolInfo<'c>,
     pub(super) state: &'c State,
     pub(super) learned_steps: &'c BTreeMap<String, LearnedStep>,
-    pub(super) scratch: ScratchInfo,
+    pub(super) scratch: ScratchInfo<'c>,
     /// The tool's own step would make a cycle, except in an optional argument such as `parent_id`.
     pub(super) may_take_own_step: bool,
 }
 
-impl Context<'_> {
+impl<'c> Context<'c> {
+    /// The steps that the tool may build on. Among very many, those are the first few and the ones that share
+    /// a word with the tool or its arguments, or the search would grow with the square of their number.
+    pub(super) fn usable_steps(&self) -> impl Iterator<Item = (&'c String, &'c LearnedStep)> {
+        let (mut unrelated, topics) = (0, &self.info.topics);
+        self.learned_steps.iter().filter(move |(_, step)| {
+            names::overlap(&step.purpose.nouns, topics) || {
+                unrelated += 1;
+                unrelated <= MOST_UNRELATED_STEPS
+            }
+        })
+    }
+
     /// The steps that `needs` and the references in `texts` lead to, in order, apart from the file steps.
     pub(super) fn call_steps(&self, needs: &[String], texts: Vec<&str>) -> Vec<String> {
         let steps = self.state.steps_behind(needs, texts, &[]).into_iter();

@@ -14,6 +14,10 @@ pub enum Event<'e> {
     Learned { tool: &'e str },
     /// The step has become a part of `connect`.
     Connects { step: &'e str },
+    /// The search has ended, and markers are put into the tools' texts.
+    ReadingBack,
+    /// The replies are being recorded.
+    Recording,
     /// The counts after a try.
     Progress { learned: usize, tools: usize, calls: usize },
 }
@@ -72,6 +76,10 @@ pub(crate) enum Reason {
     /// A working call is checked, since `connect` has changed.
     ConnectChanged,
 
+    /// A working call gets another value in this slot, with which a reader shows its effect.
+    VisibleEffect(String),
+    /// A working call gets a file of a kind that it does not expect.
+    OtherKindOfFile,
     /// A working call gets all its optional arguments at once.
     AllOptionals,
     /// A working call gets this optional argument, to find a value for it.
@@ -83,7 +91,7 @@ impl Reason {
     pub(super) fn is_about(&self, slot: &str) -> bool {
         match self {
             Self::FirstTry | Self::NewBestValues => true,
-            Self::OtherValue { pointer, .. } => pointer == slot,
+            Self::OtherValue { pointer, .. } | Self::VisibleEffect(pointer) => pointer == slot,
             Self::BetterValues(pointers) => pointers.iter().any(|pointer| pointer == slot),
             Self::AddArgument(name) | Self::OtherVariant(name) | Self::Optional(name) => {
                 json::is_in_argument(slot, name)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_verdict_core::recipes::{Action, Step};
+use mcp_verdict_core::recipes::{Action, SampleFormat, Step};
 
 use super::vocabulary::TEXT_FILES;
 
@@ -28,12 +28,21 @@ pub(super) fn all() -> BTreeMap<String, Step> {
         let path = format!("${{unique.{extension}}}.{extension}");
         steps.insert(for_extension(extension), file(&path, text));
     }
+    for (extension, format) in SampleFormat::ALL {
+        let path = format!("${{unique.{extension}}}.{extension}");
+        steps.insert(for_extension(extension), step(Action::Sample { path, format }));
+    }
     steps
 }
 
 pub(super) fn contains(step: &str) -> bool {
     [FOLDER, EMPTY_FOLDER, FILE_IN_FOLDER].contains(&step)
-        || TEXT_FILES.iter().any(|(extension, ..)| extension_of(step) == Some(extension))
+        || extension_of(step).is_some_and(can_make)
+}
+
+pub(super) fn can_make(extension: &str) -> bool {
+    TEXT_FILES.iter().any(|(known, ..)| *known == extension)
+        || SampleFormat::named(extension).is_some()
 }
 
 /// The name of the step that makes such a file: `md_file` for `md`.

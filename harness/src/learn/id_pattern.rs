@@ -8,7 +8,8 @@ use std::ops::Range;
 use mcp_verdict_core::recipes::Match;
 use regex_automata::meta::Regex;
 
-use super::{names, vocabulary};
+use super::names::{self, Class};
+use super::vocabulary;
 use crate::reply::wordings::{MEASURE, TOKEN, UUID};
 use crate::scratch::has_unique_word;
 
@@ -16,8 +17,10 @@ const MOST_GROUPS: usize = 3;
 const MOST_TOKENS: usize = 12;
 /// Only the start of a text is read, since an id comes early.
 const MOST_BYTES: usize = 2_000;
-const ANY_ID: &str = "[0-9A-Za-z](?:[0-9A-Za-z_./-]*[0-9A-Za-z])?";
-const ANY_UUID: &str = "[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}";
+const ANY_ID: &str = r"[\w./-]*\w";
+const ANY_UUID: &str = r"[\w-]{36}";
+const SHORTEST_HASH: usize = 7;
+const GAP: &str = "(?s:.*?)";
 
 /// A capture group for one id.
 struct Group {
@@ -30,22 +33,29 @@ struct Group {
     body: &'static str,
     /// Whether the two texts have different ids here.
     is_new_each_time: bool,
+    /// As in `id: 7`, `#7` and `commit a9f3c1e`.
+    is_called_an_id: bool,
 }
 
-/// Infers a pattern from the texts of two calls. `sent_words` need no group, since a recipe knows them.
-pub(super) fn infer(first: &str, second: &str, sent_words: &[String]) -> Option<Match> {
+/// Infers a pattern from the texts of two calls. What was `sent` needs no group, since a recipe knows it.
+pub(super) fn infer(first: &str, second: &str, sent_words: &[String], sent: &str) -> Option<Match> {
     let mut groups = Vec::new();
     let mut previous_end = 0;
     for place in variable_tokens(first) {
         let (token, fixed_from) = (&first[place.clone()], previous_end);
         previous_end = place.end;
-        if MEASURE.is_in(token) || sent_words.iter().any(|word| word == token) {
+        let is_echoed_path =
+            token.contains(['/', '.']) && has_unique_word(token) && sent.contains(token);
+        if MEASURE.is_in(token) || is_echoed_path || sent_words.iter().any(|word| word == token) {
             continue;
         }
         let mut group = Group::new(first, fixed_from, place.clone());
         if let Some(second_id) = group.check(first, place, second) {
             group.is_new_each_time = second_id != token;
-            groups.push(group);
+            // What both texts have may be a banner or a count, unless its words say that it is an id.
+            if group.is_new_each_time || group.is_called_an_id {
+                groups.push(group);
+            }
         }
     }
     // The likeliest ids come first, and the last groups are dropped until the pattern fits both texts.
@@ -53,6 +63,21 @@ pub(super) fn infer(first: &str, second: &str, sent_words: &[String]) -> Option<
     let counts = (1..=MOST_GROUPS.min(groups.len())).rev();
     let mut patterns = counts.filter_map(|count| join(&groups[..count]));
     patterns.find(|pattern| pattern.regex.is_match(first) && pattern.regex.is_match(second))
+}
+
+/// The pattern with only the groups that are read. Each part of one that `infer` made finds its id by itself.
+pub(super) fn with_groups(pattern: &Match, is_read: &dyn Fn(&str) -> bool) -> Option<Match> {
+    let has_read_group = |part: &&str| {
+        part.split("(?<")
+            .skip(1)
+            .filter_map(|group| group.split_once('>'))
+            .any(|(name, _)| is_read(name))
+    };
+    let source = pattern.source.split(GAP).filter(has_read_group).collect::<Vec<_>>().join(GAP);
+    if source.is_empty() {
+        return None;
+    }
+    Some(Regex::new(&source).map_or_else(|_| pattern.clone(), |regex| Match { source, regex }))
 }
 
 /// The places of the tokens that could differ in another call: those with a digit or a unique word.
@@ -76,6 +101,10 @@ impl Group {
         Self {
             start: id.start,
             prefix: format!("{anchor}{}", regex_syntax::escape(&line[last_word.start..])),
+            is_called_an_id: line.ends_with('#')
+                || names::class(&names::words(&line[last_word.clone()])) == Some(Class::Id)
+                || token.len() >= SHORTEST_HASH
+                    && token.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-'),
             name: group_name(&line[last_word], token),
             body: if UUID.is_in(token) { ANY_UUID } else { ANY_ID },
             is_new_each_time: false,
@@ -118,7 +147,7 @@ fn join(groups: &[Group]) -> Option<Match> {
         parts.push((group.start, format!("{}(?<{name}>{})", group.prefix, group.body)));
     }
     parts.sort();
-    let source = parts.into_iter().map(|(_, part)| part).collect::<Vec<_>>().join("(?s:.*?)");
+    let source = parts.into_iter().map(|(_, part)| part).collect::<Vec<_>>().join(GAP);
     Some(Match { regex: Regex::new(&source).ok()?, source })
 }
 
@@ -129,7 +158,8 @@ mod tests {
     use crate::driver::Output;
 
     fn read(texts: [&str; 3]) -> Option<Value> {
-        let pattern = super::infer(texts[0], texts[1], &["zqaaaaaaaa".to_owned()])?;
+        let pattern =
+            super::infer(texts[0], texts[1], &["zqaaaaaaaa".to_owned()], "zqaaaaaaaa.md")?;
         let result = json!({"content": [{"type": "text", "text": texts[2]}]});
         Output::of_result(&result, Some(&pattern)).documents.pop()
     }
@@ -144,6 +174,9 @@ mod tests {
         assert_eq!(read(saved), Some(json!({"draft_id": "77"})));
         let listed = ["T-1 is in\n(id: a1)", "T-2 is in\n(id: b2)", "T-30 is in\n(id: cc)"];
         assert_eq!(read(listed), Some(json!({"id": "T-30", "other_id": "cc"})));
+        let banner =
+            ["Desk v2: wrote zqaaaaaaaa.md", "Desk v2: wrote zqbbbbbbbb.md", "Desk v2: wrote a.md"];
+        assert_eq!(read(banner), None);
         assert_eq!(read(["Done in 12ms", "Done in 9ms", "Done in 1ms"]), None);
     }
 }

@@ -127,7 +127,12 @@ fn pattern_for(old: Option<&Step>, calls: &CallPair) -> Option<Match> {
     }
     let second = if calls.repeat.grade == Grade::Failed { &calls.first } else { &calls.repeat };
     let second = Output::of_result(&second.result, None);
-    id_pattern::infer(&first.text, &second.text, &calls.first.unique_words)
+    id_pattern::infer(
+        &first.text,
+        &second.text,
+        &calls.first.unique_words,
+        &calls.first.sent.to_string(),
+    )
 }
 
 fn is_same_call(one: &Step, other: &Step) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_verdict_core::recipes::{Recipe, State};
+use mcp_verdict_core::recipes::{FaultyCall, Recipe, State};
 
 use super::attempt::Attempt;
 use super::context::Context;
@@ -15,7 +15,7 @@ use super::restarts::Restarts;
 use super::search::Search;
 use super::tool_info::ToolInfo;
 use super::tool_progress::ToolProgress;
-use super::{Input, ScratchInfo, Stop, ToolServer, file_steps};
+use super::{Input, ScratchInfo, Stop, ToolServer, faults, file_steps};
 use crate::interrupt::is_interrupted;
 
 /// How many tries each tool gets in each round. The first rounds are short, since a tool that fails then
@@ -34,7 +34,7 @@ pub(super) struct Learner<'r> {
     pub(super) state: State,
     /// The steps that have worked in this search, by name.
     pub(super) learned_steps: BTreeMap<String, LearnedStep>,
-    scratch: ScratchInfo,
+    scratch: ScratchInfo<'r>,
     /// Whether a try has changed or removed data since the last fresh start. Steps do not count, or else
     /// the `open_project` in `connect` would call for a fresh start after each fresh start.
     has_changed_data: bool,
@@ -55,8 +55,7 @@ impl<'r> Learner<'r> {
             if (input.may_call)(tool)
                 && let Some(info) = ToolInfo::new(tool, (input.permissions)(tool), &state)
             {
-                let old_recipe = input.state.learned.tools.get(tool.name()).cloned();
-                tools.push(ToolProgress::new(info, old_recipe));
+                tools.push(ToolProgress::new(info, input.state.learned.tools.get(tool.name())));
             }
         }
         tools.sort_by_cached_key(ToolProgress::order);
@@ -85,9 +84,23 @@ impl<'r> Learner<'r> {
             self.recheck(index)?;
         }
         for index in 0..self.tools.len() {
+            self.prefer_visible_effect(index)?;
+        }
+        for index in 0..self.tools.len() {
+            self.recheck(index)?;
             self.find_optional_values(index)?;
+            self.try_another_kind_of_file(index)?;
+            self.tools[index].is_finished = true;
         }
         Ok(())
+    }
+
+    /// After Ctrl-C: the tools whose old recipes have not been shown to fail, and have no whole successor yet.
+    pub(super) fn unfinished(&self) -> Vec<String> {
+        let has_old = self.tools.iter().filter(|tool| {
+            tool.old_recipe.is_some() && !tool.has_lost_old_recipe && !tool.is_finished
+        });
+        has_old.map(|tool| tool.info.name().to_owned()).collect()
     }
 
     fn take_turn(&mut self, index: usize, round: usize, tries: usize) -> Result<(), Stop> {
@@ -181,10 +194,13 @@ impl<'r> Learner<'r> {
     fn call_once(&mut self, index: usize, draft: &Draft, reason: &Reason) -> Result<Attempt, Stop> {
         let info = &self.tools[index].info;
         let (arguments, needs) = (draft.arguments(info), draft.needs(info, &self.state));
-        let exchange = self.server.call(&self.state, info.tool, &arguments, &needs);
+        let exchange = self.server.call(&mut self.state, info.tool, &arguments, &needs);
         if is_interrupted() {
             return Err(Stop::Interrupted);
         }
+        let is_faulty = exchange
+            .as_ref()
+            .is_ok_and(|exchange| faults::is_faulty(info.tool, exchange, self.server.version()));
         let attempt = match exchange {
             Ok(exchange) => Attempt::of_exchange(exchange, info.purpose.verb)?,
             Err(error) => Attempt::of_failed_step(error),
@@ -211,6 +227,9 @@ impl<'r> Learner<'r> {
             tools: self.tools.len(),
             calls: self.server.calls_sent(),
         });
+        if is_faulty {
+            self.tools[index].faults.note(FaultyCall { arguments, needs }, &attempt);
+        }
         Ok(attempt)
     }
 

@@ -9,7 +9,9 @@ mod connect;
 mod context;
 mod diagnosis;
 mod draft;
+mod effect;
 mod event;
+mod faults;
 mod file_steps;
 mod history;
 mod id_pattern;
@@ -57,17 +59,19 @@ pub(crate) struct Input<'i> {
     pub(crate) permissions: &'i dyn Fn(&Tool) -> Permissions,
     /// The settings, with the recipes of the last `learn`.
     pub(crate) state: &'i State,
-    pub(crate) scratch: ScratchInfo,
+    pub(crate) scratch: ScratchInfo<'i>,
 }
 
 /// What the search knows about the scratch folder.
 #[derive(Clone, Copy)]
-pub(crate) struct ScratchInfo {
+pub(crate) struct ScratchInfo<'s> {
     pub(crate) exists: bool,
     /// Whether the server starts in the folder, so that a relative path leads into it.
     pub(crate) is_current: bool,
     /// The folder's name, if that is the same in every run.
     pub(crate) name: Option<&'static str>,
+    /// The relative paths of the files that it is filled with, if it is temporary.
+    pub(crate) copied: &'s [String],
 }
 
 /// What the search has found.
@@ -85,7 +89,7 @@ pub(crate) struct Learned {
 /// Why learning ended early. Nothing is written then.
 #[derive(Debug)]
 pub enum Stop {
-    /// The user pressed Ctrl-C.
+    /// The user pressed Ctrl-C before any tool was learned.
     Interrupted,
     /// The server does not start.
     NoServer(Box<SessionError>),
@@ -97,10 +101,17 @@ pub(crate) fn learn(
     show: &mut dyn FnMut(Event<'_>),
 ) -> Result<Learned, Stop> {
     let mut learner = Learner::new(server, input, show);
-    learner.run()?;
-
-    let kept = outage::tools_that_keep_recipes(&learner.tools);
-    let met_outage = !kept.is_empty() || outage::is_total(&learner.tools);
+    let (kept, met_outage) = match learner.run() {
+        Ok(()) => {
+            let kept = outage::tools_that_keep_recipes(&learner.tools);
+            let met_outage = !kept.is_empty() || outage::is_total(&learner.tools);
+            (kept, met_outage)
+        }
+        Err(Stop::Interrupted) if learner.tools.iter().any(|tool| tool.working.is_some()) => {
+            (learner.unfinished(), false)
+        }
+        Err(stop) => return Err(stop),
+    };
     let saved = recipes::state_to_save(&learner, input, &kept);
     let mut unsolved: Vec<_> = learner
         .tools

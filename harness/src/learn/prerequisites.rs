@@ -18,7 +18,7 @@ pub(super) fn candidates<'c>(
 ) -> Vec<(&'c str, Cost)> {
     let taken = context.steps_of_draft(draft);
     let mut found = Vec::new();
-    for (name, step) in context.learned_steps {
+    for (name, step) in context.usable_steps() {
         let chain = context.call_steps(std::slice::from_ref(name), Vec::new());
         let is_taken = taken.contains(name) || context.state.connect().contains(name);
         let is_unsafe = step.is_foreign && !safety::may_get_foreign_data(context);

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use mcp_verdict_core::recipes::{Action, Recipe, Recipes, State};
+use mcp_verdict_core::recipes::{Action, Recipe, Recipes, Segment, State};
 use serde_json::{Value, json};
 
-use super::Input;
+use super::candidate::Origin;
 use super::draft::user_needs;
 use super::learner::Learner;
-use super::references::{referenced_names, unique_word_owners};
+use super::references::unique_word_owners;
 use super::tool_info::ToolInfo;
 use super::tool_progress::{ToolProgress, WorkingCall};
+use super::{Input, id_pattern, weights};
 
 /// The state as the next run will read it, with the new file as its `learned` part.
 pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>, kept: &[String]) -> State {
@@ -29,8 +30,21 @@ pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>, kept: &[St
             state.learned.tools.insert(tool.name().to_owned(), old.clone());
         }
     }
-    for tool in &learner.tools {
-        if let Some(recipe) = recipe_of(tool, &learner.state) {
+    for tool in
+        learner.tools.iter().filter(|tool| !kept.iter().any(|name| name == tool.info.name()))
+    {
+        let mut recipe =
+            recipe_of(tool, &learner.state).unwrap_or_else(|| partial_recipe(tool, &learner.state));
+        recipe.faulty_calls.clone_from(&tool.faults.calls);
+        // The cases make the working call, and report what is wrong with it.
+        let working = tool.working.as_ref().map(|working| working.draft.arguments(&tool.info));
+        recipe.faulty_calls.retain(|call| Some(&call.arguments) != working.as_ref());
+        recipe.markers = tool
+            .old_recipe
+            .as_ref()
+            .filter(|_| !recipe.is_partial)
+            .and_then(|old| old.markers.clone());
+        if !recipe.is_partial || !recipe.arguments.is_empty() || !recipe.faulty_calls.is_empty() {
             state.learned.tools.insert(tool.info.name().to_owned(), recipe);
         }
     }
@@ -51,7 +65,37 @@ fn recipe_of(tool: &ToolProgress<'_>, state: &State) -> Option<Recipe> {
         arguments,
         needs: needs(info, working, state),
         unadvertised: unadvertised(info, working),
+        ..Recipe::default()
     })
+}
+
+/// For a tool with no working call: the values that its best try's error does not blame, if they come from a
+/// step or have got past an error that other values met.
+fn partial_recipe(tool: &ToolProgress<'_>, state: &State) -> Recipe {
+    let (info, mut recipe) = (&tool.info, Recipe { is_partial: true, ..Recipe::default() });
+    let Some(best) = tool.history.best().filter(|best| {
+        !best.attempt.has_failed_step() && !best.attempt.is_inconclusive && tool.timeouts() == 0
+    }) else {
+        return recipe;
+    };
+    let mut draft = best.draft.clone();
+    draft.chosen.retain(|pointer, chosen| {
+        let is_from_step = matches!(chosen.origin, Origin::StepArgument(_) | Origin::StepResult(_))
+            && chosen.score >= weights::keep::LEAST_FOR_PARTIAL;
+        let got_further = tool.history.tries.iter().any(|other| {
+            other.diagnosis.blames(pointer) && !other.draft.has_value(pointer, &chosen.value)
+        });
+        !best.diagnosis.blames(pointer) && (is_from_step || got_further)
+    });
+    recipe.arguments = draft.arguments(info);
+    recipe.arguments.retain(|name, value| {
+        !info.user_values.contains_key(name) && info.planned_value(name) != Some(value)
+    });
+    let needs = draft.needs(info, state);
+    recipe.needs =
+        (!needs.is_empty() && !recipe.arguments.is_empty() && user_needs(info, state).is_none())
+            .then_some(needs);
+    recipe
 }
 
 /// The steps that the working call needs, and then those that its optional values need.
@@ -102,8 +146,13 @@ fn drop_unused_steps_and_patterns(state: &mut State) {
     texts.extend(used.iter().filter_map(|name| state.step(name)).flat_map(|step| step.texts()));
     let read: BTreeSet<_> = texts
         .into_iter()
-        .flat_map(|text| referenced_names(state, text))
-        .map(str::to_owned)
+        .flat_map(|text| state.segments(text))
+        .filter_map(|segment| match segment {
+            Segment::Reference(reference) => {
+                Some((reference.name.to_owned(), reference.path.to_owned()))
+            }
+            _ => None,
+        })
         .collect();
     let used: BTreeSet<_> = used.into_iter().map(str::to_owned).collect();
 
@@ -112,10 +161,10 @@ fn drop_unused_steps_and_patterns(state: &mut State) {
         .steps
         .retain(|name, _| used.contains(name) && !state.own.steps.contains_key(name));
     for (name, step) in &mut state.learned.steps {
-        if let Action::Call { pattern, .. } = &mut step.action
-            && !read.contains(name)
-        {
-            *pattern = None;
+        if let Action::Call { pattern, .. } = &mut step.action {
+            let is_read = |group: &str| read.contains(&(name.clone(), group.to_owned()));
+            *pattern =
+                pattern.as_ref().and_then(|pattern| id_pattern::with_groups(pattern, &is_read));
         }
     }
 }
@@ -126,6 +175,10 @@ fn direct_uses(state: &State) -> (Vec<String>, Vec<&str>) {
     for recipe in state.own.tools.values().chain(state.learned.tools.values()) {
         needs.extend(recipe.needs.iter().flatten().cloned());
         texts.extend(Recipe::texts_of(&recipe.arguments));
+        for call in &recipe.faulty_calls {
+            needs.extend(call.needs.iter().cloned());
+            texts.extend(Recipe::texts_of(&call.arguments));
+        }
     }
     needs.extend(state.own.steps.keys().chain(state.own.tests.values().flatten()).cloned());
     (needs, texts)

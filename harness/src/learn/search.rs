@@ -258,7 +258,8 @@ fn cost_of_variant(tried: &Tried, variant: &Variant) -> Cost {
     let error = &tried.diagnosis.signature;
     let is_absent = !tried.draft.planned.contains_key(variant.argument());
     let is_named = names::mentions(error, &names::words(variant.argument()));
-    if is_named && is_absent && variant.adds_optional {
+    if is_named && is_absent && variant.adds_optional || names::mentions(error, &variant.inner_name)
+    {
         change_variant::ERROR_NAMES_MISSING_OPTIONAL
     } else if is_named {
         change_variant::ERROR_NAMES_ARGUMENT

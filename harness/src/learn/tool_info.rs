@@ -4,11 +4,11 @@ use mcp_verdict_core::json::sorted;
 use mcp_verdict_core::recipes::{SCRATCH, State, UNIQUE};
 use mcp_verdict_core::text::digest;
 use mcp_verdict_fuzzer::{Kind, Verdict};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::file_steps;
 use super::json::{self, Arguments};
-use super::names::Purpose;
+use super::names::{self, Purpose};
 use super::slot::Slot;
 use crate::safety::Permissions;
 use crate::suite::Tool;
@@ -17,6 +17,8 @@ pub(super) struct ToolInfo<'t> {
     pub(super) tool: &'t Tool,
     pub(super) permissions: Permissions,
     pub(super) purpose: Purpose,
+    /// The nouns of the tool's name and of its arguments' names.
+    pub(super) topics: Vec<String>,
     /// The name of the step that will call the tool, once a call works.
     pub(super) step: String,
     /// The planner's smallest valid call.
@@ -31,6 +33,8 @@ pub(super) struct Variant {
     pub(super) adds_optional: bool,
     /// The arguments that differ, at least one. `None` leaves an argument out.
     pub(super) changes: Vec<(String, Option<Value>)>,
+    /// The words of the optional property that it adds inside an argument, as `options` in `rule`.
+    pub(super) inner_name: Vec<String>,
 }
 
 impl<'t> ToolInfo<'t> {
@@ -46,7 +50,15 @@ impl<'t> ToolInfo<'t> {
             .filter_map(|(kind, call)| Variant::new(kind, &call, &minimal, &user_values))
             .collect();
         let (purpose, step) = (Purpose::of(&tool.definition), step_name(tool.name(), state));
-        Some(Self { tool, permissions, purpose, step, minimal, variants, user_values })
+        let arguments = tool.definition["inputSchema"]["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys);
+        let topics = arguments
+            .flat_map(|name| names::nouns(&names::words(name)))
+            .chain(purpose.nouns.clone())
+            .collect();
+        Some(Self { tool, permissions, topics, purpose, step, minimal, variants, user_values })
     }
 
     pub(super) fn name(&self) -> &'t str {
@@ -97,7 +109,12 @@ impl Variant {
         if changes.is_empty() || values.any(|value| json::has_leaf(value, &Value::Null)) {
             return None;
         }
-        Some(Self { adds_optional: kind == Kind::ValidOptional, changes })
+        let (whole, smallest) = (Value::from(call.clone()), Value::from(minimal.clone()));
+        let added =
+            json::leaves(&whole).into_iter().find(|leaf| smallest.pointer(&leaf.pointer).is_none());
+        let inner = added.filter(|_| minimal.contains_key(&changes[0].0));
+        let inner_name = inner.map(|leaf| names::words(leaf.name)).unwrap_or_default();
+        Some(Self { adds_optional: kind == Kind::ValidOptional, changes, inner_name })
     }
 
     /// The first argument that differs, which is usually the only one.

@@ -2,8 +2,10 @@
 
 use mcp_verdict_core::recipes::Recipe;
 
+use super::attempt::Response;
 use super::draft::Draft;
 use super::event::Reason;
+use super::faults::Faults;
 use super::grade::Grade;
 use super::history::{History, Proposal};
 use super::json::Arguments;
@@ -16,6 +18,8 @@ const MOST_TRIES: usize = 45;
 const MOST_TRIES_AFTER_SUCCESS: usize = 14;
 /// One timeout or outage can be chance.
 const FEWEST_INCONCLUSIVE_TO_GIVE_UP: usize = 2;
+/// Each costs a wait and a restart.
+const MOST_TIMEOUTS: usize = 2;
 
 pub(super) struct ToolProgress<'t> {
     pub(super) info: ToolInfo<'t>,
@@ -29,6 +33,9 @@ pub(super) struct ToolProgress<'t> {
     pub(super) has_lost_old_recipe: bool,
     /// The step at which it failed.
     pub(super) failed_old_step: Option<String>,
+    pub(super) faults: Faults,
+    /// Whether its optional arguments have had their turn too.
+    pub(super) is_finished: bool,
 }
 
 /// The best confirmed call to a tool.
@@ -44,7 +51,9 @@ pub(super) struct WorkingCall {
 }
 
 impl<'t> ToolProgress<'t> {
-    pub(super) fn new(info: ToolInfo<'t>, old_recipe: Option<Recipe>) -> Self {
+    pub(super) fn new(info: ToolInfo<'t>, old: Option<&Recipe>) -> Self {
+        // Values that did not work are searched for anew.
+        let old_recipe = old.filter(|old| !old.is_partial).cloned();
         let to_recheck = old_recipe
             .as_ref()
             .map(|old| Proposal::new(Draft::of_recipe(&info, old), Reason::OldRecipe));
@@ -56,6 +65,8 @@ impl<'t> ToolProgress<'t> {
             old_recipe,
             has_lost_old_recipe: false,
             failed_old_step: None,
+            faults: Faults::after(old),
+            is_finished: false,
         }
     }
 
@@ -79,12 +90,19 @@ impl<'t> ToolProgress<'t> {
         inconclusive >= FEWEST_INCONCLUSIVE_TO_GIVE_UP.max(tries.len() / 2)
     }
 
+    pub(super) fn timeouts(&self) -> usize {
+        let responses = self.history.tries.iter().map(|tried| &tried.attempt.response);
+        responses.filter(|response| matches!(response, Response::Tool(Err(failed)) if failed.error.is_timeout())).count()
+    }
+
     pub(super) fn wants_more_tries(&self) -> bool {
         let limit = match self.grade() {
             Grade::Failed => MOST_TRIES,
             Grade::DidNothing => MOST_TRIES_AFTER_SUCCESS,
             Grade::Worked => return false,
         };
-        self.history.tries.len() < limit && !self.is_unreachable()
+        self.history.tries.len() < limit
+            && !self.is_unreachable()
+            && self.timeouts() < MOST_TIMEOUTS
     }
 }

@@ -7,10 +7,11 @@ use crate::driver::{Exchange, StepError};
 use crate::suite::Tool;
 
 pub(crate) trait ToolServer {
-    /// Takes the steps of `state` that the call needs or refers to, and then makes the call.
+    /// Takes the steps of `state` that the call needs or refers to, and then makes the call. The state is
+    /// only lent, since a copy for each call would be slow.
     fn call(
         &mut self,
-        state: &State,
+        state: &mut State,
         tool: &Tool,
         arguments: &Map<String, Value>,
         needs: &[String],
@@ -18,6 +19,9 @@ pub(crate) trait ToolServer {
 
     /// The next call gets a new server and a new scratch folder, unless these have had no call yet.
     fn start_afresh(&mut self);
+
+    /// The agreed version of the protocol.
+    fn version(&self) -> &'static str;
 
     /// How many calls have been sent in all, with those of steps.
     fn calls_sent(&self) -> usize;

@@ -1,6 +1,6 @@
 //! The tools that the search could not make work, each with a call for the user to correct.
 
-use mcp_verdict_core::recipes::{Action, Recipe, State};
+use mcp_verdict_core::recipes::{Action, Match, Recipe, State};
 
 use super::attempt::Response;
 use super::draft::Draft;
@@ -43,20 +43,24 @@ impl Unsolved {
             recipe: Recipe {
                 arguments: draft.arguments(&tool.info),
                 needs: (!needs.is_empty()).then_some(needs),
-                unadvertised: None,
+                ..Recipe::default()
             },
         })
     }
 }
 
-/// A step can also be saved without its `match`, and then a reference to one of its groups would fail.
+/// A step can also be saved with less of its `match`, and then a reference to one of its groups would fail.
 fn uses_only_saved_steps(text: &str, searched: &State, saved: &State) -> bool {
-    let is_saved_whole = |name| has_pattern(searched, name) == has_pattern(saved, name);
+    let is_saved_whole = |name| pattern_of(searched, name) == pattern_of(saved, name);
     unique_word_owners(searched, text).iter().all(|step| saved.step(step).is_some())
         && referenced_names(searched, text).into_iter().all(is_saved_whole)
 }
 
 /// Gives `None` if there is no such step.
-fn has_pattern(state: &State, step: &str) -> Option<bool> {
-    Some(matches!(state.step(step)?.action, Action::Call { pattern: Some(_), .. }))
+fn pattern_of<'s>(state: &'s State, step: &str) -> Option<Option<&'s Match>> {
+    Some(if let Action::Call { pattern, .. } = &state.step(step)?.action {
+        pattern.as_ref()
+    } else {
+        None
+    })
 }

@@ -22,6 +22,8 @@ pub(super) mod planned {
     pub(crate) const WITH_FORMAT: Score = 88;
     pub(crate) const FREE_TEXT: Score = 70;
     pub(crate) const OTHER_STRING: Score = 45;
+    /// The query of a tool that also takes a path. Our files have the planner's word in them.
+    pub(crate) const QUERY_IN_FILE: Score = 90;
     pub(crate) const NOT_A_STRING: Score = 60;
 }
 
@@ -49,6 +51,12 @@ pub(super) mod hint {
     /// Each example scores this much less than the one before it.
     pub(crate) const LATER_EXAMPLE: Score = 3;
 
+    /// Below the usual first numbers, since it is often a special value.
+    pub(crate) const OFFERED_NUMBER: Score = 58;
+    /// A free-form object as its description has it. An empty one seldom does anything.
+    pub(crate) const EXAMPLE_OBJECT: Score = 80;
+    pub(crate) const OBJECT_WITH_KEYS: Score = 70;
+
     pub(crate) const IN_ERROR: Score = 100;
     /// Each value in an error scores this much less than the one before it.
     pub(crate) const LATER_IN_ERROR: Score = 5;
@@ -73,6 +81,8 @@ pub(super) mod guess {
     pub(crate) const ONE: Score = 35;
     pub(crate) const TWO: Score = 25;
     pub(crate) const OBJECT_WITH_NAME: Score = 35;
+    /// Above the planner's empty object, with which a write would change nothing.
+    pub(crate) const OBJECT_TO_STORE: Score = 65;
     pub(crate) const QUERY_COMMON_LETTER: Score = 28;
     pub(crate) const QUERY_WILDCARD: Score = 25;
 }
@@ -112,8 +122,13 @@ pub(super) mod path {
     pub(crate) const WRONG_EXISTENCE: Score = -35;
     /// A relative path where an absolute one seems to be wanted, or the reverse.
     pub(crate) const WRONG_STYLE: Score = -12;
-    /// Puts a new `.xlsx` before a new `.txt`, for a tool that speaks of Excel.
-    pub(crate) const BINARY_EXTENSION: Score = 1;
+    /// A `.txt` file, for a tool that speaks of another kind.
+    pub(crate) const PLAIN_TEXT_INSTEAD: Score = -14;
+    /// A file of the right kind from the user's `copy` folder.
+    pub(crate) const COPIED_FILE: Score = 45;
+    pub(crate) const ANY_COPIED_FILE: Score = -13;
+    /// Added to the score of a document that another tool makes, for our own file of that kind.
+    pub(crate) const FILE_WITH_CONTENT: Score = 2;
     pub(crate) const EMPTY_FOLDER: Score = -20;
     pub(crate) const SCRATCH_AS_WORKSPACE: Score = 5;
     pub(crate) const SCRATCH_NAME_AS_WORKSPACE: Score = -5;
@@ -166,6 +181,7 @@ pub(super) mod step_value {
     pub(crate) const MOST_FOR_NEW_DATA: Score = 60;
     /// Above `path::PATH_SLOT`, since another tool has needed a file that the server made.
     pub(crate) const LEAST_FOR_SERVER_MADE_FILE: Score = 108;
+    pub(crate) const LEAST_FOR_USUAL_PATH: Score = 108;
     /// Below `path::PATH_SLOT`, since a file step costs no call.
     pub(crate) const MOST_FOR_UNRELATED_PATH: Score = 90;
 
@@ -184,6 +200,8 @@ pub(super) mod keep {
 
     /// No candidate beats a value from the last `learn`, so a second `learn` changes nothing.
     pub(crate) const OLD_RECIPE: Score = Score::MAX / 2;
+    /// A tool with no working call keeps a step's value that suits its slot this well.
+    pub(crate) const LEAST_FOR_PARTIAL: Score = 90;
     /// A new candidate must beat a working value by more than this to be tried.
     pub(crate) const MARGIN: Score = 20;
 }

@@ -58,6 +58,13 @@ pub(crate) fn set(call: &mut Value, pointer: &str, value: &Value) {
     }
 }
 
+/// The arguments with another value at one place.
+pub(crate) fn with(arguments: &Arguments, pointer: &str, value: &Value) -> Arguments {
+    let mut call = arguments.clone().into();
+    set(&mut call, pointer, value);
+    if let Value::Object(call) = call { call } else { arguments.clone() }
+}
+
 /// Replaces a text in each string of a value.
 pub(crate) fn replace(value: &Value, old: &str, new: &str) -> Value {
     match value {

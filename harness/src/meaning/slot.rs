@@ -1,8 +1,9 @@
 //! A place in a call whose value can be chosen, and what the schema says about it.
 
+use mcp_verdict_core::json::sorted;
 use serde_json::Value;
 
-use super::json::{self, Leaf};
+use super::json::{self, Arguments, Leaf};
 use super::names::{self, Class};
 use super::vocabulary;
 
@@ -31,6 +32,8 @@ pub(crate) struct Slot {
     pub(crate) format: Option<String>,
     /// Whether the schema's `type` has `integer` or `number`.
     pub(crate) takes_numbers: bool,
+    /// Whether it is an object whose schema names no property.
+    pub(crate) is_free_form: bool,
     /// What the schema's `enum` lists.
     pub(crate) members: Vec<Value>,
     /// The schema's `examples` and `default`.
@@ -38,6 +41,13 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
+    pub(crate) fn all_in_call(definition: &Value, arguments: &Arguments) -> Vec<Self> {
+        sorted(arguments)
+            .into_iter()
+            .flat_map(|(name, value)| Self::all_in(definition, name, value))
+            .collect()
+    }
+
     pub(crate) fn all_in(definition: &Value, argument: &str, value: &Value) -> Vec<Self> {
         let leaves = json::leaves_of_argument(argument, value).into_iter();
         leaves
@@ -49,7 +59,7 @@ impl Slot {
     pub(crate) fn new(definition: &Value, argument: &str, leaf: Leaf<'_>) -> Self {
         let (schemas, description) = look_up(&definition["inputSchema"], &leaf.pointer);
         let description =
-            description.or_else(|| line_in_docstring(definition, leaf.name)).unwrap_or_default();
+            description.or_else(|| in_docstring(definition, leaf.name)).unwrap_or_default();
         let (words, description_words) = (names::words(leaf.name), names::words(description));
         let has = |keyword: &str| schemas.iter().any(|schema| !schema[keyword].is_null());
         let examples = schemas.iter().flat_map(|schema| {
@@ -62,6 +72,7 @@ impl Slot {
             takes_numbers: types
                 .into_iter()
                 .any(|name| name.value == "integer" || name.value == "number"),
+            is_free_form: leaf.value.is_object() && !has("properties"),
             members: members.cloned().collect(),
             pointer: leaf.pointer,
             argument: argument.to_owned(),
@@ -112,13 +123,28 @@ fn class_by_description(description: &[String]) -> Option<Class> {
     names::class_of_word(start.find(|word| names::is_among(word, vocabulary::DESCRIBES_CLASS))?)
 }
 
-/// Python tools describe an argument in their own description, on a line such as `path: The file to read`.
-fn line_in_docstring<'d>(definition: &'d Value, name: &str) -> Option<&'d str> {
-    definition["description"].as_str()?.lines().find_map(|line| {
-        let (head, rest) = line.split_once(':')?;
-        let named = head.trim_start_matches([' ', '\t', '-', '*', '`']).split([' ', '`']).next();
-        (named == Some(name)).then(|| rest.trim())
-    })
+/// Python tools describe an argument in their own description: after `path:`, and on the lines that are indented
+/// below it. In `path : str`, what follows the colon is only the type.
+fn in_docstring<'d>(definition: &'d Value, name: &str) -> Option<&'d str> {
+    let mut rest = definition["description"].as_str()?;
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    while let Some(line) = rest.split_inclusive('\n').next() {
+        let (entry, below) = (rest, &rest[line.len()..]);
+        rest = below;
+        let Some((head, _)) = line.split_once(':') else { continue };
+        if head.trim_start_matches([' ', '\t', '-', '*', '`']).split([' ', '`']).next()
+            == Some(name)
+        {
+            let more: usize = below
+                .split_inclusive('\n')
+                .take_while(|next| indent(next) > indent(line) && !next.trim().is_empty())
+                .map(str::len)
+                .sum();
+            let start = if head.ends_with(' ') && more > 0 { line.len() } else { head.len() + 1 };
+            return Some(entry[start..line.len() + more].trim());
+        }
+    }
+    None
 }
 
 /// Finds the schemas that may apply to a slot, and its description. An item inherits that of its array.

@@ -75,7 +75,7 @@ pub(crate) const SOURCE_WORDS: WordList =
 /// These point at something new in a move or a copy, and at something that exists in a link.
 pub(crate) const TARGET_WORDS: WordList = "new to destination dest dst target output out";
 /// A property with this word holds new data, whatever the tool does: `new_title`.
-pub(crate) const NEW_DATA_WORDS: WordList = "new";
+pub(crate) const NEW_DATA_WORDS: WordList = "new replacement";
 /// These name where a tool works, rather than what it works on.
 pub(crate) const WORKSPACES: WordList =
     "repo repository root workspace cwd project vault working workdir";
@@ -120,6 +120,27 @@ pub(crate) const BOOKKEEPING_FIELDS: WordList =
 pub(crate) const STATUS_FIELDS: WordList = "status message result";
 /// A result that is just one of these, in this case, is empty.
 pub(crate) const EMPTY_RESULTS: WordList = "null None false 0";
+
+/// A field whose name has one of these as its last word depends on the machine or the moment.
+pub(crate) const MACHINE_FIELDS: WordList = "time date timestamp elapsed duration took latency ms sec second \
+    minute hour day week month year age uptime dst pid port host hostname machine platform os arch version cwd \
+    memory cpu permission inode size byte seed locale username";
+
+// Words about behaviour.
+
+/// Such a tool changes only the fields that it is given. One that sets, saves or replaces need not.
+pub(crate) const PATCH_VERBS: WordList = "update edit patch modify change";
+/// Such a tool may well make what it does not find.
+pub(crate) const UPSERT_VERBS: WordList = "set put save store write upsert ensure";
+/// Such a search gives its nearest hits for any query.
+pub(crate) const INEXACT_SEARCH: WordList =
+    "semantic similar similarity vector embedding fuzzy relevant relevance";
+/// An argument with one of these in its name is stored, if at all, where no reader shows it.
+pub(crate) const UNSHOWN_ARGUMENTS: WordList =
+    "password secret token key passphrase actor by comment message note";
+pub(crate) const FORMAT_WORDS: WordList = "format";
+/// A tool with one of these in its name or description answers differently each time.
+pub(crate) const CHANCE_WORDS: WordList = "random randomly dice shuffle";
 
 // SQL.
 
@@ -188,7 +209,7 @@ pub(crate) const WILDCARD: &str = "*";
 /// Text files that a step can write. Each entry has the extension, the words that ask for it, and the content.
 /// A content has the planner's word, "sample", at most once, since a tool that replaces text wants one match.
 pub(crate) const TEXT_FILES: &[(&str, WordList, &str)] = &[
-    ("txt", "", "sample"),
+    ("txt", "", "first line\nsample\nlast line\n"),
     ("md", "md markdown note", "# sample\n\nSome text.\n"),
     ("json", "json", "{\"name\": \"sample\"}\n"),
     ("csv", "csv", "id,name\n1,sample\n"),
@@ -198,19 +219,25 @@ pub(crate) const TEXT_FILES: &[(&str, WordList, &str)] = &[
     ("html", "html", "<p>sample</p>\n"),
     ("svg", "svg", "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"1\" height=\"1\"/>\n"),
     ("py", "py python", "def sample():\n    return 1\n"),
-    ("js", "javascript typescript", "function sample() { return 1; }\n"),
+    ("js", "javascript", "function sample() { return 1; }\n"),
+    ("ts", "typescript", "export function sample(): number { return 1; }\n"),
+    ("go", "golang", "package main\n\nfunc sample() int { return 1 }\n"),
+    ("java", "java", "class Main { int sample() { return 1; } }\n"),
+    ("ipynb", "ipynb jupyter notebook", NOTEBOOK),
     ("rs", "rust", "fn sample() {}\n"),
 ];
+const NOTEBOOK: &str = r#"{"nbformat":4,"nbformat_minor":4,"metadata":{"language_info":{"name":"python"}},"cells":[{"cell_type":"code","execution_count":1,"metadata":{"tags":["first"]},"source":"sample = 1\nprint(1)","outputs":[{"output_type":"stream","name":"stdout","text":"1"}]},{"cell_type":"code","execution_count":null,"metadata":{},"source":"2","outputs":[]}]}"#;
+/// A tool that makes one of these makes it empty, so our own file has more for other tools to work on.
+pub(crate) const DOCUMENTS: WordList = "docx ipynb pdf png xlsx";
 pub(crate) const DEFAULT_EXTENSION: &str = "txt";
 
-/// Files that only the server can make. Each entry has the extension and the words that ask for it.
+/// Each entry has the extension and the words that ask for it. A step can make those that are a `SampleFormat`.
 pub(crate) const BINARY_FILES: &[(&str, WordList)] = &[
     ("xlsx", "xlsx excel workbook spreadsheet"),
     ("docx", "docx word"),
     ("pptx", "pptx powerpoint presentation"),
     ("pdf", "pdf"),
     ("zip", "zip"),
-    ("png", "png image screenshot"),
-    ("ipynb", "ipynb jupyter"),
+    ("png", "png image screenshot picture photo"),
     ("db", "sqlite database"),
 ];

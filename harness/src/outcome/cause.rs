@@ -10,6 +10,7 @@ use crate::safety::Withheld;
 use crate::scratch::FolderError;
 use crate::session::{CallError, SessionError, Stage};
 use crate::snapshot::SnapshotError;
+use crate::snapshot::replies::Difference;
 use crate::suite::HeldBack;
 
 /// How a test ended.
@@ -108,6 +109,23 @@ pub(crate) enum BehaviourFault {
     CredentialsExpired,
     /// A step of a test that the user wrote did not get the reply that it expects.
     UnexpectedReply(Box<StepError>),
+    /// These requests of the tool, as `verdict.replies` spells them, now get other answers.
+    OtherReplies {
+        tool: String,
+        differences: Vec<(String, Difference)>,
+    },
+    /// No read shows a marker that `learn` has seen come back.
+    NotStored,
+    /// The parts of the texts around their first difference.
+    TextChanged {
+        written: String,
+        read: String,
+    },
+    /// In the last round with losses.
+    LostWrites {
+        lost: usize,
+        acknowledged: usize,
+    },
 }
 
 /// Something is wrong with what the server lists or declares.
@@ -142,6 +160,8 @@ pub(crate) enum ServerFault {
 pub(crate) enum ProjectFault {
     Settings(Error),
     Snapshot(Box<SnapshotError>),
+    /// `verdict.replies` cannot be read.
+    Replies(Error),
     /// Every test under this pattern of `[known-failures]` passes.
     StaleKnownFailure(String),
     /// These patterns of `[known-failures]` cover no test.
@@ -175,6 +195,10 @@ pub(crate) enum Doubt {
     CrashOrBinding,
     InvalidOutputSchema(SchemaError),
     ResultTooLarge,
+    /// The control of a test of behaviour does not read back.
+    NotShown,
+    /// Calls in flight together were all refused, or got no reply in time.
+    NoParallelCalls,
     SlowOnExtreme,
     SilentOnMalformed,
 }

@@ -12,7 +12,7 @@ pub(crate) use self::cause::{
     ArgumentFault, BehaviourFault, Cause, Crash, Doubt, ProjectFault, ResultFault, ServerFault,
     ShapeError, Skip,
 };
-pub(crate) use self::warning::Warning;
+pub(crate) use self::warning::{Sign, Warning};
 use crate::driver::{Entry, Exchange};
 use crate::reply::{Language, Message};
 use crate::session::SessionError;
@@ -38,6 +38,8 @@ pub(crate) struct Evidence {
     pub(crate) steps: Vec<Arc<Entry>>,
     /// The arguments, where they are not the planned ones.
     pub(crate) sent: Option<String>,
+    /// The request, if it is not to the tool under test but reads what that has done.
+    pub(crate) reader: Option<String>,
     pub(crate) answer: Result<Message, SessionError>,
     /// The arguments of the last control that was sent, and what came back.
     pub(crate) control: Option<(String, Result<Message, SessionError>)>,
@@ -75,6 +77,7 @@ impl Evidence {
             steps: exchange.scope.as_ref().map(|scope| scope.steps.clone()).unwrap_or_default(),
             sent: exchange.sent.clone(),
             answer: exchange.answer()?,
+            reader: None,
             control: None,
             stderr: exchange.stderr.clone(),
         }))

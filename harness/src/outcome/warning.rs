@@ -42,6 +42,73 @@ pub(crate) enum Warning {
         after: String,
     },
     Quirk(Quirk),
+    Behaviour {
+        tool: String,
+        sign: Sign,
+    },
+}
+
+/// What a tool does that is likely to be a fault. A `place` is an argument, or a path into one.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Sign {
+    UnknownIdAccepted {
+        place: String,
+    },
+    QueryIgnored {
+        place: String,
+    },
+    /// `true` and `false` agree, and differ from leaving the flag out.
+    FlagValueIgnored {
+        place: String,
+    },
+    FormatIgnored {
+        place: String,
+    },
+    NeverShown {
+        place: String,
+        reader: String,
+    },
+    FieldDropped {
+        place: String,
+    },
+    ReadOnlyStores {
+        place: String,
+        reader: String,
+    },
+    /// This line of a read-only tool's answer has a count that steps up.
+    ReadOnlyCounts {
+        line: String,
+    },
+    NotIdempotent {
+        reader: String,
+    },
+    CutShort {
+        place: String,
+    },
+    /// One round of calls in parallel had losses.
+    LostOnce,
+}
+
+impl Sign {
+    pub(crate) fn of(self, tool: &str) -> Warning {
+        Warning::Behaviour { tool: tool.to_owned(), sign: self }
+    }
+
+    fn name(&self) -> &'static str {
+        match self {
+            Self::UnknownIdAccepted { .. } => "unknown-id-accepted",
+            Self::QueryIgnored { .. }
+            | Self::FlagValueIgnored { .. }
+            | Self::FormatIgnored { .. }
+            | Self::NeverShown { .. } => "argument-without-effect",
+            Self::FieldDropped { .. } => "update-drops-field",
+            Self::ReadOnlyStores { .. }
+            | Self::ReadOnlyCounts { .. }
+            | Self::NotIdempotent { .. } => "untrue-hint",
+            Self::CutShort { .. } => "text-cut-short",
+            Self::LostOnce => "lost-write",
+        }
+    }
 }
 
 impl Warning {
@@ -59,6 +126,7 @@ impl Warning {
             Self::Quirk(Quirk::AnswersNotification) => "answers-notification",
             Self::Quirk(Quirk::LoneSurrogate { .. }) => "lone-surrogate",
             Self::Quirk(Quirk::UnusableTool(_)) => "unusable-tool",
+            Self::Behaviour { sign, .. } => sign.name(),
         }
     }
 
@@ -66,6 +134,7 @@ impl Warning {
         match self {
             Self::ErrorWithoutFlag { tool, .. }
             | Self::ResentCall { tool, .. }
+            | Self::Behaviour { tool, .. }
             | Self::DefaultNotApplied { tool, .. }
             | Self::UnadvertisedRule { tool, .. } => Some(tool),
             Self::UnrepeatableBreakdown { tool, .. }

@@ -317,6 +317,16 @@ pub(crate) static ALL_CHOICES: Wording = wording![
 pub(crate) static SOME_CHOICES: Wording =
     wording![r"(?i)\be\.g\b|for example|such as|\betc\b|\.\.\.|\d+ more\b"];
 
+/// A number with a meaning of its own, as in "-1 for the beginning", or one that is given as an example.
+pub(crate) static OFFERED_NUMBER: Wording = wording![
+    r"(?:^|[ (`])-?\d{1,9}`?(?: (?:for|means|to [a-z]|if|is) ?| ?= ?[A-Za-z])",
+    r"(?i)\b(?:e\.g\.,?|use|pass|such as|default(?:s to|:| is)?) `?-?\d{1,9}\b",
+];
+
+/// A text that speaks of the members of an object.
+pub(crate) static KEYS: Wording =
+    wording![r"(?i)\b(?:keys?|fields?|propert(?:y|ies)|attributes?)\b"];
+
 /// Single words that can only be a list of values.
 pub(crate) static BARE_CHOICES: Wording =
     wording![r"(?:: |\()[\w-]+(?:(?:, or |, | or | ?[|/] ?)[\w-]+)+", r"[\w-]+(?: ?\| ?[\w-]+)+",];
@@ -337,6 +347,31 @@ pub(crate) static HOST_OR_OUTSIDE_PATH: Wording = wording![
     r"^[A-Za-z][A-Za-z0-9+.-]*://|^\d+\.\d+\.\d+\.\d+(?:$|[:/])|(?i)^localhost(?:$|[:/])|^[\w.-]*[A-Za-z][\w.-]*:\d{2,5}$",
     r"(?i)^[\w.+@-]+\.(?:com|org|net|io|dev|ai|co|app|edu|gov|info|local|lan|corp|internal|cloud|uk|de|cn|ru|fr|jp)(?:$|[:/])",
 ];
+
+/// A reader says that it has left out a part of a text.
+pub(crate) static ELISION: Wording =
+    wording![r"\xE2\x80\xA6|\.\.\.|\\u2026|(?i)truncat|omitted|\bmore (?:char|line|byte)"];
+
+/// What depends on the day, the machine or chance, even if two recordings agree on it.
+pub(crate) static VOLATILE: Wording = wording![
+    // Dates, times and time zones
+    r"\b\d{4}[-/.]\d\d?[-/.]\d\d?(?:[T_]\d\d(?:[-:]?\d\d){1,2}(?:[.,-]\d+)?Z?)?|\b\d\d?[./]\d\d?[./]\d{2,4}\b",
+    r"\b\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:(?: |\xE2\x80\xAF)?[AaPp][Mm]\b|Z\b)?(?: (?:GMT|UTC|[A-Z]{1,3}[SD]?T)\b)?(?: ?[+-]\d\d:?\d\d)?(?: \([\w .-]*(?:Time|[Zz]eit)\))?",
+    r"\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b|\b20[2-9]\d(?:-[W]?\d\d)?\b",
+    r"\b(?:\d\d? )?(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?) \d+(?:st|nd|rd|th)?\b",
+    r"(?i)\b(?:just now|today|yesterday)\b",
+    // Durations, sizes and versions
+    r"\b\d+(?:[.,]\d+)? ?(?:[nmu]?s|d|h|m|(?:millisecond|second|sec|minute|min|hour|day|week|month|year|byte)s?|[kKMG]?i?B)\b",
+    r"\bv?\d+\.\d+\.\d+[\w.+-]*",
+    // Ids, hashes, timestamps and long numbers
+    r"\b[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}\b|\b[0-9a-f]{7,}\b|\d{8,}(?:\.\d+)?",
+    // Paths outside the scratch folder, and ports
+    r"\B/(?:home|Users|root|tmp|var|usr|opt|private|mnt|srv|app|work\w*|run|etc|nix|github|builds)/[\w./@+~-]*|\b[A-Z]:\\[\w\\./@+~-]*",
+    r"\b(?:localhost|\d+\.\d+\.\d+\.\d+):\d+",
+];
+
+/// A year of these decades.
+pub(crate) static YEAR: Wording = wording![r"\b20[2-9]\d\b"];
 
 pub(crate) static UNKNOWN_TOOL: Wording = wording![
     r"(?i)^\W*(?:error\W+)?(?:(?:unknown|no such|unsupported) tool\b|tool (?:\S+ )?(?:is )?(?:not found|not registered|does not exist))",

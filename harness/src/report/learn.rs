@@ -49,6 +49,10 @@ impl LearnProgress {
             (None, Event::Connects { step }) => {
                 to_stderr(format_args!("add {} to `connect`\n\n", self.renderer.learn_name(step)));
             }
+            (None, Event::ReadingBack) => {
+                to_stderr("looking for the reads that show what the tools store\n")
+            }
+            (None, Event::Recording) => to_stderr("recording the replies\n"),
             _ => {}
         }
     }
@@ -69,15 +73,16 @@ impl Renderer {
 
     /// The text that ends a `learn`.
     pub fn learn_summary(&self, summary: &LearnSummary) -> String {
+        let unsolved = if summary.is_interrupted { &[][..] } else { &summary.learned.unsolved };
         let mut out = summary
             .first_settings
             .as_ref()
             .map(|first| self.first_settings(first))
             .unwrap_or_default();
-        if !summary.learned.unsolved.is_empty() {
+        if !unsolved.is_empty() {
             out += "no working call was found for these. Correct the values, and put the lines into verdict.toml:\n";
         }
-        for unsolved in &summary.learned.unsolved {
+        for unsolved in unsolved {
             let _ = write!(
                 out,
                 "\n# {}\n{}",
@@ -85,7 +90,7 @@ impl Renderer {
                 secrets::hide(&unsolved.recipe.to_toml(&unsolved.tool))
             );
         }
-        if !summary.learned.unsolved.is_empty() {
+        if !unsolved.is_empty() {
             out += "\nthen learn again, since other tools may build on them.\n";
             if !summary.has_scratch {
                 out += "with a [scratch] table in verdict.toml, files and folders can be made for the tools too.\n";
@@ -107,10 +112,34 @@ impl Renderer {
             printable(&summary.path.to_string_lossy()),
             if summary.has_changed { "is written" } else { "is unchanged" },
         );
+        let recipes = || summary.learned.recipes.tools.iter();
+        let faulty: Vec<_> = recipes()
+            .filter(|(_, recipe)| !recipe.faulty_calls.is_empty())
+            .map(|(tool, _)| tool)
+            .collect();
+        if !faulty.is_empty() {
+            let _ = writeln!(
+                out,
+                "  calls that met a crash or an unusable result are kept as tests: {}",
+                some_of(&faulty, MOST_NAMES)
+            );
+        }
+        let stores = recipes().filter(|(_, recipe)| recipe.markers.is_some()).count();
+        if stores + summary.recorded > 0 {
+            let _ = writeln!(
+                out,
+                "  text reads back from {}; verdict.replies has the replies of {}",
+                count(stores, "tool"),
+                count(summary.recorded, "tool")
+            );
+        }
+        if summary.is_interrupted {
+            out += "interrupted; the tools learned so far are saved, and the next `learn` goes on from there\n";
+        }
         if summary.has_failed() {
             out += "error: the calls met an outage, or the server's credentials are wrong. Mend that, and learn again\n";
         }
-        if !summary.learned.kept.is_empty() {
+        if summary.has_failed() && !summary.learned.kept.is_empty() {
             let _ = writeln!(
                 out,
                 "  the old recipes are kept for: {}\n  if those are gone for good, delete the file first",
@@ -262,6 +291,12 @@ fn reason_text(reason: &Reason) -> String {
             format!("confirming again, since the step `{step}` has changed")
         }
         Reason::ConnectChanged => "confirming again, since `connect` has changed".to_owned(),
+        Reason::VisibleEffect(pointer) => {
+            format!("only with this `{}` does a reader show an effect", slot_name(pointer))
+        }
+        Reason::OtherKindOfFile => {
+            "checking that a file of another kind gets an orderly answer".to_owned()
+        }
         Reason::AllOptionals => "checking all the optional arguments at once".to_owned(),
         Reason::Optional(name) => format!("looking for a value for the optional argument `{name}`"),
     }

@@ -143,8 +143,17 @@ impl Renderer {
         let (mut rows, mut stderr) = (Vec::new(), "");
         // The headline has said already that no reply came.
         let has_no_reply = matches!(outcome.cause, Cause::NoReply(_));
+        if let Cause::Behaviour(fault) = &outcome.cause {
+            rows.extend(self.behaviour_rows(fault));
+        }
         if let Some(evidence) = &outcome.evidence {
             rows.push(("steps", self.entries(&evidence.steps)));
+            rows.extend(
+                evidence
+                    .reader
+                    .iter()
+                    .map(|reader| ("read by", secrets::excerpt(reader, SHOWN_TEXT))),
+            );
             if evidence.answer.is_ok() || !has_no_reply {
                 rows.push(("reply", self.answer(&evidence.answer)));
             }

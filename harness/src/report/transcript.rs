@@ -39,6 +39,7 @@ impl Renderer {
                     Label::None => String::new(),
                     Label::Control => "[control] ".to_owned(),
                     Label::Step(step) => format!("[step {}] ", printable(step)),
+                    Label::Together => "[in parallel] ".to_owned(),
                     Label::Suspect => "[the call before, alone] ".to_owned(),
                 };
                 let lead = if answer.is_ok() { "got " } else { "" };

@@ -9,7 +9,9 @@ use mcp_verdict_fuzzer::{Error, Settings, Tools, plan_files};
 use serde_json::{Map, Value};
 
 use super::{FirstSettings, Project, ToolsToCall};
+use crate::behaviour::find_markers;
 use crate::driver::{Anomaly, Arguments, Driver, Exchange, Label, StepError, Target, Transcript};
+use crate::interrupt::is_interrupted;
 use crate::learn::{self, Event, Input, Learned, ScratchInfo, Stop, ToolServer};
 use crate::reply::Reply;
 use crate::scratch::ScratchFolders;
@@ -23,6 +25,10 @@ pub struct LearnSummary {
     pub(crate) learned: Learned,
     pub(crate) path: PathBuf,
     pub(crate) has_changed: bool,
+    /// How many tools `verdict.replies` has.
+    pub(crate) recorded: usize,
+    /// Whether Ctrl-C has cut it short, so that only the tools learned so far are saved.
+    pub is_interrupted: bool,
     /// The tools that were not called, since they remove things.
     pub(crate) held_back: Vec<String>,
     pub(crate) has_scratch: bool,
@@ -73,12 +79,19 @@ impl Project {
         let first_settings = self.write_first_settings()?;
         let old_text = self.settings.run.state.learned.to_toml();
         hide_secrets(&mut self.settings.run.state.learned);
-        let target = self.target_for_learning(saved)?;
+        let is_saved = saved.is_some();
+        let tools = saved.map_or_else(|| self.capture().map_err(no_server), Ok)?;
+        let target = self.target_for_learning(&tools, is_saved)?;
         target.check_start().map_err(no_server)?;
         announce(ToolsToCall::among(&target, target.suite.tools.iter().map(|tool| &**tool)));
 
         let mut learned = self.search(&target, show)?;
         hide_secrets(&mut learned.recipes);
+        let goes_on = |learned: &Learned| !learned.met_outage && !is_interrupted();
+        if goes_on(&learned) {
+            show(Event::ReadingBack);
+            self.add_markers(&tools, is_saved, &mut learned.recipes)?;
+        }
         let text = learned.recipes.to_toml();
         let has_changed = !path.exists()
             || text != old_text
@@ -87,6 +100,15 @@ impl Project {
             write_atomically(&path, text).map_err(LearnError::NotWritten)?;
         }
         self.settings = files::read_settings(&self.tools_path).map_err(LearnError::Settings)?;
+        let mut recorded = 0;
+        if goes_on(&learned) {
+            show(Event::Recording);
+            let target =
+                self.target_for_behaviour(&tools, is_saved).map_err(LearnError::Settings)?;
+            recorded =
+                self.record_replies(&mut Driver::new(&target)).map_err(LearnError::NotWritten)?;
+        }
+        self.has_recorded = true;
         let held_back = target.suite.tools.iter().filter(|tool| {
             matches!(target.held_back(tool), Some(HeldBack::Destructive | HeldBack::Removes))
         });
@@ -95,6 +117,8 @@ impl Project {
             learned,
             path,
             has_changed,
+            recorded,
+            is_interrupted: is_interrupted(),
             held_back,
             has_scratch: self.pool.scratch.is_some(),
             first_settings,
@@ -102,18 +126,44 @@ impl Project {
     }
 
     /// The tools get the plan that they have without an earlier `learn`, whatever kinds the settings skip.
-    fn target_for_learning(&mut self, saved: Option<Tools>) -> Result<Arc<Target>, LearnError> {
-        let tools = match &saved {
-            Some(tools) => tools.clone(),
-            None => self.capture().map_err(no_server)?,
-        };
-        let mut plain = Settings::default();
+    fn target_for_learning(
+        &self,
+        tools: &Tools,
+        is_saved: bool,
+    ) -> Result<Arc<Target>, LearnError> {
+        let mut plain = Settings::for_valid_calls();
         plain.run = self.settings.run.clone();
         // The old steps stay, since `verdict.toml` may use them.
         let steps = std::mem::take(&mut plain.run.state.learned.steps);
         plain.run.state.learned = Recipes { steps, ..Recipes::default() };
-        let plan = plan_files(&tools, &plain, &self.tools_path).map_err(LearnError::Settings)?;
-        Ok(Target::new(&self.pool, Suite::new(&tools, plan), saved, plain.run))
+        let plan = plan_files(tools, &plain, &self.tools_path).map_err(LearnError::Settings)?;
+        Ok(Target::new(
+            &self.pool,
+            Suite::new(tools, plan),
+            is_saved.then(|| tools.clone()),
+            plain.run,
+        ))
+    }
+
+    /// Finds out what the tools store. A tool that has had no turn after Ctrl-C keeps its old markers.
+    fn add_markers(
+        &mut self,
+        tools: &Tools,
+        is_saved: bool,
+        recipes: &mut Recipes,
+    ) -> Result<(), LearnError> {
+        let old = std::mem::replace(&mut self.settings.run.state.learned, recipes.clone());
+        let target = self.target_for_behaviour(tools, is_saved).map_err(LearnError::Settings)?;
+        let mut markers = find_markers(&mut Driver::new(&target));
+        for (name, recipe) in &mut recipes.tools {
+            let is_tried = !is_interrupted()
+                && target.suite.tool(name).is_some_and(|tool| target.may_call(tool));
+            let kept =
+                old.tools.get(name).filter(|_| !is_tried).and_then(|old| old.markers.clone());
+            recipe.markers = markers.remove(name).or(kept);
+        }
+        hide_secrets(recipes);
+        Ok(())
     }
 
     fn search(
@@ -121,7 +171,10 @@ impl Project {
         target: &Arc<Target>,
         show: &mut dyn FnMut(Event<'_>),
     ) -> Result<Learned, LearnError> {
+        let copied =
+            self.pool.scratch.as_ref().map(ScratchFolders::copied_files).unwrap_or_default();
         let scratch = ScratchInfo {
+            copied: &copied,
             exists: self.pool.scratch.is_some(),
             is_current: self.pool.limits().moves_folder,
             name: self.pool.scratch.as_ref().and_then(ScratchFolders::lasting_name),
@@ -136,7 +189,7 @@ impl Project {
         };
         let mut server = RealServer { driver: Driver::new(target), start_failure: None };
         let learned = learn::learn(&mut server, &input, show);
-        // The tests that follow are not to meet what the search has done.
+        // What follows is not to meet what the search has done.
         server.driver.disconnect();
         // A step that the search has tried may not be one that it keeps, so only the server's quirks count.
         let quirks = server
@@ -155,7 +208,12 @@ fn hide_secrets(recipes: &mut Recipes) {
         Action::Call { arguments, .. } => Some(arguments),
         _ => None,
     });
-    let of_tools = recipes.tools.values_mut().map(|recipe| &mut recipe.arguments);
+    let of_tools = recipes.tools.values_mut().flat_map(|recipe| {
+        let faulty = recipe.faulty_calls.iter_mut().map(|call| &mut call.arguments);
+        faulty
+            .chain(recipe.markers.iter_mut().map(|markers| &mut markers.arguments))
+            .chain([&mut recipe.arguments])
+    });
     of_steps.chain(of_tools).flat_map(Map::values_mut).for_each(secrets::hide_in);
 }
 
@@ -172,7 +230,7 @@ struct RealServer {
 impl ToolServer for RealServer {
     fn call(
         &mut self,
-        state: &State,
+        state: &mut State,
         tool: &Tool,
         arguments: &Map<String, Value>,
         needs: &[String],
@@ -180,10 +238,11 @@ impl ToolServer for RealServer {
         if let Some(failed) = self.start_failure.take() {
             return Ok(Reply::of_missing(failed).into());
         }
-        self.driver.set_state(state.clone());
         self.driver.transcript = Transcript::default();
-        let mut exchange =
-            self.driver.call(tool, Arguments::Written(arguments, needs), &Label::None)?;
+        let call = |driver: &mut Driver| {
+            driver.call(tool, Arguments::Written(arguments, needs), &Label::None)
+        };
+        let mut exchange = self.driver.with_state(state, call)?;
         if let Some(Ok(response)) = &mut exchange.response {
             secrets::hide_in(response);
         }
@@ -192,6 +251,10 @@ impl ToolServer for RealServer {
 
     fn start_afresh(&mut self) {
         self.start_failure = self.start_failure.take().or_else(|| self.driver.start_afresh().err());
+    }
+
+    fn version(&self) -> &'static str {
+        self.driver.target().pool.version()
     }
 
     fn calls_sent(&self) -> usize {

@@ -4,6 +4,7 @@ mod first_settings;
 mod known_failures;
 mod learning;
 mod project;
+mod recording;
 mod results;
 mod runner;
 mod test;

@@ -12,7 +12,7 @@ use super::Runner;
 use crate::driver::{Anomaly, Driver, Pool, Target};
 use crate::server::Server;
 use crate::session::SessionError;
-use crate::snapshot::{SnapshotError, Snapshots};
+use crate::snapshot::{SnapshotError, Snapshots, replies};
 use crate::suite::Suite;
 
 /// A server, and the settings that it is tested under.
@@ -23,6 +23,8 @@ pub struct Project {
     pub(super) pool: Arc<Pool>,
     /// What has gone wrong on the side before any test ran.
     pub(super) anomalies: Vec<Anomaly>,
+    /// Whether `learn` has just seen to `verdict.replies`.
+    pub(super) has_recorded: bool,
 }
 
 /// Where the tools under test come from.
@@ -62,7 +64,13 @@ impl Project {
     /// Starts nothing yet.
     pub fn new(server: Server, tools_path: &Path, settings: Settings) -> Self {
         let pool = Arc::new(Pool::new(server, &settings.run));
-        Self { tools_path: tools_path.to_owned(), settings, pool, anomalies: Vec::new() }
+        Self {
+            tools_path: tools_path.to_owned(),
+            settings,
+            pool,
+            anomalies: Vec::new(),
+            has_recorded: false,
+        }
     }
 
     /// Asks the server for its tools.
@@ -84,7 +92,13 @@ impl Project {
                 let (suite, left_out) =
                     (Suite::new(&tools, self.plan(&tools)?), tools.left_out().to_vec());
                 let target = Target::new(&self.pool, suite, None, self.settings.run);
-                Ok(Runner::new(target, None, left_out, self.anomalies))
+                Ok(Runner::new(
+                    target,
+                    None,
+                    replies::read(&self.tools_path),
+                    left_out,
+                    self.anomalies,
+                ))
             }
             ToolSource::File(tools) => {
                 let suite = Suite::new(&tools, self.plan(&tools)?);
@@ -105,6 +119,11 @@ impl Project {
                 let tools = self.capture().map_err(SnapshotError::NotCaptured)?;
                 let suite = Suite::new(&tools, self.plan(&tools)?);
                 snapshots.overwrite(&tools, &suite).map_err(SnapshotError::NotWritten)?;
+                if !self.has_recorded {
+                    let target = self.target_for_behaviour(&tools, false)?;
+                    self.record_replies(&mut Driver::new(&target))
+                        .map_err(SnapshotError::NotWritten)?;
+                }
                 Ok(self.with_saved_list(tools, suite, Some(snapshots)))
             }
         }
@@ -129,6 +148,6 @@ impl Project {
 
     fn with_saved_list(self, saved: Tools, suite: Suite, snapshots: Option<Snapshots>) -> Runner {
         let target = Target::new(&self.pool, suite, Some(saved), self.settings.run);
-        Runner::new(target, snapshots, Vec::new(), self.anomalies)
+        Runner::new(target, snapshots, replies::read(&self.tools_path), Vec::new(), self.anomalies)
     }
 }

@@ -121,14 +121,14 @@ impl Results {
         self.tests.iter().filter(|result| result.status == status).count()
     }
 
-    /// How many cases passed, and tests that the user wrote.
+    /// How many tests of the tools have passed.
     pub(crate) fn proven(&self) -> usize {
         self.tests
             .iter()
             .filter(|result| {
                 *result.cause() == Cause::Proven
                     && result.status == Status::Passed
-                    && counts_as_proof(result)
+                    && result.test.counts_as_proof()
             })
             .count()
     }
@@ -203,11 +203,9 @@ impl Results {
             result.status == Status::Inconclusive || result.cause().is_skipped()
         };
         self.tests.iter().any(is_in_doubt)
-            && !self.tests.iter().any(|result| counts_as_proof(result) && is_conclusive(result))
+            && !self
+                .tests
+                .iter()
+                .any(|result| result.test.counts_as_proof() && is_conclusive(result))
     }
-}
-
-/// The other tests pass on a server whose tools all fail.
-fn counts_as_proof(result: &TestResult) -> bool {
-    result.test.case().is_some() || result.test.is_sequence()
 }

@@ -16,6 +16,7 @@ use crate::outcome::{Cause, Outcome, ProjectFault, ServerFault, Skip, Status};
 use crate::reply::Language;
 use crate::server::Server;
 use crate::snapshot::Snapshots;
+use crate::snapshot::replies::Replies;
 use crate::suite::{Suite, Tool};
 use crate::sync::lock;
 
@@ -64,6 +65,7 @@ impl Runner {
     pub(super) fn new(
         target: Arc<Target>,
         snapshots: Option<Snapshots>,
+        replies: Result<Replies, Error>,
         left_out: Vec<Error>,
         anomalies: Vec<Anomaly>,
     ) -> Self {
@@ -74,7 +76,10 @@ impl Runner {
         if !left_out.is_empty() {
             tests.push(Test::failing("server::tools_list", ServerFault::UnusableTools(left_out)));
         }
-        tests.extend(Test::of_suite(&target.suite, &target.settings));
+        if let Err(error) = &replies {
+            tests.push(Test::failing("snapshot::replies", ProjectFault::Replies(error.clone())));
+        }
+        tests.extend(Test::of_target(&target, replies.unwrap_or_default()));
         let mut runner = Self::with_tests(target, tests, snapshots);
         lock(&runner.so_far).anomalies = anomalies;
         let mut unused = runner.known_failures.unused();
@@ -208,7 +213,7 @@ impl Runner {
         let snapshots =
             || self.snapshots.as_ref().expect("only a run with snapshots has their tests");
         Ok(match &test.0 {
-            Check::Tool(tool, check) => self.check_tool(test, tool, *check, driver)?,
+            Check::Tool(tool, check) => self.check_tool(test, tool, check, driver)?,
             Check::Sequence(name) => {
                 self.reach_server(driver)?;
                 checks::sequence::check(driver, &self.target.state.own.tests[&**name])
@@ -231,7 +236,7 @@ impl Runner {
         &self,
         test: &Test,
         tool: &Tool,
-        check: ToolCheck,
+        check: &ToolCheck,
         driver: &mut Driver,
     ) -> Result<Outcome, Cause> {
         self.target.check_start()?;
@@ -239,13 +244,26 @@ impl Runner {
             return Err(cause);
         }
         driver.check_startup()?;
+        let state = &self.target.state;
+        let markers =
+            || state.markers(tool.name()).expect("only a tool with markers has such a test");
         let outcome =
             checks::leftovers::rule_out(driver, &self.valid_calls, tool, &|driver| match check {
                 ToolCheck::Case(index) => {
-                    checks::case::check(driver, &self.valid_calls, tool, index)
+                    checks::case::check(driver, &self.valid_calls, tool, *index)
                 }
                 ToolCheck::Works => checks::works::check(driver, &self.valid_calls, tool),
                 ToolCheck::Extremes => checks::extremes::check(driver, tool),
+                ToolCheck::Replies(recorded) => checks::replies::check(driver, tool, recorded),
+                ToolCheck::FaultyCall(index) => checks::faulty_call::check(
+                    driver,
+                    tool,
+                    state.faulty_calls(tool.name())[*index],
+                ),
+                ToolCheck::ReadsBack(place) => {
+                    checks::reads_back::check(driver, tool, markers(), place)
+                }
+                ToolCheck::InParallel => checks::in_parallel::check(driver, tool, markers()),
             });
         Ok(checks::credentials::check(driver, &self.valid_calls, tool, outcome))
     }

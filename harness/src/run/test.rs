@@ -7,10 +7,12 @@ use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_core::test_name::{tool_prefix, word};
 use mcp_verdict_fuzzer::Case;
 
+use crate::behaviour::{Place, is_recorded, text_places};
 use crate::checks;
-use crate::driver::Driver;
+use crate::driver::{Driver, Target};
 use crate::outcome::{Cause, Outcome};
-use crate::suite::{HeldBack, Suite, Tool};
+use crate::snapshot::replies::{Recorded, Replies};
+use crate::suite::{HeldBack, Tool};
 
 pub(crate) const TOOLS_LIST: &str = "snapshot::tools_list";
 const MALFORMED_CALL: &str = "server::malformed_call";
@@ -45,12 +47,17 @@ pub(super) enum Check {
 }
 
 /// A check that calls one tool.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum ToolCheck {
     /// The case with this index in the tool's plan.
     Case(usize),
     Works,
     Extremes,
+    Replies(Arc<[Recorded]>),
+    /// The tool's faulty call with this index.
+    FaultyCall(usize),
+    ReadsBack(Arc<Place>),
+    InParallel,
 }
 
 impl Test {
@@ -58,8 +65,8 @@ impl Test {
         Self(Check::Fault(name, Arc::new(cause.into())))
     }
 
-    pub(super) fn of_suite(suite: &Suite, settings: &RunSettings) -> Vec<Self> {
-        let mut checks = Vec::new();
+    pub(super) fn of_target(target: &Target, replies: Replies) -> Vec<Self> {
+        let (suite, settings, mut checks) = (&target.suite, &target.settings, Vec::new());
         for tool in &suite.tools {
             if tool.plan.problem.is_some() {
                 checks.push(Check::Schema(Arc::clone(tool)));
@@ -76,6 +83,7 @@ impl Test {
         checks.extend(
             settings.state.own.tests.keys().map(|name| Check::Sequence(name.as_str().into())),
         );
+        checks.extend(of_behaviour(target, replies));
         checks.extend(SERVER_CHECKS.map(|(name, check)| Check::Server(name, check)));
         if settings.has_lint_test {
             checks.push(Check::Lint);
@@ -86,13 +94,21 @@ impl Test {
     /// The name that filters and reports use.
     pub fn name(&self) -> Cow<'_, str> {
         let of_tool =
-            |tool: &Tool, ending| format!("{}::{ending}", tool_prefix(tool.name())).into();
+            |tool: &Tool, ending: &str| format!("{}::{ending}", tool_prefix(tool.name())).into();
         match &self.0 {
             Check::Tool(tool, ToolCheck::Case(index)) => {
                 tool.plan.cases[*index].name.as_str().into()
             }
             Check::Tool(tool, ToolCheck::Works) => of_tool(tool, "works"),
             Check::Tool(tool, ToolCheck::Extremes) => of_tool(tool, "survives_extremes"),
+            Check::Tool(tool, ToolCheck::Replies(_)) => of_tool(tool, "replies"),
+            Check::Tool(tool, ToolCheck::FaultyCall(index)) => {
+                of_tool(tool, &format!("found_by_learn::{}", index + 1))
+            }
+            Check::Tool(tool, ToolCheck::ReadsBack(place)) => {
+                of_tool(tool, &format!("reads_back::{}", place.name()))
+            }
+            Check::Tool(tool, ToolCheck::InParallel) => of_tool(tool, "in_parallel"),
             Check::Schema(tool) => of_tool(tool, "schema"),
             Check::Sequence(name) => format!("tests::{}", word(name)).into(),
             Check::Lint => "verdict::lint".into(),
@@ -120,9 +136,12 @@ impl Test {
         matches!(self.0, Check::Server(MALFORMED_CALL, _))
     }
 
-    /// Whether the user has written it.
-    pub(crate) fn is_sequence(&self) -> bool {
-        matches!(self.0, Check::Sequence(_))
+    /// Whether a pass says something about a tool. The other tests pass on a server whose tools all fail.
+    pub(crate) fn counts_as_proof(&self) -> bool {
+        match &self.0 {
+            Check::Tool(_, check) => !matches!(check, ToolCheck::Works | ToolCheck::Extremes),
+            check => matches!(check, Check::Sequence(_)),
+        }
     }
 
     /// Why the test is not to run, if the settings and the saved list say so.
@@ -133,4 +152,27 @@ impl Test {
             (_, held_back) => Some(held_back),
         }
     }
+}
+
+/// These come after the cases, and those that leave the most behind come last.
+fn of_behaviour(target: &Target, mut replies: Replies) -> Vec<Check> {
+    let (state, mut stages) = (&target.state, [const { Vec::new() }; 3]);
+    for tool in target.suite.tools.iter().filter(|tool| !tool.plan.cases.is_empty()) {
+        let mut add =
+            |stage: usize, check| stages[stage].push(Check::Tool(Arc::clone(tool), check));
+        if let Some(recorded) = replies.remove(tool.name()).filter(|_| is_recorded(target, tool)) {
+            add(0, ToolCheck::Replies(recorded.into()));
+        }
+        (0..state.faulty_calls(tool.name()).len())
+            .for_each(|index| add(1, ToolCheck::FaultyCall(index)));
+        if let Some(markers) = state.markers(tool.name()).filter(|_| !tool.is_read_only()) {
+            text_places(state, tool, markers)
+                .into_iter()
+                .for_each(|place| add(1, ToolCheck::ReadsBack(place.into())));
+            if markers.accumulates && !tool.call(None).needs_task {
+                add(2, ToolCheck::InParallel);
+            }
+        }
+    }
+    stages.concat()
 }

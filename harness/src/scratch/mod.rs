@@ -5,6 +5,7 @@ mod confine;
 mod error;
 mod launchers;
 mod leftovers;
+pub(crate) mod samples;
 mod seed;
 mod temp_root;
 mod unique;
@@ -20,7 +21,7 @@ pub(crate) use self::command::CommandSpec;
 pub(crate) use self::confine::{can_confine, confined};
 pub(crate) use self::error::FolderError;
 use self::temp_root::TempRoot;
-pub(crate) use self::unique::{has_unique_word, unique_word};
+pub(crate) use self::unique::{has_unique_word, unique_word, unique_word_places, unique_words_in};
 use crate::sync::lock;
 
 /// Some servers name their data after its folder, so the name is the same in every run.
@@ -83,6 +84,16 @@ impl ScratchFolders {
         self.are_temporary().then_some(NAME)
     }
 
+    /// The relative paths of the first files in a temporary folder, from `copy`.
+    pub(crate) fn copied_files(&self) -> Vec<String> {
+        self.settings
+            .copy
+            .as_deref()
+            .filter(|_| self.are_temporary())
+            .map(seed::files)
+            .unwrap_or_default()
+    }
+
     pub(crate) fn open(&self) -> Result<Arc<Scratch>, FolderError> {
         let Some(folder) = &self.settings.folder else { return self.temporary() };
         let mut shared = lock(&self.shared);
@@ -139,10 +150,8 @@ impl Scratch {
         self.reach(self.relative(path)?, path).map(drop)
     }
 
-    pub(crate) fn make_file(&self, path: &Path, text: &str) -> Result<(), FolderError> {
-        self.make(path, |place| {
-            io::Write::write_all(&mut fs::File::create_new(place)?, text.as_bytes())
-        })
+    pub(crate) fn make_file(&self, path: &Path, contents: &[u8]) -> Result<(), FolderError> {
+        self.make(path, |place| io::Write::write_all(&mut fs::File::create_new(place)?, contents))
     }
 
     /// Has `create` make an entry where none is. One that is there gives way, unless it is the user's.

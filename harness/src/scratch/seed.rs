@@ -1,13 +1,37 @@
 //! Filling a scratch folder from the one that `copy` names.
 
+use std::collections::VecDeque;
 use std::path::{Component, Path};
 use std::{fs, io};
 
 use super::{FolderError, Scratch};
 
+const MOST_LISTED: usize = 500;
+
 pub(super) fn copy(source: &Path, scratch: &Scratch) -> Result<(), FolderError> {
     let real = fs::canonicalize(source).map_err(FolderError::at(source))?;
     copy_below(&real, Path::new(""), scratch)
+}
+
+/// Those nearest to the top come first. Hidden files and links are left out.
+pub(super) fn files(source: &Path) -> Vec<String> {
+    let (mut files, mut folders) = (Vec::new(), VecDeque::from([String::new()]));
+    while let Some(folder) = folders.pop_front().filter(|_| files.len() < MOST_LISTED) {
+        let mut entries: Vec<_> =
+            fs::read_dir(source.join(&folder)).into_iter().flatten().flatten().collect();
+        entries.sort_by_key(fs::DirEntry::file_name);
+        for entry in entries {
+            match (entry.file_name().into_string(), entry.file_type()) {
+                (Ok(name), _) if name.starts_with('.') || name.contains('$') => {}
+                (Ok(name), Ok(kind)) if kind.is_dir() => {
+                    folders.push_back(format!("{folder}{name}/"))
+                }
+                (Ok(name), Ok(kind)) if kind.is_file() => files.push(format!("{folder}{name}")),
+                _ => {}
+            }
+        }
+    }
+    files
 }
 
 fn copy_below(source: &Path, below: &Path, scratch: &Scratch) -> Result<(), FolderError> {

@@ -1,6 +1,7 @@
 //! The words for `${unique}`. They have only lower-case letters, which nearly every kind of name allows.
 
 use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -22,9 +23,19 @@ pub(crate) fn unique_word() -> String {
 }
 
 pub(crate) fn has_unique_word(text: &str) -> bool {
-    text.match_indices(PREFIX).any(|(start, _)| {
-        let letters = text[start + PREFIX.len()..].bytes().take_while(u8::is_ascii_lowercase);
-        letters.count() >= LETTERS as usize
+    unique_words_in(text).next().is_some()
+}
+
+pub(crate) fn unique_words_in(text: &str) -> impl Iterator<Item = &str> {
+    unique_word_places(text).map(|place| &text[place])
+}
+
+pub(crate) fn unique_word_places(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let places =
+        text.match_indices(PREFIX).map(|(start, _)| start..start + PREFIX.len() + LETTERS as usize);
+    places.filter(|place| {
+        text.get(place.clone())
+            .is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()))
     })
 }
 

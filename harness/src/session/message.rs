@@ -50,4 +50,6 @@ pub(super) struct Outgoing<'m> {
     pub(super) request: Option<&'m str>,
     pub(super) version: Option<&'m str>,
     pub(super) call: Option<&'m Call>,
+    /// Whether the earlier requests are still awaited.
+    pub(super) joins_others: bool,
 }

@@ -60,6 +60,8 @@ struct InFlight<'c> {
     /// How far progress notifications can move the deadline.
     last_deadline: Instant,
     response: Option<Value>,
+    /// The responses to the requests just before it, if those are in flight too.
+    earlier: Vec<Option<Value>>,
 }
 
 impl Session {
@@ -142,9 +144,16 @@ impl Session {
             deadline: start + timeout,
             last_deadline: start + timeout * EXTENSION,
             response: None,
+            earlier: Vec::new(),
         };
         self.transport.send(
-            &Outgoing { text: &text, request: Some(method), version: self.version, call },
+            &Outgoing {
+                text: &text,
+                request: Some(method),
+                version: self.version,
+                call,
+                joins_others: false,
+            },
             flight.deadline,
         )?;
         match self.await_response(&mut flight) {
@@ -200,7 +209,9 @@ impl Session {
     fn await_response(&mut self, flight: &mut InFlight<'_>) -> Result<Value, CallError> {
         loop {
             // What came along with the reply is still this call's doing, not the next one's.
-            if let Some(response) = flight.response.take_if(|_| !self.transport.has_more()) {
+            if let Some(response) = flight.response.take_if(|_| {
+                !self.transport.has_more() && flight.earlier.iter().all(Option::is_some)
+            }) {
                 return Ok(response);
             }
             if Instant::now() > flight.deadline {
@@ -266,6 +277,12 @@ impl Session {
             return Ok(());
         }
         let follows_notification = std::mem::take(&mut self.follows_notification);
+        let first_id = self.last_id - flight.earlier.len() as u64;
+        let nth = id.as_u64().and_then(|id| usize::try_from(id.checked_sub(first_id)?).ok());
+        if let Some(awaited @ None) = nth.and_then(|nth| flight.earlier.get_mut(nth)) {
+            *awaited = Some(response);
+            return Ok(());
+        }
         let is_awaited = flight.response.is_none();
         if is_awaited && *id == self.last_id {
             flight.response = Some(response);

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use mcp_verdict_fuzzer::Tools;
 use serde_json::{Value, json};
 
-use super::Session;
+use super::{InFlight, Session};
 use crate::secrets;
 use crate::session::error::{CallError, Quirk};
-use crate::session::message::{Call, EXTENSION, LARGEST_MESSAGE};
+use crate::session::message::{Call, EXTENSION, LARGEST_MESSAGE, Outgoing};
 
 const MOST_PAGES: usize = 10_000;
 /// How often a call is continued after an `input_required` that only wants its state echoed.
@@ -59,10 +59,7 @@ impl Session {
 
     pub(crate) fn call(&mut self, call: &Call, timeout: Duration) -> Result<Value, CallError> {
         self.transport.forget_stderr();
-        let mut params = format!("\"name\":{}", json!(call.tool));
-        if let Some(arguments) = &call.arguments {
-            params.extend([",\"arguments\":", arguments]);
-        }
+        let params = params_of(call);
         if call.needs_task && self.takes_tasks {
             let response =
                 self.request("tools/call", &(params + ",\"task\":{}"), Some(call), timeout)?;
@@ -79,6 +76,42 @@ impl Session {
             )?;
         }
         Ok(response)
+    }
+
+    /// Sends all the calls before it waits for any response. Gives the responses in the order of the calls.
+    pub(crate) fn call_together(
+        &mut self,
+        calls: &[Call],
+        timeout: Duration,
+    ) -> Result<Vec<Value>, CallError> {
+        self.transport.forget_stderr();
+        // The server may well take them one after another.
+        let deadline = Instant::now() + timeout * calls.len() as u32;
+        for (nth, call) in calls.iter().enumerate() {
+            self.last_id += 1;
+            let text = &self.request_text("tools/call", &params_of(call), true);
+            let (request, call) = (Some("tools/call"), Some(call));
+            self.transport.send(
+                &Outgoing { text, request, version: self.version, call, joins_others: nth > 0 },
+                deadline,
+            )?;
+        }
+        let earlier = vec![None; calls.len().saturating_sub(1)];
+        let mut flight = InFlight {
+            call: calls.last(),
+            timeout,
+            deadline,
+            last_deadline: deadline,
+            response: None,
+            earlier,
+        };
+        let last = self.await_response(&mut flight)?;
+        flight
+            .earlier
+            .into_iter()
+            .chain([Some(last)])
+            .collect::<Option<_>>()
+            .ok_or(CallError::TIMEOUT)
     }
 
     /// Gives `created` back if it holds no task, as when the arguments were refused.
@@ -100,6 +133,14 @@ impl Session {
         }
         self.housekeeping_request("tasks/result", &params, timeout)
     }
+}
+
+fn params_of(call: &Call) -> String {
+    let mut params = format!("\"name\":{}", json!(call.tool));
+    if let Some(arguments) = &call.arguments {
+        params.extend([",\"arguments\":", arguments]);
+    }
+    params
 }
 
 fn name_scratch(value: &mut Value, folder: &str) {

@@ -1,8 +1,9 @@
-//! The committed `tools.json` and `verdict.plan`: checking them, and writing them on request.
+//! The committed `tools.json`, `verdict.plan` and `verdict.replies`: checking them, and writing them on request.
 
 mod change;
 mod file;
 mod plan_file;
+pub(crate) mod replies;
 
 use std::path::PathBuf;
 use std::{fs, io};

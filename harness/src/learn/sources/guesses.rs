@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::learn::candidate::{Candidate, Origin};
-use crate::learn::names::{self, Class, Purpose};
+use crate::learn::names::{self, Class, Purpose, Verb};
 use crate::learn::references::UNIQUE_WORD;
 use crate::learn::slot::Slot;
 use crate::learn::vocabulary::{self, WordList};
@@ -13,7 +13,14 @@ pub(super) fn candidates(slot: &Slot, purpose: &Purpose) -> Vec<Candidate> {
     match &slot.planned {
         Value::Bool(flag) => vec![by_type(json!(!flag), guess::OPPOSITE_BOOLEAN)],
         Value::Number(_) => numbers(slot),
-        Value::Object(_) => vec![by_type(json!({"name": UNIQUE_WORD}), guess::OBJECT_WITH_NAME)],
+        Value::Object(_) => {
+            let score = if purpose.verb == Verb::Read || !slot.is_free_form {
+                guess::OBJECT_WITH_NAME
+            } else {
+                guess::OBJECT_TO_STORE
+            };
+            vec![by_type(json!({"name": UNIQUE_WORD}), score)]
+        }
         _ => strings(slot, purpose),
     }
 }
@@ -94,7 +101,11 @@ fn score_of_entry(
 
 /// `branch` and `branch_name` are named as a branch, and `branch_type` is not.
 fn is_named_as(slot: &Slot, list: WordList) -> bool {
-    let position = slot.words.iter().rposition(|word| names::is_among(word, list));
+    // `starts_at` is a time, but a bare `at` may as well be a place.
+    let says_enough =
+        |word: &str| slot.words.len() > 1 || !names::is_among(word, vocabulary::FILLERS);
+    let position =
+        slot.words.iter().rposition(|word| names::is_among(word, list) && says_enough(word));
     position.is_some_and(|position| {
         slot.words[position + 1..].iter().all(|word| names::class_of_word(word).is_some())
     })

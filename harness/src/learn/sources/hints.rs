@@ -9,7 +9,9 @@ use crate::learn::context::Context;
 use crate::learn::slot::Slot;
 use crate::learn::weights::{Score, hint};
 use crate::learn::{names, safety, vocabulary};
-use crate::reply::wordings::{ALL_CHOICES, BARE_CHOICES, BEFORE_CHOICES, QUOTED, SOME_CHOICES};
+use crate::reply::wordings::{
+    ALL_CHOICES, BARE_CHOICES, BEFORE_CHOICES, OFFERED_NUMBER, QUOTED, SOME_CHOICES,
+};
 use crate::scratch::has_unique_word;
 
 const MOST_HINTS: usize = 4;
@@ -30,7 +32,23 @@ pub(super) fn in_schema(context: &Context<'_>, slot: &Slot) -> Vec<Candidate> {
             });
         }
     }
+    if slot.planned.is_number() {
+        let offered = numbers_in(&slot.description)
+            .map(|number| Candidate::new(number, hint::OFFERED_NUMBER, Origin::Description));
+        found.extend(
+            offered.filter(|offered| safety::may_take_from_server(context, slot, &offered.value)),
+        );
+    }
     found
+}
+
+fn numbers_in(text: &str) -> impl Iterator<Item = i64> {
+    let number = |phrase: &str| {
+        phrase
+            .split(|mark: char| !mark.is_ascii_digit() && mark != '-')
+            .find_map(|word| word.parse().ok())
+    };
+    OFFERED_NUMBER.places_in(text).filter_map(move |place| number(&text[place])).take(MOST_HINTS)
 }
 
 fn score_of_example(slot: &Slot) -> Score {
@@ -93,7 +111,7 @@ fn complete_list(error: &str) -> Vec<String> {
 }
 
 /// The first few harmless values that a text lists or quotes.
-fn values_in(text: &str) -> Vec<&str> {
+pub(super) fn values_in(text: &str) -> Vec<&str> {
     let mut values = Vec::new();
     for value in [introduced_lists(text), quotations(text), bare_lists(text)].concat() {
         if (1..=LONGEST_HINT).contains(&value.len())
@@ -124,7 +142,7 @@ fn introduced_lists(text: &str) -> Vec<&str> {
     values
 }
 
-fn quotations(text: &str) -> Vec<&str> {
+pub(super) fn quotations(text: &str) -> Vec<&str> {
     let mut values = Vec::new();
     for place in QUOTED.places_in(text) {
         // A match may start with the character before the quotation mark.
@@ -157,6 +175,13 @@ mod tests {
         assert_eq!(values_in("A size (e.g. A4)"), ["A4"]);
         assert_eq!(values_in("Priority: P0 | P1"), ["P0", "P1"]);
         assert_eq!(values_in("No such shape. Use: dot, line or ring"), ["dot", "line", "ring"]);
+    }
+
+    #[test]
+    fn a_number_is_taken_if_the_text_offers_it() {
+        let numbers = |text| super::numbers_in(text).collect::<Vec<_>>();
+        assert_eq!(numbers("The 0-based line (-1 for the last). Use 0 to start"), [-1, 0]);
+        assert_eq!(numbers("A year, e.g. 1999. See RFC 3339, or page 12."), [1999]);
     }
 
     #[test]

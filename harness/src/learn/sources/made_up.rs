@@ -1,17 +1,25 @@
 //! The two values that need no knowledge of the server: the planner's, and a unique word.
 
 use crate::learn::candidate::{Candidate, Origin};
-use crate::learn::names::{Class, Purpose, Verb};
+use crate::learn::draft::Draft;
+use crate::learn::names::{self, Class, Purpose, Verb};
 use crate::learn::references::UNIQUE_WORD;
 use crate::learn::role::{holds_new_data, is_new_name};
 use crate::learn::slot::Slot;
+use crate::learn::vocabulary;
 use crate::learn::weights::{planned, unique_word};
 
-pub(super) fn planned_value(slot: &Slot, purpose: &Purpose) -> Candidate {
+pub(super) fn planned_value(slot: &Slot, purpose: &Purpose, draft: &Draft) -> Candidate {
+    let is_file = |name: &String| {
+        names::class(&names::words(name)) == Some(Class::Path)
+            && !names::has_any(&names::words(name), vocabulary::WORKSPACES)
+    };
     let score = if slot.is_id_name_or_path() && !holds_new_data(slot, purpose) {
         planned::REFERENCE
     } else if slot.has_format {
         planned::WITH_FORMAT
+    } else if slot.class == Some(Class::Query) && draft.planned.keys().any(is_file) {
+        planned::QUERY_IN_FILE
     } else if slot.class == Some(Class::Text) {
         planned::FREE_TEXT
     } else if slot.planned.is_string() {

@@ -3,6 +3,7 @@
 mod guesses;
 mod hints;
 mod made_up;
+mod objects;
 mod paths;
 mod sql;
 mod steps;
@@ -11,11 +12,12 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
+pub(super) use self::paths::of_another_kind;
 pub(super) use self::steps::second_instance;
 use super::candidate::Candidate;
 use super::context::Context;
 use super::draft::Draft;
-use super::references::sample_of;
+use super::references::{SCRATCH_FOLDER, sample_of};
 use super::slot::Slot;
 use super::{json, safety};
 
@@ -24,7 +26,7 @@ const MOST_CANDIDATES: usize = 12;
 /// The best candidates for a slot, best first. Of two with the same score, the earlier source wins.
 pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> Vec<Candidate> {
     let purpose = &context.info.purpose;
-    let mut found = vec![made_up::planned_value(slot, purpose)];
+    let mut found = vec![made_up::planned_value(slot, purpose, draft)];
     if slot.is_enum {
         // The other members are variants of the call.
         return found;
@@ -33,12 +35,24 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
     found.extend(guesses::candidates(slot, purpose));
     if slot.planned.is_string() {
         found.push(made_up::unique_word(slot, purpose));
-        found.extend(paths::candidates(slot, purpose, context.scratch));
+        found.extend(paths::candidates(
+            slot,
+            purpose,
+            context.scratch,
+            needs_absolute_paths(context),
+        ));
     }
     found.extend(hints::in_schema(context, slot));
+    found.extend(objects::in_description(slot));
     found.retain(|candidate| fits_schema(context, slot, draft, &sample_of(&candidate.value)));
     // These are checked against the schema with the real values that the steps gave.
-    found.extend(steps::candidates(context, slot, draft));
+    let of_steps = steps::candidates(context, slot, draft);
+    found.extend(
+        of_steps
+            .iter()
+            .filter_map(|candidate| paths::with_content(slot, purpose, candidate, context.scratch)),
+    );
+    found.extend(of_steps);
     found.retain(|candidate| is_usable(context, slot, candidate));
     best_distinct(found)
 }
@@ -53,12 +67,25 @@ pub(super) fn candidates_in_error(
     let body: Value = serde_json::from_str(error).unwrap_or_default();
     let error = hints::message_in(&body).unwrap_or(error);
     let mut found = hints::in_error(context, slot, error);
+    found.extend(objects::in_error(slot, draft, error));
     found.extend(paths::with_extension_in_error(slot, draft, error, context.scratch));
     found.retain(|candidate| {
         is_usable(context, slot, candidate)
             && fits_schema(context, slot, draft, &sample_of(&candidate.value))
     });
     found
+}
+
+/// A relative path is tried first, so an absolute one in a step means that the server has insisted.
+fn needs_absolute_paths(context: &Context<'_>) -> bool {
+    let mut values = context.usable_steps().flat_map(|(_, step)| &step.values);
+    values.any(|value| {
+        value
+            .value
+            .as_str()
+            .and_then(|path| path.strip_prefix(SCRATCH_FOLDER))
+            .is_some_and(|rest| rest.starts_with("/${"))
+    })
 }
 
 fn is_usable(context: &Context<'_>, slot: &Slot, candidate: &Candidate) -> bool {

@@ -2,12 +2,14 @@
 
 use crate::learn::candidate::{Candidate, Origin};
 use crate::learn::draft::Draft;
-use crate::learn::names::{self, Class, Purpose};
+use crate::learn::names::{self, Class, Purpose, Verb};
 use crate::learn::references::{SCRATCH_FOLDER, UNIQUE_WORD};
 use crate::learn::slot::Slot;
-use crate::learn::vocabulary::{self, BINARY_FILES, TEXT_FILES, WordList};
+use crate::learn::vocabulary::{self, BINARY_FILES, TEXT_FILES};
 use crate::learn::weights::{self, Score, path};
 use crate::learn::{ScratchInfo, file_steps, role};
+
+const MOST_COPIED: usize = 2;
 
 /// What a path leads to, or what a slot seems to want.
 #[derive(Clone, Copy)]
@@ -48,10 +50,15 @@ impl Entry {
     }
 }
 
-pub(super) fn candidates(slot: &Slot, purpose: &Purpose, scratch: ScratchInfo) -> Vec<Candidate> {
+pub(super) fn candidates(
+    slot: &Slot,
+    purpose: &Purpose,
+    scratch: ScratchInfo<'_>,
+    is_absolute: bool,
+) -> Vec<Candidate> {
     let Some(base) = base_score(slot, purpose) else { return Vec::new() };
     let wanted = Entry::wanted_by(slot, purpose);
-    let (if_relative, if_absolute) = if wants_absolute_path(slot, scratch) {
+    let (if_relative, if_absolute) = if is_absolute || wants_absolute_path(slot, scratch) {
         (path::WRONG_STYLE, 0)
     } else {
         (0, path::WRONG_STYLE)
@@ -64,6 +71,25 @@ pub(super) fn candidates(slot: &Slot, purpose: &Purpose, scratch: ScratchInfo) -
             add(&format!("{SCRATCH_FOLDER}/{relative}"), score + if_absolute);
         }
         add(&relative, score + if_relative);
+    }
+    // The folder has one copy for all calls, so a tool must not take a file away from it.
+    if !wanted.is_folder
+        && wanted.exists
+        && purpose.verb != Verb::Remove
+        && !names::has_any(&purpose.name, vocabulary::MOVE_VERBS)
+    {
+        let extension = wanted_extension(slot, purpose);
+        let fits = |path: &&String| {
+            extension.is_none_or(|extension| path.ends_with(&format!(".{extension}")))
+        };
+        // A file of any kind is tried only after our own.
+        let score = if extension.is_some() { path::COPIED_FILE } else { path::ANY_COPIED_FILE };
+        scratch
+            .copied
+            .iter()
+            .filter(fits)
+            .take(MOST_COPIED)
+            .for_each(|file| add(&format!("{SCRATCH_FOLDER}/{file}"), score));
     }
     if scratch.exists && slot.is_workspace() {
         add(SCRATCH_FOLDER, path::SCRATCH_AS_WORKSPACE);
@@ -95,7 +121,7 @@ fn base_score(slot: &Slot, purpose: &Purpose) -> Option<Score> {
     })
 }
 
-fn wants_absolute_path(slot: &Slot, scratch: ScratchInfo) -> bool {
+fn wants_absolute_path(slot: &Slot, scratch: ScratchInfo<'_>) -> bool {
     let says = |list| names::has_any(&slot.description_words, list);
     !scratch.is_current || says(vocabulary::ABSOLUTE) && !says(vocabulary::RELATIVE)
 }
@@ -105,23 +131,26 @@ fn relative_paths(
     slot: &Slot,
     purpose: &Purpose,
     wanted: Entry,
-    scratch: ScratchInfo,
+    scratch: ScratchInfo<'_>,
 ) -> Vec<(String, Score)> {
-    let text_files: Vec<_> =
-        TEXT_FILES.iter().map(|(extension, words, _)| (*extension, *words)).collect();
-    let extension =
-        wanted_extension(slot, purpose, &text_files).unwrap_or(vocabulary::DEFAULT_EXTENSION);
-    let mut paths = vec![
-        (new_file(extension), wanted.mismatch(NEW_FILE)),
-        (UNIQUE_WORD.to_owned(), wanted.mismatch(NEW_FOLDER)),
-    ];
-    if let Some(binary) = wanted_extension(slot, purpose, BINARY_FILES) {
-        paths.push((new_file(binary), wanted.mismatch(NEW_FILE) + path::BINARY_EXTENSION));
+    let mut paths = Vec::new();
+    let mut add_files = |extension: &str, score: Score| {
+        paths.push((new_file(extension), wanted.mismatch(NEW_FILE) + score));
+        if scratch.exists && file_steps::can_make(extension) {
+            paths.push((
+                made_by(&file_steps::for_extension(extension)),
+                wanted.mismatch(EXISTING_FILE) + score,
+            ));
+        }
+    };
+    let extension = wanted_extension(slot, purpose);
+    add_files(extension.unwrap_or(vocabulary::DEFAULT_EXTENSION), 0);
+    if extension.is_some() {
+        add_files(vocabulary::DEFAULT_EXTENSION, path::PLAIN_TEXT_INSTEAD);
     }
+    paths.push((UNIQUE_WORD.to_owned(), wanted.mismatch(NEW_FOLDER)));
     if scratch.exists {
         let as_folder = wanted.mismatch(EXISTING_FOLDER);
-        paths
-            .push((made_by(&file_steps::for_extension(extension)), wanted.mismatch(EXISTING_FILE)));
         paths.push((made_by(file_steps::FOLDER), as_folder));
         paths.push((made_by(file_steps::EMPTY_FOLDER), as_folder + path::EMPTY_FOLDER));
     }
@@ -129,15 +158,58 @@ fn relative_paths(
 }
 
 /// What the slot says about the type of file wins over what the tool says.
-fn wanted_extension(
+fn wanted_extension(slot: &Slot, purpose: &Purpose) -> Option<&'static str> {
+    let kinds = || {
+        BINARY_FILES
+            .iter()
+            .copied()
+            .chain(TEXT_FILES.iter().map(|(extension, words, _)| (*extension, *words)))
+    };
+    let texts = [&slot.words, &slot.description_words, &purpose.name, &purpose.description];
+    let mut words = texts.into_iter().flatten();
+    words
+        .find_map(|word| kinds().find(|(_, words)| names::is_among(word, words)))
+        .map(|(extension, _)| extension)
+}
+
+/// For the path of a document that another tool has made: our own file of that kind, which has content.
+pub(super) fn with_content(
     slot: &Slot,
     purpose: &Purpose,
-    files: &[(&'static str, WordList)],
-) -> Option<&'static str> {
-    let texts = [&slot.words, &slot.description_words, &purpose.name, &purpose.description];
-    let file =
-        texts.iter().find_map(|text| files.iter().find(|(_, words)| names::has_any(text, words)));
-    file.map(|(extension, _)| *extension)
+    made: &Candidate,
+    scratch: ScratchInfo<'_>,
+) -> Option<Candidate> {
+    let (path, wanted) = (made.value.as_str()?, Entry::wanted_by(slot, purpose));
+    let (_, extension) = path
+        .rsplit_once('.')
+        .filter(|(_, extension)| names::is_among(extension, vocabulary::DOCUMENTS))?;
+    let own = in_style_of(path, made_by(&file_steps::for_extension(extension)));
+    (scratch.exists && wanted.exists)
+        .then(|| Candidate::new(own, made.score + path::FILE_WITH_CONTENT, Origin::Path))
+}
+
+/// For the path of one of our files: that of a text file if it is a document, and of a picture if it is not.
+pub(crate) fn of_another_kind(path: &str) -> Option<String> {
+    let step =
+        path.strip_suffix('}')?.rsplit_once("${").filter(|(_, step)| file_steps::contains(step))?.1;
+    let is_document = names::is_among(file_steps::extension_of(step)?, vocabulary::DOCUMENTS);
+    Some(in_style_of(
+        path,
+        made_by(&file_steps::for_extension(if is_document {
+            vocabulary::DEFAULT_EXTENSION
+        } else {
+            "png"
+        })),
+    ))
+}
+
+/// Makes a relative path absolute if the model is.
+fn in_style_of(model: &str, path: String) -> String {
+    if model.starts_with(&format!("{SCRATCH_FOLDER}/")) {
+        format!("{SCRATCH_FOLDER}/{path}")
+    } else {
+        path
+    }
 }
 
 fn new_file(extension: &str) -> String {
@@ -153,7 +225,7 @@ pub(super) fn with_extension_in_error(
     slot: &Slot,
     draft: &Draft,
     error: &str,
-    scratch: ScratchInfo,
+    scratch: ScratchInfo<'_>,
 ) -> Option<Candidate> {
     if slot.class != Some(Class::Path) {
         return None;
@@ -163,10 +235,7 @@ pub(super) fn with_extension_in_error(
         names::words(error).into_iter().find(|word| is_extension(word) && !tried.contains(word))?;
     let step = file_steps::for_extension(&extension);
     let should_exist = file_steps::contains(&step) && !tried.contains(UNIQUE_WORD);
-    let mut path = if should_exist { made_by(&step) } else { new_file(&extension) };
-    if tried.starts_with(&format!("{SCRATCH_FOLDER}/")) {
-        path = format!("{SCRATCH_FOLDER}/{path}");
-    }
+    let path = in_style_of(tried, if should_exist { made_by(&step) } else { new_file(&extension) });
     let needs_scratch = !path.starts_with(UNIQUE_WORD);
     if needs_scratch && !scratch.exists {
         return None;

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use serde_json::Value;
+
 use super::{MOST_CANDIDATES, fits_schema};
 use crate::learn::candidate::{Candidate, Origin};
 use crate::learn::context::Context;
@@ -14,17 +16,24 @@ use crate::learn::step_values::{StepValue, ValueKind};
 use crate::learn::weights::{Score, step_value as weight};
 use crate::learn::{json, role, safety};
 
+const FEWEST_FOR_USUAL_PATH: usize = 5;
 /// Checking a value against the schema is slow, so only the best are checked.
 const MOST_CHECKED: usize = 3 * MOST_CANDIDATES;
 
 pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> Vec<Candidate> {
     let mut scored = Vec::new();
-    for (name, step) in context.learned_steps {
+    for (name, step) in context.usable_steps() {
         for value in &step.values {
             if let Some(candidate) = candidate(context, slot, name, step, value) {
                 scored.push((candidate, name, &value.sample));
             }
         }
+    }
+    if let Some(usual) = usual_path(context, slot) {
+        let same = scored.iter_mut().filter(|(candidate, ..)| candidate.value == *usual);
+        same.for_each(|(candidate, ..)| {
+            candidate.score = candidate.score.max(weight::LEAST_FOR_USUAL_PATH)
+        });
     }
     scored.sort_by_key(|(candidate, ..)| Reverse(candidate.score));
 
@@ -39,6 +48,22 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
         }
     }
     found
+}
+
+/// The path that several tools have taken under this name, as all the tools of a server for workbooks do.
+fn usual_path<'c>(context: &Context<'c>, slot: &Slot) -> Option<&'c Value> {
+    let values = context.usable_steps().flat_map(|(_, step)| &step.values);
+    let is_wanted =
+        slot.class == Some(Class::Path) && !role::holds_new_data(slot, &context.info.purpose);
+    let paths: Vec<_> = values
+        .filter(|value| is_wanted && value.kind == ValueKind::Argument && value.words == slot.words)
+        .map(|value| &value.value)
+        .collect();
+    let uses = |path: &Value| paths.iter().filter(|other| **other == path).count();
+    paths
+        .iter()
+        .copied()
+        .find(|path| uses(path) >= FEWEST_FOR_USUAL_PATH && 4 * uses(path) > 3 * paths.len())
 }
 
 /// The same value from a second run of its step, such as the id of a second task.

@@ -70,7 +70,7 @@ impl Setup {
     pub(super) fn learn(&self) -> Outcome {
         let tools = Tools::from_value(json!({"tools": self.tools})).unwrap();
         let suite = Suite::new(&tools, fuzz(&tools));
-        let scratch = ScratchInfo { exists: false, is_current: false, name: None };
+        let scratch = ScratchInfo { exists: false, is_current: false, name: None, copied: &[] };
         let may_name_data = |tool: &Tool| self.state.runs_destructive || tool.is_read_only();
         let permissions =
             |tool: &Tool| Permissions { may_remove: true, may_name_data: may_name_data(tool) };
@@ -232,7 +232,7 @@ fn failure(step: Option<&str>, problem: StepProblem) -> Box<StepError> {
 impl ToolServer for FakeServer<'_> {
     fn call(
         &mut self,
-        state: &State,
+        state: &mut State,
         tool: &Tool,
         arguments: &Map<String, Value>,
         needs: &[String],
@@ -253,6 +253,10 @@ impl ToolServer for FakeServer<'_> {
 
     fn start_afresh(&mut self) {
         self.connection = Connection::default();
+    }
+
+    fn version(&self) -> &'static str {
+        "2025-06-18"
     }
 
     fn calls_sent(&self) -> usize {

@@ -289,3 +289,53 @@ fn each_try_says_why_it_was_made_and_where_its_values_came_from() {
     );
     assert_eq!((&tries[1].0, tries[1].2), (&Reason::AddArgument("title".into()), Grade::Worked));
 }
+
+#[test]
+fn a_tool_that_is_only_partly_learned_keeps_the_values_that_got_further() {
+    let outcome = Setup::new(&[CREATE, "seal_task task_id wax"], |data, tool, arguments| {
+        tasks(data, tool, arguments).and_then(|made| {
+            if tool == "seal_task" { Err("that wax is too cold".to_owned()) } else { Ok(made) }
+        })
+    })
+    .learn();
+    assert_eq!(outcome.unsolved(), ["seal_task"]);
+    assert_eq!(
+        outcome.recipe("seal_task"),
+        [r#"arguments = { task_id = "${create_task.task.id}" }"#, "partial = true"]
+    );
+}
+
+#[test]
+fn a_value_with_which_the_effect_reads_back_beats_one_that_only_succeeds() {
+    // The page is known by its slug, and `edit_page` says "done" for any other name.
+    let outcome = Setup::new(
+        &["create_page title", "get_page slug", "edit_page page content"],
+        |data, tool, arguments| match tool {
+            "create_page" => {
+                let id = create(data);
+                Ok(json!({"page_id": id, "slug": format!("{id}-slug")}).to_string())
+            }
+            "get_page" => Ok(json!(
+                data.iter()
+                    .filter(|entry| entry
+                        .starts_with(text(arguments, "slug").trim_end_matches("-slug")))
+                    .collect::<Vec<_>>()
+            )
+            .to_string()),
+            _ => {
+                data.extend(
+                    text(arguments, "page")
+                        .strip_suffix("-slug")
+                        .map(|id| format!("{id} {}", text(arguments, "content"))),
+                );
+                Ok("done".to_owned())
+            }
+        },
+    )
+    .learn();
+    assert_eq!(
+        outcome.recipe("edit_page"),
+        [r#"arguments = { content = "${unique}", page = "${create_page.slug}" }"#]
+    );
+    assert!(outcome.has_tried("edit_page", Reason::VisibleEffect("/page".into())));
+}

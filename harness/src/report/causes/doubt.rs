@@ -100,6 +100,18 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
                 "checking the result against its `outputSchema` is past the limit on work";
             Description::new("result-too-large", headline, None)
         }
+        Doubt::NotShown => Description::new(
+            "not-shown",
+            "even plain text, in calls one after another, is not stored and read back",
+            plain(
+                "If the tool's cases pass, run `learn` again, on data that a listing shows in full.",
+            ),
+        ),
+        Doubt::NoParallelCalls => Description::new(
+            "no-parallel-calls",
+            "calls in parallel were refused, or got no reply in time",
+            None,
+        ),
         Doubt::SlowOnExtreme => Description::new(
             "slow-on-extreme",
             "a call with an extreme value got no reply in time",

@@ -1,6 +1,7 @@
 //! The name, the headline and the advice of each cause, in one file for each family.
 
 mod arguments;
+pub(super) mod behaviour;
 mod doubt;
 mod project;
 mod results;

@@ -22,6 +22,11 @@ impl Renderer {
             ProjectFault::Snapshot(error) => {
                 Description::new("snapshot", self.snapshot(error), for_snapshot(error))
             }
+            ProjectFault::Replies(error) => Description::new(
+                "snapshot",
+                error.to_string(),
+                plain("`learn` writes the file anew, and so does `overwrite`."),
+            ),
             ProjectFault::StaleKnownFailure(pattern) => {
                 let pattern = printable(pattern);
                 let headline = format!(
@@ -112,7 +117,6 @@ fn for_snapshot(error: &SnapshotError) -> Option<Advice> {
 pub(super) fn advice_with_learned_file(fault: &ProjectFault) -> Option<Advice> {
     let ProjectFault::Snapshot(error) = fault else { return None };
     matches!(**error, SnapshotError::ToolsDiffer(..) | SnapshotError::Plan(..)).then_some(plain(
-        "If the change is meant, run `MCP_VERDICT=learn cargo test` and commit tools.json, verdict.plan and \
-         verdict.learned.toml.",
+        "If the change is meant, run `MCP_VERDICT=learn cargo test` and commit the files that it writes.",
     ))
 }

@@ -1,7 +1,7 @@
-//! A tool crashes, gives a result that clients cannot use, or does not do its work.
+//! A tool crashes, or gives a result that clients cannot use.
 
 use super::Description;
-use crate::outcome::{BehaviourFault, Crash, ResultFault, ShapeError};
+use crate::outcome::{Crash, ResultFault, ShapeError};
 use crate::report::Renderer;
 use crate::report::advice::{Advice, CRASH, plain};
 use crate::report::renderer::{SHOWN_NAME, SHOWN_TEXT};
@@ -72,39 +72,6 @@ impl Renderer {
                 format!(
                     "#{place} has the type `{kind}`, which the agreed protocol version does not have"
                 )
-            }
-        }
-    }
-
-    pub(super) fn describe_behaviour(&self, fault: &BehaviourFault) -> Description {
-        match fault {
-            BehaviourFault::NeverWorked => Description::new(
-                "never-worked",
-                "no valid call got a real success, which `require-success` demands",
-                plain(
-                    "Run `learn`, give the tool known-good `arguments` in verdict.toml, or set `run = false` for it.",
-                ),
-            ),
-            BehaviourFault::StoppedWorking(step) => {
-                let place = step
-                    .as_ref()
-                    .map(|error| format!(", {}", self.step_error(error)))
-                    .unwrap_or_default();
-                Description::new(
-                    "stopped-working",
-                    format!("a call that worked for `learn` no longer does{place}"),
-                    plain(
-                        "If the tool is broken, mend it. If it has changed on purpose, run `learn` again.",
-                    ),
-                )
-            }
-            BehaviourFault::CredentialsExpired => Description::new(
-                "credentials-expired",
-                "the credentials that worked earlier in this run are now refused",
-                plain("Renew them, with a lifetime that covers the whole run."),
-            ),
-            BehaviourFault::UnexpectedReply(error) => {
-                Description::new("unexpected-reply", self.step_error(error), None)
             }
         }
     }

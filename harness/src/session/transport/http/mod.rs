@@ -45,6 +45,8 @@ struct Http {
     /// What the request in flight was given, and whether its stream can be resumed.
     timeouts: Duration,
     may_resume: bool,
+    /// How many requests are in flight beside the first, less those whose responses have ended.
+    others: usize,
 }
 
 /// What the reading threads have too.
@@ -67,6 +69,7 @@ pub(super) fn open(endpoint: &Endpoint) -> Result<Box<dyn Transport>, CallError>
         inbox,
         timeouts: SHORT_TIMEOUT,
         may_resume: false,
+        others: 0,
     }))
 }
 
@@ -233,9 +236,14 @@ impl Transport for Http {
             };
             return self.shared.client.send(&request).map(drop);
         };
-        (self.timeouts, self.may_resume) = (timeouts, !is_modern);
+        (self.timeouts, self.may_resume) = (timeouts, !is_modern && !message.joins_others);
         let wants_new_connection = message.call.is_some_and(|call| !call.is_repeatable);
-        self.shared.current.fetch_add(1, Ordering::Relaxed);
+        if message.joins_others {
+            self.others += 1;
+        } else {
+            self.others = 0;
+            self.shared.current.fetch_add(1, Ordering::Relaxed);
+        }
         self.fetch(ResumePoint::default(), move |shared, _| {
             // In 2026-07-28 closing the connection cancels the request, and progress comes only on it.
             let timeouts = Timeouts {
@@ -268,6 +276,7 @@ impl Transport for Http {
                     return Err(CallError::TooLarge);
                 }
                 Incoming::Message(bytes) => return Ok(bytes),
+                Incoming::Ended(_) if self.others > 0 => self.others -= 1,
                 Incoming::Ended(resume_point)
                     if self.may_resume && resume_point.last_id.is_some() =>
                 {
