@@ -120,6 +120,10 @@ pub(crate) fn hide(text: &str) -> String {
     lock(&KNOWN).hide(text)
 }
 
+pub(crate) fn is_in(text: &str) -> bool {
+    hide(text) != text
+}
+
 /// The start of a server's text, safe to print. It is cut last, so no half of a secret is left.
 pub(crate) fn excerpt(text: &str, chars: usize) -> String {
     text::excerpt(&hide(text.trim_end()), chars)

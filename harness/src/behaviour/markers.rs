@@ -78,10 +78,11 @@ pub(crate) fn text_places(state: &State, tool: &Tool, markers: &Markers) -> Vec<
 
 /// An `old_text` has to match what is there, and a `command` could do anything.
 fn takes_any_text(slot: &Slot) -> bool {
-    matches!(slot.class, None | Some(Class::Name | Class::Text))
-        && !(slot.is_enum || slot.format.is_some() || slot.is_source() || slot.is_workspace())
-        && ![CHOICES, SETTINGS, CONTAINERS].into_iter().any(|list| slot.ends_in(list))
-        && !names::has_any(&slot.words, NEVER_FROM_THE_SERVER)
+    let has_rule =
+        slot.is_enum || slot.format.is_some() || slot.ends_in(CHOICES) || slot.ends_in(SETTINGS);
+    let names_something = slot.is_source() || slot.is_workspace() || slot.ends_in(CONTAINERS);
+    let is_text = matches!(slot.class, None | Some(Class::Name | Class::Text));
+    is_text && !has_rule && !names_something && !names::has_any(&slot.words, NEVER_FROM_THE_SERVER)
 }
 
 /// Whether the slot has a text of our own making, which a marker can replace.

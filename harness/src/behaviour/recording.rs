@@ -12,6 +12,7 @@ use crate::driver::{Driver, StepProblem, Target, Transcript};
 use crate::interrupt::is_interrupted;
 use crate::meaning::{names, vocabulary};
 use crate::outcome::{Cause, Status};
+use crate::secrets;
 use crate::snapshot::replies::{Answer, Recorded, Replies, Request, Rest};
 use crate::suite::Tool;
 
@@ -100,6 +101,9 @@ pub(crate) fn record_all(driver: &mut Driver, old: &Replies) -> Option<Replies> 
             .then(|| script::choose(driver, tool, &readers, filler))
             .flatten()
         {
+            // A call with a secret in it cannot be written down.
+            Some(requests) if requests.iter().any(|request| secrets::is_in(&request.to_line())) => {
+            }
             Some(requests) => {
                 drafts.push(Draft { tool, requests, recordings: Vec::new(), is_in_doubt: false })
             }

@@ -49,10 +49,11 @@ impl LearnProgress {
             (None, Event::Connects { step }) => {
                 to_stderr(format_args!("add {} to `connect`\n\n", self.renderer.learn_name(step)));
             }
-            (None, Event::ReadingBack) => {
-                to_stderr("looking for the reads that show what the tools store\n")
+            (_, Event::ReadingBack) => {
+                self.bar = None;
+                to_stderr("looking for the reads that show what the tools store\n");
             }
-            (None, Event::Recording) => to_stderr("recording the replies\n"),
+            (_, Event::Recording) => to_stderr("recording the replies\n"),
             _ => {}
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mcp_verdict_core::files;
 use mcp_verdict_core::recipes::{Action, Recipes, State};
 use mcp_verdict_fuzzer::{Error, Settings, Tools, plan_files};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{FirstSettings, Project, ToolsToCall};
 use crate::behaviour::find_markers;
@@ -208,13 +208,21 @@ fn hide_secrets(recipes: &mut Recipes) {
         Action::Call { arguments, .. } => Some(arguments),
         _ => None,
     });
-    let of_tools = recipes.tools.values_mut().flat_map(|recipe| {
-        let faulty = recipe.faulty_calls.iter_mut().map(|call| &mut call.arguments);
-        faulty
-            .chain(recipe.markers.iter_mut().map(|markers| &mut markers.arguments))
-            .chain([&mut recipe.arguments])
-    });
+    let of_tools = recipes.tools.values_mut().map(|recipe| &mut recipe.arguments);
     of_steps.chain(of_tools).flat_map(Map::values_mut).for_each(secrets::hide_in);
+    // These are whole calls, and would be of no use with a part hidden.
+    let has_secret = |arguments: &Map<String, Value>| secrets::is_in(&json!(arguments).to_string());
+    for recipe in recipes.tools.values_mut() {
+        recipe.faulty_calls.retain(|call| !has_secret(&call.arguments));
+        recipe.markers.take_if(|markers| {
+            has_secret(&markers.arguments)
+                || markers
+                    .readers
+                    .iter()
+                    .flat_map(|reader| reader.source.texts())
+                    .any(secrets::is_in)
+        });
+    }
 }
 
 fn no_server(error: SessionError) -> LearnError {

@@ -32,9 +32,8 @@ fn description_says_so(definition: &Value, verb: Option<Verb>) -> bool {
     let description = definition["description"].as_str().unwrap_or_default().trim_start();
     let sentence = description.split(". ").next().and_then(|text| text.lines().next());
     let mut words = names::words(sentence.unwrap_or_default());
-    words.retain(|word| {
-        !is_among(word, FILLERS) && !(word.ends_with("ly") && verb_of_word(word).is_none())
-    });
+    let is_adverb = |word: &str| word.ends_with("ly") && verb_of_word(word).is_none();
+    words.retain(|word| !is_among(word, FILLERS) && !is_adverb(word));
     // "Manages tasks: add, edit or delete" need not be held back whole if a choice says which.
     let has_later_verb =
         words.iter().any(|word| is_removal(word) && !is_among(word, ALSO_NO_VERBS));
