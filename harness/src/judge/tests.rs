@@ -314,6 +314,25 @@ fn a_member_that_does_not_work_fails_even_if_another_does_not_either() {
 }
 
 #[test]
+fn multi_byte_text_fails_only_where_plain_text_is_not_refused_too() {
+    let unicode = Question {
+        kind: Kind::ValidUnicode,
+        arguments: Some(r#"{"endTime":"😀é"}"#),
+        controls: vec![r#"{"endTime":"sample"}"#, r#"{"endTime":"samplf"}"#],
+        ..question(Accept)
+    };
+    for (plain, cause) in [
+        ("end time: unexpected word", Cause::from(Doubt::SameError)),
+        ("ok", ArgumentFault::OnlyThisFails.into()),
+    ] {
+        let answer = |call: &str, _| {
+            reply(if call.is_ascii() { plain } else { "end time: unexpected byte at the start" })
+        };
+        assert_eq!(ruling(&unicode, None, answer).0, cause, "{plain}");
+    }
+}
+
+#[test]
 fn what_is_remembered_saves_calls() {
     for (own, control, calls) in [
         ("Input validation error: no", "ok", 1),

@@ -6,7 +6,7 @@ use super::change::is_worded_as_validation;
 use super::replies::Needing;
 use super::{Judge, Round, decided, sameness};
 use crate::outcome::{ArgumentFault, Cause, Doubt};
-use crate::reply::wordings::{ENGLISH, STATE, UNREADABLE};
+use crate::reply::wordings::{ABSENCE, ENGLISH, STATE, UNREADABLE};
 use crate::reply::{Channel, Message, Reply};
 
 const INTERNAL_ERROR: Channel = Channel::JsonRpcError(-32603);
@@ -41,9 +41,10 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     }
 
     /// The second control shows whether a made-up value is to blame. An enum's member is not made up, and
-    /// that another member fails too is no excuse for it.
-    fn controls(&self) -> Vec<Control<'q>> {
+    /// that another member fails too is no excuse for it, unless both only lack another argument.
+    fn controls(&self, error: &Message) -> Vec<Control<'q>> {
         let is_member = self.question.kind == Kind::ValidMember
+            && !ABSENCE.is_in(&error.text)
             && self.change().new_strings().next().is_some_and(self.question.is_member);
         let calls = self.question.controls.iter().take(if is_member { 1 } else { 2 }).enumerate();
         calls.map(|(index, arguments)| Control { arguments, is_base: index == 0 }).collect()
@@ -53,9 +54,12 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     /// even while valid calls fail.
     fn by_name(&mut self, error: &'r Message) -> Needing<'q, Round<'r>> {
         let mut base_succeeds = false;
-        for control in self.controls() {
+        for control in self.controls(error) {
             let reply = self.replies.recall_or_send(control.arguments)?;
-            if self.is_same(error, reply, control.arguments) {
+            // A parser words its error by the character that it stops at, so plain text gets another.
+            let refuses_plain_text = self.question.kind == Kind::ValidUnicode
+                && reply.error().is_some_and(|other| self.change().is_refused_by_name_in(other));
+            if refuses_plain_text || self.is_same(error, reply, control.arguments) {
                 let is_usual = base_succeeds && self.fares_like_plain_text(control);
                 return if is_usual { decided(Cause::Proven) } else { decided(Doubt::SameError) };
             }
@@ -83,7 +87,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         if let Some(other) = self.different_reply(error)? {
             return Ok(Round::Again(other));
         }
-        for control in self.controls() {
+        for control in self.controls(error) {
             if let Some(round) = self.compare_with(control, error)? {
                 return Ok(round);
             }
