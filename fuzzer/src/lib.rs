@@ -41,6 +41,8 @@ mod diff;
 mod headers;
 mod lint;
 mod solve;
+#[doc(hidden)]
+pub mod wire;
 
 use std::path::Path;
 

@@ -74,6 +74,11 @@ pub(crate) fn passes_in_clients(format: &str, text: &str) -> bool {
         "date" | "email" | "ipv4" | "ipv6" | "duration" => {
             honours(format, text) || format == "duration" && text.starts_with('P')
         }
+        // It is content with one line that is base64.
+        "byte" => text.split(['\n', '\r']).any(|line| honours(format, line)),
+        "hostname" => honours(format, text.strip_suffix('.').unwrap_or(text)),
+        "json-pointer" | "relative-json-pointer" | "regex" => honours(format, text),
+        "uri-reference" | "uri-template" => !text.contains([' ', '<', '>', '\\']),
         _ => true,
     }
 }
