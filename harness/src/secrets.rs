@@ -94,6 +94,13 @@ pub(crate) fn note_header(name: &str, value: &str) {
 }
 
 #[cfg(feature = "http")]
+pub(crate) fn note(secret: &str) {
+    if !secret.is_empty() {
+        lock(&KNOWN).add(secret);
+    }
+}
+
+#[cfg(feature = "http")]
 pub(crate) fn note_url(url: &str) {
     lock(&KNOWN).add_url(url);
 }

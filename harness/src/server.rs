@@ -37,6 +37,17 @@ pub(crate) struct Endpoint {
     pub(crate) url: String,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) allows_remote: bool,
+    pub(crate) token: Arc<std::sync::Mutex<Option<AccessToken>>>,
+}
+
+/// What OAuth has granted.
+#[cfg(feature = "http")]
+pub(crate) struct AccessToken {
+    pub(crate) value: String,
+    pub(crate) renew_at: Option<std::time::Instant>,
+    pub(crate) was_accepted: bool,
+    /// The `WWW-Authenticate` that it was got for.
+    pub(crate) challenge: String,
 }
 
 impl Server {
@@ -103,6 +114,8 @@ impl Server {
     /// Talks to a running server over Streamable HTTP. Needs the `http` feature.
     ///
     /// A URL that is not loopback is refused unless you call [`allow_remote`](Self::allow_remote).
+    /// With `MCP_VERDICT_CLIENT_ID` and `MCP_VERDICT_CLIENT_SECRET` in the environment, a 401 is answered with
+    /// a token from OAuth's client-credentials grant.
     ///
     /// ```
     /// let server = mcp_verdict::Server::http("http://127.0.0.1:8000/mcp")

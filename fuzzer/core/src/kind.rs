@@ -114,15 +114,24 @@ kinds! {
     IntegerWidth "integer-width" "integer_width",
     /// Opt-in: empty, long, zero, negative and huge values that nothing forbids.
     UndeclaredLimit "undeclared-limit" "undeclared_limit",
+    /// Opt-in, and no part of `all`: an object or an array sent as its JSON text, as some clients do.
+    Stringified "stringified" "stringified",
 }
 
 impl Kind {
     /// Whether the kind is planned only when it is asked for.
     pub fn is_opt_in(self) -> bool {
-        use Kind::{FormatViolation, IntegerWidth, NumericString, UndeclaredLimit, WholeFloat};
+        use Kind::{
+            FormatViolation, IntegerWidth, NumericString, Stringified, UndeclaredLimit, WholeFloat,
+        };
         matches!(
             self,
-            WholeFloat | NumericString | FormatViolation | IntegerWidth | UndeclaredLimit
+            WholeFloat
+                | NumericString
+                | FormatViolation
+                | IntegerWidth
+                | UndeclaredLimit
+                | Stringified
         )
     }
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Walker;
 use super::cursor::Demand;
+use super::record::CaseDraft;
 use crate::number::{HIGHEST, Number};
 use crate::schema::{NodeId, Types};
 use crate::solve::{Fact, Hint};
@@ -25,6 +26,9 @@ impl Walker<'_> {
         if types == Types::ALL {
             return;
         }
+        if self.cursor.depth() == 1 {
+            self.stringified_case(id, types);
+        }
         if types.meets(Types::NUMBER) {
             self.number_spelling_cases(id, types);
             self.integer_width_cases(id);
@@ -45,6 +49,21 @@ impl Walker<'_> {
             && let Ok(edit) = self.cursor.first_of([value], demand)
         {
             self.record(draft.suffixed(label), Ok(edit));
+        }
+    }
+
+    /// Clients do this to whole arguments only. Where a string is valid anyway, there is nothing to test.
+    fn stringified_case(&mut self, id: NodeId, types: Types) {
+        let what = "is sent as its JSON text, as some clients do";
+        if let Some(draft) = self.draft(Kind::Stringified, Verdict::Accept, self.pointer(id), what)
+            && let Some(value) = self.cursor.value()
+            && (value.is_array() || value.is_object())
+            && types.meets(Types::of(value))
+            && let Ok(edit) =
+                self.cursor.first_of([crate::json::compact(value).into()], Demand::Invalid)
+        {
+            let controls = Some(vec![self.current_call()]);
+            self.record(CaseDraft { controls, ..draft }, Ok(edit));
         }
     }
 

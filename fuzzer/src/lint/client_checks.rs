@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::shown;
-use crate::schema::{Loaded, Node, NodeId, Rule};
+use crate::schema::{Dialect, Loaded, Node, NodeId, Rule, SchemaError};
 use crate::{json, text};
 
 const LONGEST_PROPERTY_NAME: usize = 64;
+const TYPE_KEYWORDS: [&str; 8] =
+    ["type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const", "properties"];
 
 /// A tool, with those of its schemas that are valid.
 pub(super) struct Tool<'t> {
@@ -36,6 +38,13 @@ impl Spot {
 pub(super) fn name_characters(tool: &Tool<'_>, punctuation: &str) -> Vec<Spot> {
     let spot = |character| Spot::new("/name", format!("the tool's name contains `{character}`"));
     stray_character(tool.name, punctuation).map(spot).into_iter().collect()
+}
+
+pub(super) fn name_start(tool: &Tool<'_>) -> Vec<Spot> {
+    let first =
+        tool.name.chars().next().filter(|first| first.is_ascii_digit() || "-.:".contains(*first));
+    let spot = |first| Spot::new("/name", format!("the tool's name starts with `{first}`"));
+    first.map(spot).into_iter().collect()
 }
 
 pub(super) fn name_length(tool: &Tool<'_>, longest: usize) -> Vec<Spot> {
@@ -84,6 +93,71 @@ pub(super) fn items_lists(tool: &Tool<'_>) -> Vec<Spot> {
             Spot::in_input(node, "items", "`items` is a list, which 2020-12 does not allow")
         })
         .collect()
+}
+
+pub(super) fn untyped_items(tool: &Tool<'_>) -> Vec<Spot> {
+    let Some(input) = tool.input else { return Vec::new() };
+    let is_untyped = |items: &Value| {
+        items.is_object() && TYPE_KEYWORDS.iter().all(|keyword| items.get(keyword).is_none())
+    };
+    shapes(input)
+        .into_iter()
+        .map(|id| &input.schema.nodes[id])
+        .filter(|node| is_untyped(&node.source["items"]))
+        .map(|node| Spot::in_input(node, "items", "`items` does not say what the array holds"))
+        .collect()
+}
+
+/// Gemini's adapter goes through the whole document, along these keywords and no others.
+pub(super) fn boolean_subschemas(tool: &Tool<'_>) -> Vec<Spot> {
+    let (mut spots, mut pending) =
+        (Vec::new(), vec![("#".to_owned(), &tool.definition["inputSchema"])]);
+    while let Some((place, schema)) = pending.pop() {
+        if schema.is_boolean() {
+            spots.push(Spot::new(&place, "a subschema is `true` or `false`"));
+        }
+        for (keyword, value) in schema.as_object().into_iter().flatten() {
+            let place = json::pointer(&place, keyword);
+            match (keyword.as_str(), value) {
+                ("items" | "additionalProperties", _) => pending.push((place, value)),
+                ("anyOf" | "oneOf", Value::Array(branches)) => pending.extend(
+                    branches.iter().enumerate().map(|(nth, one)| (format!("{place}/{nth}"), one)),
+                ),
+                ("properties" | "$defs", Value::Object(named)) => {
+                    pending
+                        .extend(named.iter().map(|(name, one)| (json::pointer(&place, name), one)));
+                }
+                _ => {}
+            }
+        }
+    }
+    spots
+}
+
+pub(super) fn false_items(tool: &Tool<'_>) -> Vec<Spot> {
+    subschemas(tool.input)
+        .filter(|node| node.source["type"] == "array" && node.source["items"] == false)
+        .map(|node| Spot::in_input(node, "items", "`items` is `false`, which counts as missing"))
+        .collect()
+}
+
+/// For a schema that is valid in its own dialect.
+pub(super) fn not_draft_7(tool: &Tool<'_>) -> Vec<Spot> {
+    let malformed =
+        tool.input.and_then(|_| Dialect::Draft7.check(&tool.definition["inputSchema"]).err());
+    let is_empty_or_repeats = |node: &&Node<'_>| {
+        node.source["enum"].as_array().is_some_and(|members| {
+            members.is_empty()
+                || members.iter().map(json::compact).collect::<BTreeSet<_>>().len() < members.len()
+        })
+    };
+    let enums = subschemas(tool.input).filter(is_empty_or_repeats).map(|node| {
+        Spot::in_input(node, "enum", "in draft-07, an enum has members, and each only once")
+    });
+    let spot = |error: SchemaError| {
+        Spot::new(format!("#{}", error.pointer), format!("in draft-07, {}", error.message))
+    };
+    malformed.map(spot).into_iter().chain(enums).collect()
 }
 
 pub(super) fn tuples_without_items(tool: &Tool<'_>) -> Vec<Spot> {

@@ -1,18 +1,36 @@
-//! What each client refuses although it is valid, and the public report that shows it.
+//! What each client refuses although it is valid, and the source or the public report that shows it.
 
 use super::Lint;
 use super::client_checks::{self as check, Spot, Tool};
-use crate::settings::clients::Client::{self, Anthropic, Bedrock, Copilot, Cursor, Gemini, OpenAi};
+use crate::settings::clients::Client::{
+    self, Anthropic, Bedrock, Copilot, Cursor, Gemini, OpenAi, Python, TypeScript,
+};
 
 pub(super) struct ClientRule {
     pub(super) lint: Lint,
     /// `None` where the lint is a warning for everyone, which these clients make an error.
     pub(super) check: Option<fn(&Tool<'_>) -> Vec<Spot>>,
-    /// Each client, with the path of its report on GitHub.
+    /// Each client, with the path of its source or report on GitHub.
     pub(super) refused_by: &'static [(Client, &'static str)],
 }
 
 pub(super) const SOURCE_HOST: &str = "https://github.com";
+
+pub(super) const TYPESCRIPT: (Client, &str) = (TypeScript, "modelcontextprotocol/typescript-sdk");
+pub(super) const PYTHON: (Client, &str) = (Python, "modelcontextprotocol/python-sdk");
+const GEMINI_TYPES: (Client, &str) =
+    (Gemini, "googleapis/python-genai/blob/main/google/genai/types.py");
+const GEMINI_ADAPTER: (Client, &str) =
+    (Gemini, "googleapis/python-genai/blob/main/google/genai/_mcp_utils.py");
+const COPILOT_NORMALIZER: (Client, &str) = (
+    Copilot,
+    "microsoft/vscode-copilot-chat/blob/main/src/extension/tools/common/toolSchemaNormalizer.ts",
+);
+const CODEX: (Client, &str) = (OpenAi, "openai/codex/blob/main/codex-rs/tools/src/json_schema.rs");
+
+/// The most tools that a client takes.
+pub(super) const MOST_TOOLS: (usize, (Client, &str)) =
+    (128, (Copilot, "microsoft/vscode/issues/258890"));
 
 pub(super) const RULES: &[ClientRule] = &[
     ClientRule {
@@ -28,7 +46,12 @@ pub(super) const RULES: &[ClientRule] = &[
     ClientRule {
         lint: Lint::ToolNameCharacters,
         check: Some(|tool| check::name_characters(tool, "_-.:")),
-        refused_by: &[(Gemini, "Finerestaurant/kicad-mcp-python/issues/2")],
+        refused_by: &[GEMINI_TYPES],
+    },
+    ClientRule {
+        lint: Lint::ToolNameCharacters,
+        check: Some(check::name_start),
+        refused_by: &[GEMINI_TYPES],
     },
     ClientRule {
         lint: Lint::ToolNameLength,
@@ -36,14 +59,13 @@ pub(super) const RULES: &[ClientRule] = &[
         refused_by: &[
             (Anthropic, "anthropics/claude-code/issues/21136"),
             (Bedrock, "openai/codex/issues/46188"),
-            (Gemini, "Finerestaurant/kicad-mcp-python/issues/2"),
             (OpenAi, "openai/codex/issues/1289"),
         ],
     },
     ClientRule {
         lint: Lint::ToolNameLength,
         check: Some(|tool| check::name_length(tool, 128)),
-        refused_by: &[(Copilot, "github/copilot-cli/issues/1879")],
+        refused_by: &[(Copilot, "github/copilot-cli/issues/1879"), GEMINI_TYPES],
     },
     // The limit is 60 together with the server's name. Each user picks that, and it may be one letter.
     ClientRule {
@@ -86,8 +108,29 @@ pub(super) const RULES: &[ClientRule] = &[
     ClientRule {
         lint: Lint::ItemsList,
         check: Some(check::items_lists),
-        refused_by: &[(Anthropic, "hyperdxio/hyperdx/pull/2925")],
+        refused_by: &[(Anthropic, "hyperdxio/hyperdx/pull/2925"), GEMINI_ADAPTER, CODEX],
     },
+    ClientRule {
+        lint: Lint::UntypedItems,
+        check: Some(check::untyped_items),
+        refused_by: &[(Gemini, "GongRzhe/Office-Word-MCP-Server/issues/52")],
+    },
+    ClientRule {
+        lint: Lint::BooleanSubschema,
+        check: Some(check::boolean_subschemas),
+        refused_by: &[GEMINI_ADAPTER],
+    },
+    ClientRule {
+        lint: Lint::FalseItems,
+        check: Some(check::false_items),
+        refused_by: &[COPILOT_NORMALIZER],
+    },
+    ClientRule {
+        lint: Lint::NotDraft7,
+        check: Some(check::not_draft_7),
+        refused_by: &[COPILOT_NORMALIZER],
+    },
+    ClientRule { lint: Lint::RootNotObject, check: None, refused_by: &[PYTHON, TYPESCRIPT] },
     ClientRule {
         lint: Lint::TupleWithoutItems,
         check: Some(check::tuples_without_items),

@@ -4,6 +4,7 @@ mod client_checks;
 mod clients;
 mod report;
 mod rules;
+mod sdks;
 
 use std::collections::BTreeSet;
 
@@ -28,6 +29,7 @@ pub fn lint(tools: &Tools, settings: &Settings) -> LintReport {
             |(name, definition): (&String, _)| lint_tool(name, definition, &mut patterns);
         definitions.flat_map(lint_one).collect::<Vec<_>>()
     });
+    findings.extend(too_many_tools(tools));
     findings.retain(|finding| !settings.run.allowed.contains(&finding.lint.name()));
     findings.sort();
     findings.dedup();
@@ -38,6 +40,19 @@ pub fn lint(tools: &Tools, settings: &Settings) -> LintReport {
     }
     findings.retain(|finding| finding.is_error() || !finding.lint.needs_client());
     LintReport { findings, refused_tools }
+}
+
+fn too_many_tools(tools: &Tools) -> Option<Finding> {
+    let ((most, client), count) = (clients::MOST_TOOLS, tools.definitions.len());
+    Some(Finding {
+        tool: tools.definitions.keys().nth(most)?.clone(),
+        lint: Lint::TooManyTools,
+        place: "/name".into(),
+        message: format!(
+            "the list has {count} tools, and this is the first past the limit of {most}"
+        ),
+        refused_by: vec![client],
+    })
 }
 
 fn count_refused_tools(findings: &[Finding]) -> Vec<(Client, usize)> {
@@ -86,6 +101,7 @@ fn lint_tool(name: &str, definition: &Value, patterns: &mut Patterns) -> Vec<Fin
     let (input, output) = (input.ok(), output.and_then(Result::ok));
     let tool = Tool { name, definition, input: input.as_ref(), output: output.as_ref() };
     apply_client_rules(&tool, &mut findings);
+    sdks::check(name, definition, &mut findings);
     findings
 }
 

@@ -156,3 +156,25 @@ fn the_bytes_of_a_plan_are_the_same_everywhere() {
     assert_eq!(serde_json::from_slice::<Value>(&bytes).unwrap()["version"], 1);
     assert_eq!(digest(&bytes), 17_954_232_920_715_538_086, "{}", String::from_utf8_lossy(&bytes));
 }
+
+#[test]
+fn stringified_sends_a_whole_argument_as_text_and_is_no_part_of_all() {
+    let names = |include: &str, schema: Value| {
+        let settings =
+            mcp_verdict_fuzzer::Settings::parse(format!("include = '{include}'")).unwrap();
+        let plan = mcp_verdict_fuzzer::fuzz_with(&tools(&schema), &settings).unwrap();
+        let cases = plan.plans[0].cases.iter().filter(|case| case.kind == Kind::Stringified);
+        cases
+            .map(|case| {
+                format!("{} {} {}", case.name, case.expected, case.arguments.as_ref().unwrap())
+            })
+            .collect::<Vec<_>>()
+    };
+    let nested = json!({"type": "object", "properties": {"a": {"type": "array"}, "n": {"const": 1}}, "required": ["n"]});
+    assert_eq!(
+        names("stringified", with_x(nested.clone())),
+        [r#"t::stringified::x accept {"x":"{\"n\":1}"}"#]
+    );
+    assert_eq!(names("all", with_x(nested)), [""; 0]);
+    assert_eq!(names("stringified", with_x(json!({"type": ["array", "string"]}))), [""; 0]);
+}

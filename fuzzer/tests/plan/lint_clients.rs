@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::lint::findings;
 use crate::with_x;
 
-const CLIENTS: [&str; 6] = ["anthropic", "bedrock", "copilot", "cursor", "gemini", "openai"];
+const CLIENTS: [&str; 8] =
+    ["anthropic", "bedrock", "copilot", "cursor", "gemini", "openai", "python", "typescript"];
 
 /// A tool with no arguments, and with `fields` set.
 fn tool(fields: Value) -> Tools {
@@ -57,7 +58,7 @@ fn tool_names_keep_to_each_clients_length() {
     let of_length = |length| named(&"n".repeat(length));
     assert_rule("tool-name-length", "/name", &["cursor"], of_length(60), of_length(59));
     for (client, longest) in
-        [("anthropic", 64), ("bedrock", 64), ("copilot", 128), ("gemini", 64), ("openai", 64)]
+        [("anthropic", 64), ("bedrock", 64), ("copilot", 128), ("gemini", 128), ("openai", 64)]
     {
         assert_eq!(errors(&of_length(longest), client), [""; 0]);
         assert_eq!(errors(&of_length(longest + 1), client), ["error[tool-name-length] /name"]);
@@ -112,7 +113,66 @@ fn items_is_one_schema() {
         tool(json!({"inputSchema": schema}))
     };
     let (faulty, fixed) = (with(json!([{"type": "number"}])), with(json!({"type": "number"})));
-    assert_rule("items-list", "#/properties/x/items", &["anthropic"], faulty, fixed);
+    assert_rule(
+        "items-list",
+        "#/properties/x/items",
+        &["anthropic", "gemini", "openai"],
+        faulty,
+        fixed,
+    );
+}
+
+#[test]
+fn gemini_takes_no_leading_digit_no_boolean_subschema_and_no_untyped_items() {
+    assert_rule("tool-name-characters", "/name", &["gemini"], named("2fa"), named("_2fa"));
+    let closed = |rest| taking(json!({"type": "object", "additionalProperties": rest}));
+    let place = "#/properties/x/additionalProperties";
+    assert_rule("boolean-subschema", place, &["gemini"], closed(json!(false)), closed(json!({})));
+    let of = |items| taking(json!({"type": "array", "items": items}));
+    let (faulty, fixed) = (of(json!({})), of(json!({"type": "string"})));
+    assert_rule("untyped-items", "#/properties/x/items", &["gemini"], faulty, fixed);
+}
+
+#[test]
+fn copilot_reads_draft_7_and_at_most_128_tools() {
+    let of = |members| taking(json!({"type": "string", "enum": members}));
+    let (faulty, fixed) = (of(json!(["a", "a"])), of(json!(["a"])));
+    assert_rule("not-draft-07", "#/properties/x/enum", &["copilot"], faulty, fixed);
+    let mut draft_4 = with_x(json!({"type": "number", "minimum": 0, "exclusiveMinimum": true}));
+    draft_4["$schema"] = json!("http://json-schema.org/draft-04/schema#");
+    let found = errors(&tool(json!({"inputSchema": draft_4})), "copilot");
+    assert_eq!(found, ["error[not-draft-07] #/properties/x/exclusiveMinimum"]);
+    let pair = taking(json!({"type": "array", "prefixItems": [{}], "items": false}));
+    assert_eq!(errors(&pair, "copilot"), ["error[false-items] #/properties/x/items"]);
+
+    let many = |count| {
+        let schema = json!({"type": "object", "properties": {}});
+        let tools = (0..count).map(|nth| json!({"name": format!("t{nth}"), "inputSchema": schema}));
+        Tools::parse(tools.collect::<Value>().to_string()).unwrap()
+    };
+    assert_rule("too-many-tools", "/name", &["copilot"], many(129), many(128));
+}
+
+#[test]
+fn what_an_official_client_refuses_in_any_era_is_always_an_error() {
+    for (faulty, expected) in [
+        (tool(json!({"description": null})), "error[null-field] /description"),
+        (
+            tool(json!({"annotations": {"readOnlyHint": 1}})),
+            "error[misshapen-tool] /annotations/readOnlyHint",
+        ),
+        (taking(json!(true)), "error[boolean-property] #/properties/x"),
+        (
+            tool(json!({"outputSchema": with_x(json!({"pattern": "(?i)a"}))})),
+            "error[unusable-output-schema] /outputSchema/properties/x/pattern",
+        ),
+    ] {
+        assert_eq!(findings(&faulty, ""), [expected]);
+    }
+    assert!(printed(&taking(json!(true)), "").contains("(refused by TypeScript 1)"));
+    let [faulty, fixed] =
+        ["array", "object"].map(|root| tool(json!({"outputSchema": {"type": root}})));
+    assert_rule("output-root", "/outputSchema/type", &["python", "typescript"], faulty, fixed);
 }
 
 #[test]
@@ -197,11 +257,12 @@ fn rules_look_only_where_the_client_does() {
         json!({"propertyNames": {"enum": ["a"]}, "if": {"properties": {"a": {"enum": [1]}}}}),
         json!({"type": "string", "anyOf": [{"enum": ["a"]}, {"minLength": 3}]}),
         json!({"allOf": [{"type": "string"}, {"enum": ["a"]}]}),
-        json!({"prefixItems": [{}], "items": false}),
+        json!({"type": "object", "patternProperties": {"a": false}}),
     ] {
         assert_eq!(findings(&taking(x.clone()), "lint.clients = 'all'"), [""; 0], "{x}");
     }
-    let output = json!({"properties": {"a b": {"enum": [1]}, "c": {"pattern": "(?=a)"}}});
+    let output =
+        json!({"type": "object", "properties": {"a b": {"enum": [1]}, "c": {"pattern": "(?=a)"}}});
     assert_eq!(errors(&tool(json!({"outputSchema": output})), "all"), [""; 0]);
 }
 
@@ -211,7 +272,7 @@ fn a_finding_gives_the_fix_and_a_source_for_each_chosen_client() {
         printed(&named("a\u{1b}"), "[lint]\nclients = ['openai', 'copilot']\nallow = 'tool-name'"),
         "error[tool-name-characters]: the tool's name contains `\\u{1b}`\n   \
          at: a\\u{1b} /name\n  \
-         fix: use only letters, digits, `_` and `-`\n  \
+         fix: use only letters, digits, `_` and `-`, and start with a letter\n  \
          for: copilot, see https://github.com/github/copilot-cli/issues/1879\n  \
          for: openai, see https://github.com/openai/codex/issues/8174\n\n\
          1 error, 0 warnings (to switch a lint off, list it in `allow` under [lint] in verdict.toml)\n"

@@ -43,7 +43,10 @@ fn verdicts_and_controls_agree_with_the_validator_and_names_are_unique() {
             );
         }
     }
-    let unseen: Vec<_> = Kind::ALL.iter().filter(|kind| !kinds.contains(kind)).collect();
+    let unseen: Vec<_> = Kind::ALL
+        .iter()
+        .filter(|kind| !kinds.contains(kind) && **kind != Kind::Stringified)
+        .collect();
     assert_eq!(
         unseen,
         [&Kind::FormatViolation, &Kind::IntegerWidth],

@@ -47,7 +47,7 @@ pub(crate) enum Command {
     Lint {
         /// The tool list, or - for standard input
         tools: PathBuf,
-        /// Make errors of what these refuse: anthropic, bedrock, copilot, cursor, gemini, openai, or "all"
+        /// Make errors of what these refuse: anthropic, bedrock, copilot, cursor, gemini, openai, python, typescript, or "all"
         #[arg(long, value_name = "CLIENTS", value_delimiter = ',')]
         client: Vec<String>,
     },

@@ -59,7 +59,7 @@ pub(crate) fn call_in(
     mut scope: Scope,
 ) -> Result<Answered, Trouble> {
     let exchange = driver.call_in(&mut scope, tool, arguments).map_err(trouble)?;
-    let cause = result::not_an_answer(tool, &exchange, driver.target().pool.version());
+    let cause = result::not_an_answer(tool, &exchange);
     let answered = Answered { name: tool.name().to_owned(), scope, exchange };
     match cause {
         // The cases report a result of the wrong shape, and it can be read all the same.

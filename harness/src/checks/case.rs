@@ -5,12 +5,13 @@ use std::sync::Arc;
 use mcp_verdict_core::json::compact;
 use mcp_verdict_core::recipes::State;
 use mcp_verdict_fuzzer::{Case, Kind, Verdict};
+use serde_json::Value;
 
 use super::{ValidCalls, defaults, effects, environment, habits, recipe};
 use crate::driver::{Arguments, Driver, Entry, Exchange, Label};
 use crate::judge::{self, Need, Question, result};
 use crate::outcome::{
-    BehaviourFault, Cause, Doubt, Evidence, Outcome, ServerFault, Status, Warning,
+    BehaviourFault, Cause, Departure, Doubt, Evidence, Outcome, ServerFault, Status, Warning,
 };
 use crate::reply::Reply;
 use crate::suite::Tool;
@@ -36,7 +37,7 @@ pub(crate) fn check(
     };
     let cause =
         if has_stopped_working { BehaviourFault::StoppedWorking(None).into() } else { cause };
-    let cause = with_result_checks(cause, tool, index, &own, driver.target().pool.version());
+    let cause = with_result_checks(cause, tool, index, &own);
     let cause = environment::excuse(cause, &own, index == 0, driver.target());
     let habit = habits::behind(&cause, driver, tool, case);
     let cause = match habit {
@@ -53,6 +54,9 @@ pub(crate) fn check(
         outcome.warnings.extend(defaults::check(driver, tool, case));
         if case.kind == Kind::ValidMinimal && own.reply.has_succeeded() {
             outcome.warnings.extend(effects::check(driver, tool));
+        }
+        if case.kind == Kind::ValidMinimal && has_no_text_beside_structure(&own) {
+            outcome.warnings.push(Departure::NoTextBesideStructure.into());
         }
     }
     outcome
@@ -167,13 +171,10 @@ impl Calls<'_> {
 }
 
 /// A result that clients cannot use outweighs any ruling on the arguments but a failure.
-fn with_result_checks(
-    cause: Cause,
-    tool: &Tool,
-    index: usize,
-    own: &Exchange,
-    version: &str,
-) -> Cause {
+fn with_result_checks(cause: Cause, tool: &Tool, index: usize, own: &Exchange) -> Cause {
+    if let Some(refused) = result::refused_request(own) {
+        return refused;
+    }
     if result::denies_tool(tool, own) {
         return match index {
             0 => ServerFault::DeniesListedTool.into(),
@@ -183,10 +184,22 @@ fn with_result_checks(
     if cause.status() == Status::Failed {
         return cause;
     }
-    match result::flaw(tool, own, version) {
+    match result::flaw(tool, own) {
         Some(flaw) if cause == Cause::Proven || flaw.status() == Status::Failed => flaw,
+        _ if cause == Doubt::NotTheTool.into() => result::not_the_tool(own),
         _ => cause,
     }
+}
+
+/// Many hosts show a model only the text.
+fn has_no_text_beside_structure(own: &Exchange) -> bool {
+    let Some(Ok(response)) = &own.response else { return false };
+    let result = &response["result"];
+    // SDKs give no text for a tool that returns nothing, or an empty list.
+    let has_data =
+        |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
+    result["structuredContent"].as_object().is_some_and(|members| members.values().any(has_data))
+        && result["content"].as_array().is_some_and(Vec::is_empty)
 }
 
 fn evidence(own: &Exchange, control: Option<(String, Exchange)>) -> Option<Box<Evidence>> {

@@ -13,12 +13,10 @@ pub(crate) fn check(driver: &mut Driver, tool: &Tool, call: &FaultyCall) -> Outc
         Arguments::Written(&call.arguments, &call.needs),
         &Label::None,
     ) {
-        Ok(exchange) => {
-            match result::not_an_answer(tool, &exchange, driver.target().pool.version()) {
-                Some(cause) => Outcome::new(cause, Evidence::of(&exchange)),
-                None => Cause::Proven.into(),
-            }
-        }
+        Ok(exchange) => match result::not_an_answer(tool, &exchange) {
+            Some(cause) => Outcome::new(cause, Evidence::of(&exchange)),
+            None => Cause::Proven.into(),
+        },
         Err(error) => error.into(),
     };
     let first = send();

@@ -32,7 +32,7 @@ pub(crate) fn take_step(
         if let Some(Action::Call { tool, .. }) = target.state.step(&step).map(|step| &step.action)
             && let Some(tool) = target.suite.tool(tool)
         {
-            check_reply(driver, tool, &exchange, scope)?;
+            check_reply(tool, &exchange, scope)?;
         }
         driver.finish_step(&step, &exchange, scope).map_err(failure)?;
     }
@@ -41,12 +41,11 @@ pub(crate) fn take_step(
 
 /// Gives a reply the checks that a case's reply gets.
 pub(crate) fn check_reply(
-    driver: &Driver,
     tool: &Tool,
     exchange: &Exchange,
     scope: &Scope,
 ) -> Result<(), Box<Outcome>> {
-    let Some(cause) = result::not_an_answer(tool, exchange, driver.target().pool.version()) else {
+    let Some(cause) = result::not_an_answer(tool, exchange) else {
         return Ok(());
     };
     let mut evidence = Evidence::of(exchange);

@@ -1,7 +1,7 @@
 //! The test `snapshot::tools_list`: the server still lists what `tools.json` has.
 
 use crate::driver::Driver;
-use crate::outcome::{Cause, Outcome, ServerFault};
+use crate::outcome::{Cause, Outcome};
 use crate::snapshot::Snapshots;
 
 pub(crate) fn check(driver: &mut Driver, snapshots: &Snapshots) -> Outcome {
@@ -11,9 +11,5 @@ pub(crate) fn check(driver: &mut Driver, snapshots: &Snapshots) -> Outcome {
 fn compare(driver: &mut Driver, snapshots: &Snapshots) -> Result<(), Cause> {
     let live = driver.target().take_live_list()?.expect("snapshots come with a saved list");
     driver.check_startup()?;
-    snapshots.check_tools(&live.tools)?;
-    match live.tools.left_out() {
-        [] => Ok(()),
-        errors => Err(ServerFault::UnusableTools(errors.to_vec()).into()),
-    }
+    Ok(snapshots.check_tools(&live.tools)?)
 }

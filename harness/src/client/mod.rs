@@ -162,7 +162,7 @@ impl Client {
     fn send(&mut self, tool: &Tool, arguments: Arguments<'_>) -> Reply {
         let exchange = self.drive(|driver, scope| {
             let exchange = driver.call(tool, arguments, &Label::None).map_err(failure)?;
-            sequence::check_reply(driver, tool, &exchange, scope)?;
+            sequence::check_reply(tool, &exchange, scope)?;
             Ok(exchange)
         });
         Reply::new(tool.name(), exchange, &self.renderer)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mcp_verdict_core::json::compact;
 use mcp_verdict_core::recipes::Recipe;
-use mcp_verdict_fuzzer::Case;
+use mcp_verdict_fuzzer::{Case, Kind};
 use serde_json::{Map, Value};
 
 use super::bind::BoundCall;
@@ -116,6 +116,9 @@ impl Driver {
         arguments: Arguments<'_>,
     ) -> Result<(Option<String>, Option<Box<Scope>>), Unsent> {
         let (sent, scope) = match arguments {
+            Arguments::OfCase(case) if case.kind == Kind::Stringified => {
+                return self.prepare_stringified(tool, case);
+            }
             Arguments::OfCase(case) => {
                 return self.prepare_planned(tool, case.arguments.as_deref(), Some(case));
             }
@@ -131,6 +134,26 @@ impl Driver {
             }
         };
         Ok((Some(sent), scope))
+    }
+
+    /// The values inside the text need their steps and their screening, so the valid call is prepared first.
+    fn prepare_stringified(
+        &mut self,
+        tool: &Tool,
+        case: &Case,
+    ) -> Result<(Option<String>, Option<Box<Scope>>), Unsent> {
+        let valid = &*tool.plan.controls[case.controls[0]];
+        let (sent, scope) = self.prepare_planned(tool, Some(valid), None)?;
+        let [planned, mut call] =
+            [case.arguments.as_deref(), sent.as_deref().or(Some(valid))].map(|text| {
+                serde_json::from_str::<Value>(text.unwrap_or_default()).unwrap_or_default()
+            });
+        for (name, value) in call.as_object_mut().into_iter().flatten() {
+            if planned[name].is_string() && (value.is_array() || value.is_object()) {
+                *value = compact(value).into();
+            }
+        }
+        Ok((Some(compact(&call)), scope))
     }
 
     fn prepare_planned(
@@ -234,16 +257,20 @@ impl Driver {
             answer,
         });
         let entry = self.transcript.0.last().cloned();
+        let session = self.connection.as_mut().map(|connection| &mut connection.session);
+        let (mut observed, stderr) = session
+            .map(|session| (std::mem::take(&mut session.observed), session.stderr()))
+            .unwrap_or_default();
         let (reply, stderr) = match &response {
             Ok(response) => {
-                let stderr = self.connection.as_ref().map(|connection| connection.session.stderr());
-                (Reply::of(response, &self.target.settings), stderr.unwrap_or_default())
+                let reply = Reply::of(response, &self.target.settings);
+                (reply.given(&mut observed.unmet, response), stderr)
             }
             Err(failed) => {
                 self.disconnect_after(failed);
                 (Reply::of_missing(failed.clone()), failed.stderr.clone())
             }
         };
-        Exchange { response: Some(response), stderr, entry, ..reply.into() }
+        Exchange { response: Some(response), stderr, entry, observed, ..reply.into() }
     }
 }

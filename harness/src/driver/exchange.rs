@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Entry, Scope, StepError};
 use crate::reply::{Message, Reply, Transient};
-use crate::session::SessionError;
+use crate::session::{Observed, SessionError};
 
 pub(crate) struct Exchange {
     pub(crate) reply: Reply,
@@ -20,11 +20,20 @@ pub(crate) struct Exchange {
     pub(crate) stderr: String,
     /// The request and its answer, as the transcript has them.
     pub(crate) entry: Option<Arc<Entry>>,
+    pub(crate) observed: Observed,
 }
 
 impl From<Reply> for Exchange {
     fn from(reply: Reply) -> Self {
-        Self { reply, response: None, sent: None, scope: None, stderr: String::new(), entry: None }
+        Self {
+            reply,
+            response: None,
+            sent: None,
+            scope: None,
+            stderr: String::new(),
+            entry: None,
+            observed: Observed::default(),
+        }
     }
 }
 

@@ -13,6 +13,7 @@ mod hangs;
 mod live;
 mod output;
 mod pool;
+mod probing;
 mod related;
 mod retry;
 mod scope;
@@ -142,7 +143,7 @@ impl Driver {
 
     /// Whether the server has this capability.
     pub(crate) fn declares(&mut self, capability: &str) -> Result<bool, SessionError> {
-        Ok(self.connect()?.session.capabilities[capability].is_object())
+        Ok(self.connect()?.session.capabilities()[capability].is_object())
     }
 
     /// Connects. If the server printed to stdout while it started, this fails for the first driver to see it.

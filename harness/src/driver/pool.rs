@@ -6,16 +6,20 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use mcp_verdict_core::recipes::ScratchSettings;
 use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_core::settings::offer::Capability;
 
 use super::{Entry, Output};
 use crate::scratch::{Limits, ScratchFolders};
 use crate::server::{Server, ServerKind};
-use crate::session::{Call, CallError, KnownFacts, Session, SessionError, Stage};
+use crate::session::{Call, CallError, KnownFacts, Offer, Session, SessionError, Stage};
 use crate::sync::lock;
 
 /// The last server may still hold a port or a lock, so a restart gets one more try after this long.
 const BEFORE_SECOND_TRY: Duration = Duration::from_millis(500);
+/// A server that has started before gets this long for an answer that may never come, and three times its start.
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A session, and what the drivers that held it have done there.
 pub(super) struct Connection {
@@ -37,6 +41,7 @@ pub(crate) struct Pool {
     is_process: bool,
     starts_server: bool,
     pub(crate) scratch: Option<ScratchFolders>,
+    offer: Arc<Offer>,
     startup_timeout: Duration,
     /// Under `rate-limit`: the time between two requests, and when the next may start.
     pace: Option<(Duration, Mutex<Instant>)>,
@@ -54,6 +59,7 @@ struct Slots {
     most: Option<usize>,
     facts: KnownFacts,
     version: &'static str,
+    slowest_start: Duration,
     has_connected: bool,
     has_given_up: bool,
 }
@@ -63,12 +69,16 @@ impl Pool {
     pub(crate) fn new(Server(server): Server, settings: &RunSettings) -> Self {
         let scratch = settings.state.scratch.clone();
         let scratch = scratch.or_else(|| server.wants_scratch().then(Default::default));
+        let offer = Arc::new(Offer::new(settings));
+        let only_as_root = || ScratchSettings { keeps_working_folder: true, ..Default::default() };
+        let scratch = scratch.or_else(|| offer.has(Capability::Roots).then(only_as_root));
         let facts = KnownFacts { is_stream: server.is_stream(), ..KnownFacts::default() };
         Self {
             is_process: server.is_process(),
             starts_server: server.is_stream(),
             server: Mutex::new(server),
             scratch: scratch.map(ScratchFolders::new),
+            offer,
             startup_timeout: settings.startup_timeout,
             pace: settings.call_interval.map(|interval| (interval, Mutex::new(Instant::now()))),
             has_reported_noise: AtomicBool::new(false),
@@ -86,7 +96,7 @@ impl Pool {
     }
 
     /// Whether each connection gets a server of its own.
-    pub(super) fn starts_server(&self) -> bool {
+    pub(crate) fn starts_server(&self) -> bool {
         self.starts_server
     }
 
@@ -174,12 +184,13 @@ impl Pool {
             if is_second_try {
                 thread::sleep(BEFORE_SECOND_TRY);
             }
-            let connected = self.connect(facts);
+            let (start, connected) = (Instant::now(), self.connect(facts, self.startup_timeout));
             slots = lock(&self.slots);
             self.changed.notify_all();
             let error = match connected {
                 Ok(connection) => {
                     (slots.has_connected, slots.facts) = (true, connection.session.facts());
+                    slots.slowest_start = slots.slowest_start.max(start.elapsed());
                     slots.version = connection.session.version.unwrap_or_default();
                     return Ok(connection);
                 }
@@ -195,11 +206,53 @@ impl Pool {
         }
     }
 
-    fn connect(&self, facts: KnownFacts) -> Result<Connection, SessionError> {
-        let session =
-            Session::connect(&self.server, self.scratch.as_ref(), facts, self.startup_timeout);
+    /// A new connection, as a client of this older version makes it. It is for its holder alone to use and close.
+    pub(super) fn take_as(&self, version: &'static str) -> Result<Connection, SessionError> {
+        let mut slots = lock(&self.slots);
+        let patience = (LEAST_PATIENCE + 3 * slots.slowest_start).min(self.startup_timeout);
+        loop {
+            if slots.open >= slots.most.unwrap_or(usize::MAX) {
+                if let Some(idle) = slots.idle.pop() {
+                    drop(slots);
+                    self.close(idle);
+                    slots = lock(&self.slots);
+                } else {
+                    slots = self.changed.wait(slots).unwrap_or_else(PoisonError::into_inner);
+                }
+                continue;
+            }
+            slots.open += 1;
+            let facts =
+                KnownFacts { is_modern: Some(false), asks_for: Some(version), ..slots.facts };
+            drop(slots);
+            let failed = match self.connect(facts, patience) {
+                Ok(connection) => return Ok(connection),
+                Err(failed) => failed,
+            };
+            slots = lock(&self.slots);
+            slots.open -= 1;
+            self.changed.notify_all();
+            // Beside another connection, it may only have lacked a port or a lock.
+            if slots.open == 0 || failed.error.is_timeout() {
+                return Err(failed);
+            }
+            slots.most = Some(slots.open);
+        }
+    }
+
+    fn connect(&self, facts: KnownFacts, timeout: Duration) -> Result<Connection, SessionError> {
+        let connect =
+            || Session::connect(&self.server, self.scratch.as_ref(), &self.offer, facts, timeout);
+        let session = match connect() {
+            // A server may end an HTTP session at any time, in its handshake too.
+            Err((CallError::SessionEnded, _)) => connect(),
+            other => other,
+        };
         Ok(Connection {
-            session: session.map_err(|(error, stderr)| self.start_failure(error, stderr))?,
+            session: session.map_err(|(error, stderr)| SessionError {
+                timeout,
+                ..self.start_failure(error, stderr)
+            })?,
             connect_outputs: HashMap::new(),
             connect_entries: Vec::new(),
             was_called: false,
@@ -219,6 +272,9 @@ impl Pool {
     }
 
     pub(super) fn give_back(&self, connection: Connection) {
+        if connection.session.facts().asks_for.is_some() {
+            return self.close(connection);
+        }
         let mut slots = lock(&self.slots);
         slots.facts = connection.session.facts();
         slots.idle.push(connection);
@@ -231,7 +287,10 @@ impl Pool {
         let facts = connection.session.facts();
         drop(connection);
         let mut slots = lock(&self.slots);
-        (slots.open, slots.facts) = (slots.open - 1, facts);
+        slots.open -= 1;
+        if facts.asks_for.is_none() {
+            slots.facts = facts;
+        }
         self.changed.notify_all();
     }
 }

@@ -17,7 +17,6 @@ mod recorded;
 mod replies;
 pub(crate) mod result;
 mod sameness;
-mod shape;
 #[cfg(test)]
 mod tests;
 mod unexplained;

@@ -3,7 +3,6 @@
 use mcp_verdict_core::validator::Fit;
 use serde_json::Value;
 
-use super::shape::shape_error;
 use crate::driver::Exchange;
 use crate::outcome::{Cause, Crash, Doubt, ResultFault, ServerFault};
 use crate::reply::{Clarity, Message, Reply};
@@ -18,17 +17,31 @@ pub(crate) fn denies_tool(tool: &Tool, exchange: &Exchange) -> bool {
         && Message::of(response).denies(tool.name(), takes_tool_names)
 }
 
-/// What is wrong with the shape of a result, or with its `structuredContent`, if anything.
-pub(crate) fn flaw(tool: &Tool, exchange: &Exchange, version: &str) -> Option<Cause> {
+/// A request of the server's that clients refuse. The tool's reply then only tells of that refusal.
+pub(crate) fn refused_request(exchange: &Exchange) -> Option<Cause> {
+    let refusals = &exchange.observed.refusals;
+    refusals
+        .iter()
+        .any(|refusal| refusal.is_request)
+        .then(|| ResultFault::Refused(refusals.clone()).into())
+}
+
+/// Why the tool did not get to answer.
+pub(crate) fn not_the_tool(exchange: &Exchange) -> Cause {
+    exchange.observed.unmet.map_or(Doubt::NotTheTool, Doubt::Unmet).into()
+}
+
+/// What clients refuse in a reply, or what is wrong with its `structuredContent`, if anything.
+pub(crate) fn flaw(tool: &Tool, exchange: &Exchange) -> Option<Cause> {
     let response = exchange.response.as_ref()?.as_ref().ok()?;
+    if !exchange.observed.refusals.is_empty() {
+        return Some(ResultFault::Refused(exchange.observed.refusals.clone()).into());
+    }
     let result = response.get("result").filter(|result| result.is_object())?;
     if matches!(exchange.reply.answer(), Reply::NotTheTool) {
         return None;
     }
-    match shape_error(result, version) {
-        Some(error) => Some(ResultFault::Shape(error).into()),
-        None => flaw_in_structured_content(tool, result),
-    }
+    flaw_in_structured_content(tool, result)
 }
 
 fn flaw_in_structured_content(tool: &Tool, result: &Value) -> Option<Cause> {
@@ -47,7 +60,7 @@ fn flaw_in_structured_content(tool: &Tool, result: &Value) -> Option<Cause> {
 }
 
 /// For a call that a user wrote: why its reply is neither a usable result nor an orderly error.
-pub(crate) fn not_an_answer(tool: &Tool, exchange: &Exchange, version: &str) -> Option<Cause> {
+pub(crate) fn not_an_answer(tool: &Tool, exchange: &Exchange) -> Option<Cause> {
     match &exchange.reply {
         Reply::Missing(failed) => Some(Cause::NoReply(failed.clone())),
         Reply::Transient(error) => Some(Doubt::Transient(error.clone()).into()),
@@ -56,7 +69,7 @@ pub(crate) fn not_an_answer(tool: &Tool, exchange: &Exchange, version: &str) -> 
         Reply::Malformed => Some(ResultFault::NotAnObject.into()),
         Reply::OutputFault(_) => Some(ResultFault::RefusedBySdk.into()),
         _ if denies_tool(tool, exchange) => Some(ServerFault::DeniesListedTool.into()),
-        Reply::NotTheTool => Some(Doubt::NotTheTool.into()),
-        _ => flaw(tool, exchange, version),
+        Reply::NotTheTool => flaw(tool, exchange).or_else(|| Some(not_the_tool(exchange))),
+        _ => flaw(tool, exchange),
     }
 }

@@ -25,8 +25,8 @@ pub(super) struct Faults {
     is_from_last_time: bool,
 }
 
-pub(super) fn is_faulty(tool: &Tool, exchange: &Exchange, version: &str) -> bool {
-    match result::not_an_answer(tool, exchange, version) {
+pub(super) fn is_faulty(tool: &Tool, exchange: &Exchange) -> bool {
+    match result::not_an_answer(tool, exchange) {
         Some(Cause::Crash(_) | Cause::Result(_)) => true,
         // A test that waits for a timeout would slow every run.
         Some(Cause::NoReply(failed)) => failed.is_breakdown() && !failed.error.is_timeout(),

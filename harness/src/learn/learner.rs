@@ -198,9 +198,8 @@ impl<'r> Learner<'r> {
         if is_interrupted() {
             return Err(Stop::Interrupted);
         }
-        let is_faulty = exchange
-            .as_ref()
-            .is_ok_and(|exchange| faults::is_faulty(info.tool, exchange, self.server.version()));
+        let is_faulty =
+            exchange.as_ref().is_ok_and(|exchange| faults::is_faulty(info.tool, exchange));
         let attempt = match exchange {
             Ok(exchange) => Attempt::of_exchange(exchange, info.purpose.verb)?,
             Err(error) => Attempt::of_failed_step(error),

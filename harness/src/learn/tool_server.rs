@@ -20,9 +20,6 @@ pub(crate) trait ToolServer {
     /// The next call gets a new server and a new scratch folder, unless these have had no call yet.
     fn start_afresh(&mut self);
 
-    /// The agreed version of the protocol.
-    fn version(&self) -> &'static str;
-
     /// How many calls have been sent in all, with those of steps.
     fn calls_sent(&self) -> usize;
 }

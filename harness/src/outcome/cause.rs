@@ -5,10 +5,10 @@ use mcp_verdict_core::settings::habits::Habit;
 use mcp_verdict_fuzzer::{Error, InvalidHeader};
 
 use crate::driver::{Hanging, StepError, StepProblem, Unsent};
-use crate::reply::Transient;
+use crate::reply::{Message, Transient};
 use crate::safety::Withheld;
 use crate::scratch::FolderError;
-use crate::session::{CallError, SessionError, Stage};
+use crate::session::{CallError, MessageFlaw, SessionError, Stage, Unmet};
 use crate::snapshot::SnapshotError;
 use crate::snapshot::replies::Difference;
 use crate::suite::HeldBack;
@@ -78,25 +78,17 @@ pub(crate) enum Crash {
     AfterReply(Box<SessionError>),
 }
 
-/// A client cannot use the result.
+/// A client cannot use the result, or another message.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum ResultFault {
     NotAnObject,
-    Shape(ShapeError),
+    /// An official client refuses it for these flaws, of which there is at least one.
+    Refused(Vec<MessageFlaw>),
     NoStructuredContent,
     /// The text names the field and the rule.
     BreaksOutputSchema(String),
     /// The server's own SDK says that the result breaks the `outputSchema`.
     RefusedBySdk,
-}
-
-/// How a result departs from `CallToolResult`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum ShapeError {
-    /// This pointer into the result must lead to a value of this type.
-    Wants(String, &'static str),
-    /// The block at this pointer has this type, which the protocol version lacks.
-    UnknownBlock(String, String),
 }
 
 /// A tool does not do its work.
@@ -145,6 +137,15 @@ pub(crate) enum ServerFault {
     },
     /// This capability is declared, and its list cannot be got.
     NotListed(&'static str),
+    /// This capability is declared, and the server says that it has no such method.
+    NotServed {
+        capability: &'static str,
+        method: &'static str,
+    },
+    TemplateNotServed(String),
+    /// A client that asks for this version gets an error that offers no other, or no reply.
+    RefusesVersion(&'static str, Result<Message, Box<SessionError>>),
+    OutlivesInput,
     PromptNotGiven(String),
     /// The prompt is given without this required argument.
     PromptLacks {
@@ -173,6 +174,8 @@ pub(crate) enum ProjectFault {
 pub(crate) enum Doubt {
     /// The protocol layer answered, and the tool never saw the call.
     NotTheTool,
+    /// The server asked the client for something, and did not get it.
+    Unmet(Unmet),
     Transient(Transient),
     /// The call got another error each time.
     Unrepeatable,
@@ -200,7 +203,8 @@ pub(crate) enum Doubt {
     /// Calls in flight together were all refused, or got no reply in time.
     NoParallelCalls,
     SlowOnExtreme,
-    SilentOnMalformed,
+    /// A client that asks for this version got no answer in the time that a start takes.
+    SilentOnVersion(&'static str),
 }
 
 /// Why a test was not run.

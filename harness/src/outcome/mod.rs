@@ -1,6 +1,7 @@
 //! What a check finds, before it is put into words. Text from the server is raw here.
 
 mod cause;
+mod departure;
 mod warning;
 
 use std::sync::Arc;
@@ -10,8 +11,9 @@ use mcp_verdict_core::settings::habits::Habit;
 pub use self::cause::Status;
 pub(crate) use self::cause::{
     ArgumentFault, BehaviourFault, Cause, Crash, Doubt, ProjectFault, ResultFault, ServerFault,
-    ShapeError, Skip,
+    Skip,
 };
+pub(crate) use self::departure::Departure;
 pub(crate) use self::warning::{Sign, Warning};
 use crate::driver::{Entry, Exchange};
 use crate::reply::{Language, Message};

@@ -1,5 +1,6 @@
 //! What is likely to be wrong, but is not proven or breaks no client. It fails nothing.
 
+use super::Departure;
 use crate::driver::{Anomaly, Breakdown};
 use crate::reply::Message;
 use crate::session::{Quirk, SessionError};
@@ -42,6 +43,7 @@ pub(crate) enum Warning {
         after: String,
     },
     Quirk(Quirk),
+    Departure(Departure),
     Behaviour {
         tool: String,
         sign: Sign,
@@ -126,6 +128,13 @@ impl Warning {
             Self::Quirk(Quirk::AnswersNotification) => "answers-notification",
             Self::Quirk(Quirk::LoneSurrogate { .. }) => "lone-surrogate",
             Self::Quirk(Quirk::UnusableTool(_)) => "unusable-tool",
+            Self::Quirk(
+                Quirk::OffSpec { .. }
+                | Quirk::ProgressDoesNotRise { .. }
+                | Quirk::ProgressAfterReply
+                | Quirk::RequestInModernEra,
+            ) => "off-spec-message",
+            Self::Departure(departure) => departure.name(),
             Self::Behaviour { sign, .. } => sign.name(),
         }
     }
@@ -138,7 +147,11 @@ impl Warning {
             | Self::DefaultNotApplied { tool, .. }
             | Self::UnadvertisedRule { tool, .. } => Some(tool),
             Self::UnrepeatableBreakdown { tool, .. }
-            | Self::Quirk(Quirk::LoneSurrogate { tool }) => tool.as_deref(),
+            | Self::Quirk(
+                Quirk::LoneSurrogate { tool }
+                | Quirk::OffSpec { tool, .. }
+                | Quirk::ProgressDoesNotRise { tool },
+            ) => tool.as_deref(),
             _ => None,
         }
     }
@@ -160,6 +173,7 @@ impl Warning {
             (Self::UnmatchedStep { step, .. }, Self::UnmatchedStep { step: other, .. }) => {
                 step == other
             }
+            (Self::Quirk(earlier), Self::Quirk(later)) => earlier.is_like(later),
             (earlier, later) => earlier == later,
         }
     }

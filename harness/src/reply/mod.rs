@@ -6,15 +6,18 @@ pub(crate) mod wordings;
 use std::time::Duration;
 
 use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_core::settings::offer::Capability;
 use regex_automata::meta::Regex;
 use serde_json::Value;
 
 pub(crate) use self::wordings::Language;
 use crate::secrets;
-use crate::session::{CallError, SessionError, Stage};
+use crate::session::{CallError, SessionError, Stage, Unmet};
 
 /// Errors about the request itself: headers, capabilities, versions, its framing or its method.
 const PROTOCOL_CODES: [i64; 7] = [-32020, -32021, -32022, -32042, -32600, -32601, -32700];
+const MISSING_CAPABILITY: i64 = -32021;
+const NEEDS_WEB_PAGE: i64 = -32042;
 /// An error is known by its start, and a run remembers many.
 const KEPT_BYTES: usize = 4 << 10;
 /// The words of `OWN_PART_MISSING` that a call can have too, as the name of an argument.
@@ -224,6 +227,37 @@ impl Reply {
             Self::Crash(message, Clarity::MaybeBinding)
         } else {
             transient(&message.text).map_or(Self::Unexplained(message), Self::Transient)
+        }
+    }
+
+    /// A tool that did not get what it asked of the client has not shown what it makes of its arguments.
+    /// An SDK may find that out before it asks, which is then noted in `unmet`.
+    pub(crate) fn given(self, unmet: &mut Option<Unmet>, response: &Value) -> Self {
+        let error = &response["error"];
+        let is_coded = error["code"] == MISSING_CAPABILITY || error["code"] == NEEDS_WEB_PAGE;
+        let words = match &self {
+            _ if is_coded => Some(error.to_string()),
+            Self::Refusal(..) | Self::BusinessError(_) => None,
+            other => other
+                .error()
+                .map(|error| &error.text)
+                .filter(|text| wordings::says_client_lacks(text))
+                .cloned(),
+        };
+        if let Some(words) = words.map(|words| words.to_lowercase()) {
+            let is_named = |capability: &Capability| words.contains(capability.name());
+            let wanted = Capability::ALL
+                .into_iter()
+                .find(is_named)
+                .filter(|_| error["code"] != NEEDS_WEB_PAGE);
+            *unmet = unmet.or(Some(Unmet::NotOffered(wanted)));
+        }
+        match (*unmet, &self) {
+            (None, _) | (_, Self::Transient(_) | Self::Malformed | Self::Refusal(..)) => self,
+            // Some servers ask every client for its roots as they start, and do without.
+            (Some(Unmet::NotOffered(Some(Capability::Roots))), Self::Success) => self,
+            (Some(Unmet::Declined), Self::Success | Self::Crash(_, Clarity::Clear)) => self,
+            _ => Self::NotTheTool,
         }
     }
 

@@ -382,3 +382,16 @@ pub(crate) static UNKNOWN_PROMPT: Wording =
 
 /// A URI with a variable in it. Some SDKs encode the braces.
 pub(crate) static TEMPLATE: Wording = wording![r"\{[^{}]+\}|(?i:%7B[\w+*,]+%7D)"];
+
+static CLIENT_LACKS: Wording = wording![
+    r"(?i)client (?:does ?n[o']t|did ?n[o']t|has ?n[o']t|must) (?:support|declare|offer|advertise)\w* [^.]{0,40}(?:elicitation|sampling|roots)",
+    r"(?i)(?:elicitation|sampling|roots)(?: capability)? (?:is |are )?(?:not |un)(?:supported|available|declared)",
+    r"(?i)(?:requires?|needs?|lacks) [^.]{0,30}(?:elicitation|sampling|roots) (?:capability|support)",
+];
+
+/// Whether an error says that the client has not offered a capability.
+pub(crate) fn says_client_lacks(text: &str) -> bool {
+    // Most errors have none of these, and then the regex need not even be compiled.
+    ["licitation", "ampling", "oots"].iter().any(|part| text.contains(part))
+        && CLIENT_LACKS.is_in(text)
+}

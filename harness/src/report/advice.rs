@@ -20,17 +20,12 @@ pub(super) const SILENCE: Advice = plain(
 pub(super) const CRASH: Advice =
     plain("Answer such a call with an error of your own. A crash is never a rejection.");
 pub(super) const PROTOCOL: Advice = plain(
-    "The call did not reach the tool's argument check. If the tool needs a client capability, set \
-     `run = false` for it in a verdict.toml.",
+    "The call did not reach the tool's argument check. If the tool cannot be called here, set `run = false` \
+     for it in a verdict.toml.",
 );
 pub(super) const WRITABLE: Advice = plain(
     "Under `confine = true`, the server cannot write outside its scratch folder. Point it at `${scratch}`, or \
      add the path to `writable` under [scratch] in verdict.toml.",
-);
-pub(super) const MALFORMED: Advice = plain(
-    "Answer a request that cannot be read with the error -32602, and carry on. An SDK reads it before your \
-     code does, so try a newer one: rmcp 0.8, for one, ends the connection. Until then, list the test under \
-     [known-failures] in a verdict.toml.",
 );
 
 /// Advice that is the same for every language.

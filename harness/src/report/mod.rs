@@ -3,6 +3,8 @@
 
 mod advice;
 mod causes;
+mod denial;
+mod departures;
 mod grouping;
 mod groups;
 mod html;

@@ -81,6 +81,7 @@ impl Renderer {
             CallError::Timeout { partial } => {
                 format!("timed out: no reply within {seconds} s{}", after(partial))
             }
+            CallError::Ignored => "no reply, though the next request got one".to_owned(),
             CallError::NotReading => {
                 format!("timed out: the server did not read the request within {seconds} s")
             }
@@ -142,11 +143,7 @@ impl Renderer {
             CallError::HttpStatus { status, body } => {
                 format!("the server answered HTTP {status}: {}", bytes(body))
             }
-            CallError::Unauthorized(status) => format!(
-                "the server answered HTTP {status} {}: it wants credentials, or refuses those that were sent; \
-                 pass them with `--header` or `.header(name, value)`",
-                if *status == 401 { "Unauthorized" } else { "Forbidden" }
-            ),
+            CallError::Unauthorized(denial) => super::denial::text(denial),
             CallError::Busy { status, retry_after: Some(wait) } => {
                 format!("the server answered HTTP {status}, and asks to wait {} s", wait.as_secs())
             }
@@ -173,11 +170,11 @@ impl Renderer {
                 )
             }
             CallError::TooManyRedirects => "the server redirects again and again".to_owned(),
-            CallError::OldTransport => {
-                "this is an endpoint of the old HTTP+SSE transport, which is not supported; \
-                 use the server's Streamable HTTP endpoint (often /mcp) or stdio"
-                    .to_owned()
-            }
+            CallError::OldTransport(path) => format!(
+                "`{}` is an endpoint of the old HTTP+SSE transport, which is not supported; \
+                 use the server's Streamable HTTP endpoint if it has one (often /mcp), or stdio",
+                text(path)
+            ),
         }
     }
 }

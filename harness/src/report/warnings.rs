@@ -4,7 +4,7 @@ use mcp_verdict_core::text::{count, excerpt};
 
 use super::advice::{Advice, SET_FLAG, plain};
 use super::causes::behaviour::LOCK;
-use super::{Renderer, Report};
+use super::{Renderer, Report, departures};
 use crate::outcome::{Sign, Warning};
 use crate::secrets;
 use crate::session::Quirk;
@@ -31,6 +31,7 @@ impl Report {
                 Warning::ErrorWithoutFlag { .. } => Some(SET_FLAG),
                 Warning::UnadvertisedRule { .. } => Some(UNADVERTISED_RULE),
                 Warning::Behaviour { sign, .. } => Some(advice_for(sign)),
+                Warning::Departure(departure) => departures::advice(departure),
                 _ => None,
             },
         };
@@ -72,6 +73,13 @@ impl Renderer {
             Warning::Quirk(Quirk::AnswersNotification) => "the server answers a notification, which JSON-RPC forbids".to_owned(),
             Warning::Quirk(Quirk::LoneSurrogate { .. }) => {
                 "a reply has half of a surrogate pair, which clients in Rust refuse; cut text between characters".to_owned()
+            }
+            Warning::Departure(departure) => departures::text(departure),
+            Warning::Quirk(Quirk::OffSpec { flaw, .. }) => self.flaw(flaw),
+            Warning::Quirk(Quirk::ProgressDoesNotRise { .. }) => "`progress` does not rise with each notification".to_owned(),
+            Warning::Quirk(Quirk::ProgressAfterReply) => "progress is reported for a call that has been answered".to_owned(),
+            Warning::Quirk(Quirk::RequestInModernEra) => {
+                "the server sends a request, which clients of protocol 2026-07-28 never answer; return `input_required`".to_owned()
             }
             Warning::Quirk(Quirk::UnusableTool(error)) => self.server_text(&error.to_string(), 200),
         }

@@ -84,7 +84,7 @@ impl Project {
 }
 
 fn text_of(form: Option<Form>) -> String {
-    let mut enabled = vec!["tolerate ="];
+    let mut enabled = vec!["tolerate =", "capabilities ="];
     if let Some(Form { confine, home, chdir }) = form {
         let lines =
             [(true, "[scratch]"), (confine, "confine ="), (home, "home ="), (!chdir, "chdir =")];

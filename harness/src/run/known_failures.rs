@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Test, TestResult};
-use crate::outcome::{ProjectFault, Status};
+use crate::outcome::{ProjectFault, Status, Warning};
 
 pub(super) struct KnownFailures(Vec<Entry>);
 
@@ -43,7 +43,10 @@ impl KnownFailures {
     /// Excuses a listed failure. When the last test under an entry passes as all the others did,
     /// that test fails in the entry's name, so a filtered run judges only entries that it ran whole.
     pub(super) fn apply(&self, result: &mut TestResult) {
-        let has_passed = result.status == Status::Passed;
+        // What is a warning now may have been a failure when the entry was written.
+        let is_departure = |warning: &Warning| matches!(warning, Warning::Departure(_));
+        let has_passed = result.status == Status::Passed
+            && (result.test.tool().is_some() || !result.outcome.warnings.iter().any(is_departure));
         for entry in &self.0 {
             if !covers(&entry.pattern, &result.test.name()) {
                 continue;

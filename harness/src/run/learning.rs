@@ -261,10 +261,6 @@ impl ToolServer for RealServer {
         self.start_failure = self.start_failure.take().or_else(|| self.driver.start_afresh().err());
     }
 
-    fn version(&self) -> &'static str {
-        self.driver.target().pool.version()
-    }
-
     fn calls_sent(&self) -> usize {
         self.driver.calls_sent()
     }

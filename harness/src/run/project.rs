@@ -89,16 +89,9 @@ impl Project {
             ToolSource::Server => {
                 let tools =
                     self.capture().map_err(|error| LoadError(LoadProblem::NoToolList(error)))?;
-                let (suite, left_out) =
-                    (Suite::new(&tools, self.plan(&tools)?), tools.left_out().to_vec());
+                let suite = Suite::new(&tools, self.plan(&tools)?);
                 let target = Target::new(&self.pool, suite, None, self.settings.run);
-                Ok(Runner::new(
-                    target,
-                    None,
-                    replies::read(&self.tools_path),
-                    left_out,
-                    self.anomalies,
-                ))
+                Ok(Runner::new(target, None, replies::read(&self.tools_path), self.anomalies))
             }
             ToolSource::File(tools) => {
                 let suite = Suite::new(&tools, self.plan(&tools)?);
@@ -148,6 +141,6 @@ impl Project {
 
     fn with_saved_list(self, saved: Tools, suite: Suite, snapshots: Option<Snapshots>) -> Runner {
         let target = Target::new(&self.pool, suite, Some(saved), self.settings.run);
-        Runner::new(target, snapshots, replies::read(&self.tools_path), Vec::new(), self.anomalies)
+        Runner::new(target, snapshots, replies::read(&self.tools_path), self.anomalies)
     }
 }

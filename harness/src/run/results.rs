@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 
 use mcp_verdict_core::settings::habits::Habit;
+use mcp_verdict_core::settings::server_tests::ServerTest;
 use mcp_verdict_fuzzer::Verdict;
 
 use super::TestResult;
 use super::known_failures::KnownFailures;
 use crate::checks::ValidCalls;
 use crate::driver::{Anomaly, Target};
-use crate::outcome::{Cause, ServerFault, Skip, Status, Warning};
+use crate::outcome::{Cause, Skip, Status, Warning};
 use crate::session::Quirk;
 use crate::suite::Suite;
 
@@ -82,10 +83,10 @@ impl Results {
     }
 
     fn gather_warnings(&mut self, of_run: Vec<Warning>, allowed: &[&str]) {
-        let has_failed_for_list = self
-            .tests
-            .iter()
-            .any(|result| matches!(result.cause(), Cause::Server(ServerFault::UnusableTools(_))));
+        let has_failed_for_list = self.tests.iter().any(|result| {
+            result.test.name() == ServerTest::ToolsList.name()
+                && result.cause().status() == Status::Failed
+        });
         for warning in self.tests.iter().flat_map(|result| &result.outcome.warnings).chain(&of_run)
         {
             let is_said =

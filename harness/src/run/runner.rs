@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use mcp_verdict_core::recipes::Recipes;
 use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_core::settings::server_tests::ServerTest;
 use mcp_verdict_fuzzer::Error;
 
 use super::known_failures::KnownFailures;
@@ -61,20 +62,15 @@ impl ToolsToCall {
 }
 
 impl Runner {
-    /// `left_out` says why entries of the server's own list are not in the suite.
     pub(super) fn new(
         target: Arc<Target>,
         snapshots: Option<Snapshots>,
         replies: Result<Replies, Error>,
-        left_out: Vec<Error>,
         anomalies: Vec<Anomaly>,
     ) -> Self {
         let mut tests = Vec::new();
         if snapshots.is_some() {
             tests.extend([Test(Check::ToolsSnapshot), Test(Check::PlanSnapshot)]);
-        }
-        if !left_out.is_empty() {
-            tests.push(Test::failing("server::tools_list", ServerFault::UnusableTools(left_out)));
         }
         if let Err(error) = &replies {
             tests.push(Test::failing("snapshot::replies", ProjectFault::Replies(error.clone())));
@@ -85,6 +81,8 @@ impl Runner {
         let mut unused = runner.known_failures.unused();
         // The command line reads the same settings, and has no snapshot tests.
         unused.retain(|pattern| runner.snapshots.is_some() || !pattern.starts_with("snapshot::"));
+        // Which of these there are depends on how the server is reached, and that on who reads the settings.
+        unused.retain(|pattern| ServerTest::ALL.iter().all(|test| test.name() != pattern));
         // An older planner may have had cases that this one has not, and an upgrade alone fails nothing.
         if !unused.is_empty() && !runner.is_plan_outdated() {
             runner.tests.push(Test::failing(
@@ -218,9 +216,9 @@ impl Runner {
                 self.reach_server(driver)?;
                 checks::sequence::check(driver, &self.target.state.own.tests[&**name])
             }
-            Check::Server(_, check) => {
+            Check::Server(test) => {
                 self.reach_server(driver)?;
-                check(driver)
+                checks::server::check(driver, *test)
             }
             Check::Schema(tool) => {
                 ServerFault::UnusableSchema(tool.plan.problem.clone().unwrap_or_default()).into()

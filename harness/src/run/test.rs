@@ -4,27 +4,18 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_core::settings::server_tests::ServerTest;
 use mcp_verdict_core::test_name::{tool_prefix, word};
 use mcp_verdict_fuzzer::Case;
 
 use crate::behaviour::{Place, is_recorded, text_places};
 use crate::checks;
-use crate::driver::{Driver, Target};
-use crate::outcome::{Cause, Outcome};
+use crate::driver::Target;
+use crate::outcome::Cause;
 use crate::snapshot::replies::{Recorded, Replies};
 use crate::suite::{HeldBack, Tool};
 
 pub(crate) const TOOLS_LIST: &str = "snapshot::tools_list";
-const MALFORMED_CALL: &str = "server::malformed_call";
-
-type ServerCheck = fn(&mut Driver) -> Outcome;
-
-const SERVER_CHECKS: [(&str, ServerCheck); 4] = [
-    ("server::unknown_tool", checks::unknown_tool::check),
-    (MALFORMED_CALL, checks::malformed_call::check),
-    ("server::prompts", checks::prompts::check),
-    ("server::resources", checks::resources::check),
-];
 
 /// One named test.
 #[derive(Clone)]
@@ -38,7 +29,7 @@ pub(super) enum Check {
     Schema(Arc<Tool>),
     /// The `[tests.NAME]` with this name.
     Sequence(Arc<str>),
-    Server(&'static str, ServerCheck),
+    Server(ServerTest),
     Lint,
     ToolsSnapshot,
     PlanSnapshot,
@@ -84,7 +75,10 @@ impl Test {
             settings.state.own.tests.keys().map(|name| Check::Sequence(name.as_str().into())),
         );
         checks.extend(of_behaviour(target, replies));
-        checks.extend(SERVER_CHECKS.map(|(name, check)| Check::Server(name, check)));
+        let of_server = ServerTest::ALL.iter().copied();
+        checks.extend(
+            of_server.filter(|test| checks::server::applies(*test, target)).map(Check::Server),
+        );
         if settings.has_lint_test {
             checks.push(Check::Lint);
         }
@@ -114,7 +108,8 @@ impl Test {
             Check::Lint => "verdict::lint".into(),
             Check::ToolsSnapshot => TOOLS_LIST.into(),
             Check::PlanSnapshot => "snapshot::plan".into(),
-            Check::Server(name, _) | Check::Fault(name, _) => (*name).into(),
+            Check::Server(test) => test.name().into(),
+            Check::Fault(name, _) => (*name).into(),
         }
     }
 
@@ -130,10 +125,6 @@ impl Test {
             Check::Tool(tool, ToolCheck::Case(index)) => Some(&tool.plan.cases[*index]),
             _ => None,
         }
-    }
-
-    pub(crate) fn is_malformed_call(&self) -> bool {
-        matches!(self.0, Check::Server(MALFORMED_CALL, _))
     }
 
     /// Whether a pass says something about a tool. The other tests pass on a server whose tools all fail.

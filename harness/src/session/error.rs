@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::MessageFlaw;
 use crate::scratch::{FolderError, Limits};
 
 /// A request without a response, and its circumstances.
@@ -33,6 +34,8 @@ pub(crate) enum CallError {
     /// It kept reporting progress, or was a task, and did not end within the longer limit.
     Unfinished,
     NotReading,
+    /// The server answered the request after this one, and not this one.
+    Ignored,
     /// `end` is how the server ended, if that is known.
     Closed {
         end: Option<String>,
@@ -69,7 +72,7 @@ pub(crate) enum CallError {
         status: u16,
         body: Vec<u8>,
     },
-    Unauthorized(u16),
+    Unauthorized(Box<Denial>),
     Busy {
         status: u16,
         retry_after: Option<Duration>,
@@ -91,7 +94,43 @@ pub(crate) enum CallError {
     },
     ForeignRedirect(String),
     TooManyRedirects,
-    OldTransport,
+    /// With the path at which it is served.
+    OldTransport(String),
+}
+
+/// An HTTP 401 or 403.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Denial {
+    pub(crate) status: u16,
+    /// The header `WWW-Authenticate`.
+    pub(crate) challenge: Option<String>,
+    /// Why OAuth gave no token, if it was tried.
+    pub(crate) login: Option<LoginError>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(not(feature = "http"), allow(dead_code))]
+pub(crate) enum LoginError {
+    /// This variable is not set, though its companion is.
+    MissingVariable(&'static str),
+    NoAuthorizationServer,
+    NoTokenEndpoint {
+        issuer: String,
+    },
+    /// The server's metadata is for this other resource, whose token it is not to get.
+    OtherResource(String),
+    /// The origin is not loopback, and remote hosts are not allowed.
+    Remote(String),
+    /// The origin is not loopback, and has no TLS.
+    Unencrypted(String),
+    Unreachable {
+        origin: String,
+        cause: String,
+    },
+    NoToken {
+        status: u16,
+        body: String,
+    },
 }
 
 /// Something that a server gets wrong, and that can be worked around.
@@ -103,6 +142,28 @@ pub(crate) enum Quirk {
     },
     /// An entry of its tool list that had to be left out.
     UnusableTool(mcp_verdict_fuzzer::Error),
+    /// A flaw over which no request fails in an official client.
+    OffSpec {
+        tool: Option<String>,
+        flaw: MessageFlaw,
+    },
+    ProgressDoesNotRise {
+        tool: Option<String>,
+    },
+    ProgressAfterReply,
+    RequestInModernEra,
+}
+
+impl Quirk {
+    /// Whether one warning does for both. The same flaw is often in each entry of a list.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::OffSpec { flaw: one, .. }, Self::OffSpec { flaw: other, .. }) => {
+                one.method == other.method && one.flaw.problem == other.flaw.problem
+            }
+            _ => self == other,
+        }
+    }
 }
 
 impl SessionError {
@@ -144,6 +205,10 @@ impl CallError {
 
     pub(crate) fn is_hang_up(&self) -> bool {
         matches!(self, Self::ConnectionFailed { is_hang_up: true, .. })
+    }
+
+    pub(crate) fn is_silence(&self) -> bool {
+        self.is_timeout() || *self == Self::Ignored
     }
 
     pub(crate) fn is_timeout(&self) -> bool {

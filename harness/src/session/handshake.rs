@@ -1,33 +1,23 @@
 //! Finding out which era of the protocol a server speaks, and connecting in it.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use mcp_verdict_core::settings::offer::Capability;
 use serde_json::{Value, json};
 
 use super::error::CallError;
 use super::message::MODERN;
 use super::transport;
-use super::{Session, json_rpc_error, retry_housekeeping};
+use super::{MessageFlaw, Offer, Session, json_rpc_error, retry_housekeeping};
 use crate::scratch::ScratchFolders;
 use crate::server::ServerKind;
 use crate::sync::lock;
 
 /// Newest first. Only the first has tasks.
-const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-const UNSUPPORTED_VERSION: i64 = -32022;
-macro_rules! client_info {
-    () => {
-        concat!(r#"{"name":"mcp-verdict","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#)
-    };
-}
-/// The members of `_meta` that every request has in 2026-07-28.
-pub(super) const META: &str = concat!(
-    r#""io.modelcontextprotocol/protocolVersion":"2026-07-28","#,
-    r#""io.modelcontextprotocol/clientCapabilities":{},"#,
-    r#""io.modelcontextprotocol/clientInfo":"#,
-    client_info!(),
-);
+pub(crate) const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const CLIENT_INFO: &str =
+    concat!(r#"{"name":"mcp-verdict","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
 
 /// Some older servers never answer a method that they do not know.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -40,6 +30,27 @@ pub(crate) struct KnownFacts {
     /// Whether a second request can be sent while the answer to the first may still come.
     pub(crate) is_stream: bool,
     pub(crate) answers_notifications: bool,
+    pub(crate) time_to_list: Duration,
+    /// The only version to ask for, as a client of that version would. A refusal is then no error.
+    pub(crate) asks_for: Option<&'static str>,
+}
+
+/// The response that ended the handshake.
+#[derive(Clone, Default)]
+pub(crate) struct Greeting {
+    pub(crate) response: Value,
+    pub(crate) refusals: Vec<MessageFlaw>,
+}
+
+/// The members of `_meta` that every request has in 2026-07-28.
+pub(super) fn meta(version: &str, offer: &Offer) -> String {
+    let members = [
+        ("protocolVersion", &*format!("\"{version}\"")),
+        ("clientCapabilities", offer.declared(true)),
+        ("clientInfo", CLIENT_INFO),
+    ]
+    .map(|(key, value)| format!("\"io.modelcontextprotocol/{key}\":{value}"));
+    members.join(",")
 }
 
 impl Session {
@@ -47,6 +58,7 @@ impl Session {
     pub(crate) fn connect(
         kind: &Mutex<ServerKind>,
         folders: Option<&ScratchFolders>,
+        offer: &Arc<Offer>,
         facts: KnownFacts,
         timeout: Duration,
     ) -> Result<Self, (CallError, String)> {
@@ -54,7 +66,7 @@ impl Session {
             let scratch =
                 folders.map(ScratchFolders::open).transpose().map_err(CallError::NoScratch)?;
             let transport = transport::open(&mut lock(kind), scratch.as_deref())?;
-            Ok(Self::new(transport, facts, scratch))
+            Ok(Self::new(transport, facts, scratch, offer))
         };
         let mut session = open().map_err(|error| (error, String::new()))?;
         let was_probing = facts.is_modern.is_none();
@@ -64,7 +76,7 @@ impl Session {
             Ok(false) | Err(CallError::Closed { .. } | CallError::Panic(_)) if was_probing => {
                 let is_modern = session.facts.is_modern.or(Some(false));
                 drop(session);
-                Self::connect(kind, folders, KnownFacts { is_modern, ..facts }, timeout)
+                Self::connect(kind, folders, offer, KnownFacts { is_modern, ..facts }, timeout)
             }
             Ok(false) => Err((CallError::ProtocolChanged, session.stderr())),
             Err(error) => match (error, session.startup_noise.take()) {
@@ -78,12 +90,15 @@ impl Session {
 
     /// False if the era is now known, but a fresh connection is needed to speak it.
     fn handshake(&mut self, timeout: Duration) -> Result<bool, CallError> {
+        if let Some(version) = self.facts.asks_for {
+            return self.ask_only_for(version, timeout).map(|()| true);
+        }
         let mut offered = Vec::new();
         if self.facts.is_modern != Some(false) {
             let response = self.discover(timeout)?;
             if offers_modern(&response) {
                 self.facts.is_modern = Some(true);
-                self.capabilities = response["result"]["capabilities"].clone();
+                self.greet("server/discover", response);
                 return Ok(true);
             }
             offered = versions_in(&response);
@@ -92,8 +107,8 @@ impl Session {
         let initialized = self.initialize(offered, timeout);
         // A server that was only slow to start has now been spoken to in both eras.
         if let Some(response) = self.late_reply.take().filter(offers_modern) {
-            self.capabilities = response["result"]["capabilities"].clone();
             (self.facts.is_modern, self.version) = (Some(true), Some(MODERN));
+            self.greet("server/discover", response);
             return Ok(matches!(
                 initialized,
                 Err(CallError::UnknownVersions(_) | CallError::HandshakeRefused(_))
@@ -138,13 +153,9 @@ impl Session {
             if !offered.is_empty() && !offered.iter().any(|known| known == version) {
                 continue;
             }
-            let params = format!(
-                r#""protocolVersion":"{version}","capabilities":{{}},"clientInfo":{}"#,
-                client_info!()
-            );
-            let response = self.housekeeping_request("initialize", &params, timeout)?;
+            let response = self.ask_for(version, timeout)?;
             if response["result"].is_object() {
-                return self.accept(&response["result"], version, timeout);
+                return self.accept(response, version, timeout);
             }
             offered =
                 Some(versions_in(&response)).filter(|listed| !listed.is_empty()).unwrap_or(offered);
@@ -160,34 +171,64 @@ impl Session {
         })
     }
 
-    fn accept(&mut self, result: &Value, asked: &str, timeout: Duration) -> Result<(), CallError> {
+    fn ask_for(&mut self, version: &str, timeout: Duration) -> Result<Value, CallError> {
+        let capabilities = self.offer.declared(false);
+        let params = format!(
+            r#""protocolVersion":"{version}","capabilities":{capabilities},"clientInfo":{CLIENT_INFO}"#
+        );
+        self.transport.take_framing();
+        self.housekeeping_request("initialize", &params, timeout)
+    }
+
+    fn ask_only_for(&mut self, version: &str, timeout: Duration) -> Result<(), CallError> {
+        let response = self.ask_for(version, timeout)?;
+        if LEGACY.iter().any(|known| response["result"]["protocolVersion"] == *known) {
+            return self.accept(response, version, timeout);
+        }
+        self.greet("initialize", response);
+        Ok(())
+    }
+
+    fn greet(&mut self, method: &str, response: Value) {
+        self.observe(method, None, &response);
+        self.greeting =
+            Greeting { response, refusals: std::mem::take(&mut self.observed.refusals) };
+    }
+
+    fn accept(&mut self, response: Value, asked: &str, timeout: Duration) -> Result<(), CallError> {
+        let result = &response["result"];
         let agreed = result["protocolVersion"].as_str().unwrap_or(asked);
         let known = LEGACY.into_iter().find(|known| *known == agreed);
         self.version =
             Some(known.ok_or_else(|| CallError::UnknownVersions(vec![agreed.to_owned()]))?);
-        self.capabilities = result["capabilities"].clone();
         self.takes_tasks = agreed == LEGACY[0]
             && result["capabilities"]["tasks"]["requests"]["tools"]["call"].is_object();
+        self.greet("initialize", response);
 
         let notification = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
         match retry_housekeeping(|| {
             self.send_without_reply(&notification, Instant::now() + timeout)
         }) {
-            Err(CallError::HttpStatus { body, .. }) if json_rpc_error(&body).is_some() => {
+            Err(CallError::HttpStatus { body, .. }) if json_rpc_error(&body, 0).is_some() => {
                 self.note_answered_notification()
             }
             sent => sent?,
         }
         self.follows_notification = self.facts.is_stream;
         self.transport.listen();
+        // A server asks for the roots now, and a call must not overtake the answer.
+        if self.offer.has(Capability::Roots) {
+            self.check_alive(timeout)?;
+            self.check_alive(timeout)?;
+        }
         Ok(())
     }
 }
 
 /// The versions that a result of `server/discover` or an error about the version lists.
-fn versions_in(response: &Value) -> Vec<String> {
+pub(crate) fn versions_in(response: &Value) -> Vec<String> {
     let error = &response["error"];
-    let listed = if error["code"] == UNSUPPORTED_VERSION {
+    let listed = if error.is_object() {
         &error["data"]["supported"]
     } else {
         &response["result"]["supportedVersions"]

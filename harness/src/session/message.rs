@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 /// The first protocol version without a handshake.
-pub(super) const MODERN: &str = "2026-07-28";
+pub(crate) const MODERN: &str = "2026-07-28";
 pub(crate) const LARGEST_MESSAGE: usize = 32 << 20;
 /// How many times its timeout a call may take while it reports progress, or as a task.
 pub(crate) const EXTENSION: u32 = 10;
@@ -52,4 +52,24 @@ pub(super) struct Outgoing<'m> {
     pub(super) call: Option<&'m Call>,
     /// Whether the earlier requests are still awaited.
     pub(super) joins_others: bool,
+}
+
+/// A request that tests one of the rules of Streamable HTTP.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HttpProbe {
+    ForeignOrigin,
+    BadVersionHeader,
+    /// An `Mcp-Method` that is not the body's.
+    WrongMethodHeader,
+    Notification,
+    Get,
+    /// A request in a session that DELETE has ended.
+    AfterDelete,
+}
+
+/// How a server answered an [`HttpProbe`].
+#[derive(Clone, Copy)]
+pub(crate) struct HttpHead {
+    pub(crate) status: u16,
+    pub(crate) is_event_stream: bool,
 }

@@ -7,6 +7,10 @@ mod error;
 mod handshake;
 mod incoming;
 mod message;
+mod observed;
+mod offer;
+mod probing;
+mod receiving;
 mod tools;
 mod transport;
 
@@ -18,16 +22,22 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 pub use self::error::SessionError;
-pub(crate) use self::error::{CallError, Quirk, Stage};
-pub(crate) use self::handshake::KnownFacts;
-pub(crate) use self::message::{Call, EXTENSION, LARGEST_MESSAGE, LONGEST_RETRY_WAIT};
-use self::message::{MODERN, Outgoing};
+pub(crate) use self::error::{CallError, Denial, LoginError, Quirk, Stage};
+pub(crate) use self::handshake::{Greeting, KnownFacts, LEGACY, versions_in};
+use self::message::Outgoing;
+pub(crate) use self::message::{
+    Call, EXTENSION, HttpProbe, LARGEST_MESSAGE, LONGEST_RETRY_WAIT, MODERN,
+};
+pub(crate) use self::observed::{MessageFlaw, Observed};
+pub(crate) use self::offer::{Offer, Unmet};
+pub(crate) use self::probing::{Envelope, Probe};
+use self::receiving::InFlight;
+pub(crate) use self::receiving::{INVALID_PARAMS, METHOD_NOT_FOUND};
 use self::transport::Transport;
 use crate::scratch::Scratch;
 
-const METHOD_NOT_FOUND: i64 = -32601;
-/// The only version in which messages can come in an array.
-const WITH_BATCHES: &str = "2025-03-26";
+/// How often a request is continued after an `input_required`.
+const MOST_ROUNDS: usize = 10;
 const CANCEL_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub(crate) struct Session {
@@ -36,7 +46,10 @@ pub(crate) struct Session {
     pub(crate) scratch: Option<Arc<Scratch>>,
     /// `None` until the handshake has settled it.
     pub(crate) version: Option<&'static str>,
-    pub(crate) capabilities: Value,
+    pub(crate) greeting: Greeting,
+    offer: Arc<Offer>,
+    /// The members of `_meta` that every request has in 2026-07-28.
+    modern_meta: String,
     facts: KnownFacts,
     takes_tasks: bool,
     last_id: u64,
@@ -50,18 +63,8 @@ pub(crate) struct Session {
     pub(crate) startup_noise: Option<Vec<u8>>,
     /// What the server has got slightly wrong, since the driver last took these.
     pub(crate) quirks: Vec<Quirk>,
-}
-
-/// A request that awaits its response.
-struct InFlight<'c> {
-    call: Option<&'c Call>,
-    timeout: Duration,
-    deadline: Instant,
-    /// How far progress notifications can move the deadline.
-    last_deadline: Instant,
-    response: Option<Value>,
-    /// The responses to the requests just before it, if those are in flight too.
-    earlier: Vec<Option<Value>>,
+    /// During the last call or other request, for the driver to take.
+    pub(crate) observed: Observed,
 }
 
 impl Session {
@@ -69,12 +72,15 @@ impl Session {
         transport: Box<dyn Transport>,
         facts: KnownFacts,
         scratch: Option<Arc<Scratch>>,
+        offer: &Arc<Offer>,
     ) -> Self {
         Self {
             transport,
             scratch,
             version: None,
-            capabilities: Value::Null,
+            greeting: Greeting::default(),
+            offer: Arc::clone(offer),
+            modern_meta: handshake::meta(MODERN, offer),
             facts,
             takes_tasks: false,
             last_id: 0,
@@ -84,6 +90,7 @@ impl Session {
             is_starting: true,
             startup_noise: None,
             quirks: Vec::new(),
+            observed: Observed::default(),
         }
     }
 
@@ -99,6 +106,10 @@ impl Session {
         self.transport.panic()
     }
 
+    pub(crate) fn capabilities(&self) -> &Value {
+        &self.greeting.response["result"]["capabilities"]
+    }
+
     fn is_modern(&self) -> bool {
         self.version == Some(MODERN)
     }
@@ -111,10 +122,48 @@ impl Session {
         params: &Value,
         timeout: Duration,
     ) -> Result<Value, CallError> {
-        self.transport.forget_stderr();
+        self.begin();
         let params = params.to_string();
         let about = (!name.is_empty()).then(|| Call::plain(name, ""));
-        self.request(method, &params[1..params.len() - 1], about.as_ref(), timeout)
+        let response =
+            self.request_to_end(method, &params[1..params.len() - 1], about.as_ref(), timeout)?;
+        self.observe(method, None, &response);
+        Ok(response)
+    }
+
+    /// Sends the request again for as long as the server answers `input_required`, and the input can be given.
+    fn request_to_end(
+        &mut self,
+        method: &str,
+        params: &str,
+        call: Option<&Call>,
+        timeout: Duration,
+    ) -> Result<Value, CallError> {
+        let mut response = self.request(method, params, call, timeout)?;
+        for _ in 0..MOST_ROUNDS {
+            let Some(input) = self.input_for(&response["result"]) else { break };
+            response = self.request(method, &format!("{params}{input}"), call, timeout)?;
+        }
+        Ok(response)
+    }
+
+    /// The further members of the parameters, each after a comma.
+    fn input_for(&mut self, result: &Value) -> Option<String> {
+        if result["resultType"] != "input_required" {
+            return None;
+        }
+        let mut input = String::new();
+        if let Some(requests) = result["inputRequests"].as_object().filter(|all| !all.is_empty()) {
+            let answers = requests
+                .iter()
+                .map(|(key, request)| Some((key.clone(), self.answer(request).ok()?)));
+            input +=
+                &format!(",\"inputResponses\":{}", Value::Object(answers.collect::<Option<_>>()?));
+        }
+        if result["requestState"].is_string() {
+            input += &format!(",\"requestState\":{}", result["requestState"]);
+        }
+        (!input.is_empty()).then_some(input)
     }
 
     /// A request that changes nothing and is a part of a larger one: of the handshake, a list or a task.
@@ -135,31 +184,12 @@ impl Session {
         call: Option<&Call>,
         timeout: Duration,
     ) -> Result<Value, CallError> {
-        self.last_id += 1;
-        let text = self.request_text(method, params, call.is_some());
-        let start = Instant::now();
-        let mut flight = InFlight {
-            call,
-            timeout,
-            deadline: start + timeout,
-            last_deadline: start + timeout * EXTENSION,
-            response: None,
-            earlier: Vec::new(),
-        };
-        self.transport.send(
-            &Outgoing {
-                text: &text,
-                request: Some(method),
-                version: self.version,
-                call,
-                joins_others: false,
-            },
-            flight.deadline,
-        )?;
+        let mut flight = InFlight::new(call, timeout);
+        self.send_request(method, params, call, flight.deadline, false)?;
         match self.await_response(&mut flight) {
             // An error in the body of an HTTP error answers this request, whatever its id says.
             Err(CallError::HttpStatus { status, body }) => {
-                json_rpc_error(&body).ok_or(CallError::HttpStatus { status, body })
+                json_rpc_error(&body, self.last_id).ok_or(CallError::HttpStatus { status, body })
             }
             Err(timeout @ CallError::Timeout { .. }) if !self.is_starting => {
                 self.cancel();
@@ -173,20 +203,66 @@ impl Session {
         }
     }
 
+    /// Sends all the requests before it waits for any response. Gives the responses in the same order.
+    fn request_together(
+        &mut self,
+        method: &str,
+        requests: &[(String, Option<&Call>)],
+        timeout: Duration,
+    ) -> Result<Vec<Value>, CallError> {
+        // The server may well take them one after another.
+        let mut flight =
+            InFlight::new(requests.last().and_then(|last| last.1), timeout * requests.len() as u32);
+        flight.last_deadline = flight.deadline;
+        flight.earlier = vec![None; requests.len().saturating_sub(1)];
+        for (nth, (params, call)) in requests.iter().enumerate() {
+            self.send_request(method, params, *call, flight.deadline, nth > 0)?;
+        }
+        let last = self.await_response(&mut flight)?;
+        flight
+            .earlier
+            .into_iter()
+            .chain([Some(last)])
+            .collect::<Option<_>>()
+            .ok_or(CallError::TIMEOUT)
+    }
+
+    fn send_request(
+        &mut self,
+        method: &str,
+        params: &str,
+        call: Option<&Call>,
+        deadline: Instant,
+        joins_others: bool,
+    ) -> Result<(), CallError> {
+        self.last_id += 1;
+        let text = &self.request_text(method, params, call.is_some());
+        let message =
+            Outgoing { text, request: Some(method), version: self.version, call, joins_others };
+        self.transport.send(&message, deadline)
+    }
+
     fn request_text(&self, method: &str, params: &str, wants_progress: bool) -> String {
-        let id = self.last_id;
-        let mut text = String::with_capacity(384 + params.len());
+        let meta = if self.is_modern() { &self.modern_meta[..] } else { "" };
+        if !wants_progress {
+            return self.request_with_meta(method, params, meta);
+        }
+        let (comma, token) = (if meta.is_empty() { "" } else { "," }, self.last_id.to_string());
+        self.request_with_meta(
+            method,
+            params,
+            &[meta, comma, "\"progressToken\":", &token].concat(),
+        )
+    }
+
+    /// `meta` is the members of `_meta`, without the braces.
+    fn request_with_meta(&self, method: &str, params: &str, meta: &str) -> String {
+        let (id, mut text) = (self.last_id, String::with_capacity(128 + params.len() + meta.len()));
         let _ =
             write!(text, r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params}"#);
-        let comma = if params.is_empty() { "" } else { "," };
-        let _ = match (self.is_modern(), wants_progress) {
-            (true, true) => {
-                write!(text, r#"{comma}"_meta":{{{},"progressToken":{id}}}"#, handshake::META)
-            }
-            (true, false) => write!(text, r#"{comma}"_meta":{{{}}}"#, handshake::META),
-            (false, true) => write!(text, r#"{comma}"_meta":{{"progressToken":{id}}}"#),
-            (false, false) => Ok(()),
-        };
+        if !meta.is_empty() {
+            text.extend([if params.is_empty() { "" } else { "," }, "\"_meta\":{", meta, "}"]);
+        }
         text + "}}\n"
     }
 
@@ -204,109 +280,6 @@ impl Session {
         let text = format!("{message}\n");
         self.transport
             .send(&Outgoing { text: &text, version: self.version, ..Outgoing::default() }, deadline)
-    }
-
-    fn await_response(&mut self, flight: &mut InFlight<'_>) -> Result<Value, CallError> {
-        loop {
-            // What came along with the reply is still this call's doing, not the next one's.
-            if let Some(response) = flight.response.take_if(|_| {
-                !self.transport.has_more() && flight.earlier.iter().all(Option::is_some)
-            }) {
-                return Ok(response);
-            }
-            if Instant::now() > flight.deadline {
-                return flight.response.take().ok_or(CallError::TIMEOUT);
-            }
-            let line = self.transport.receive(flight.deadline)?;
-            let parsed = incoming::parse(&line)?;
-            if parsed.had_lone_surrogate {
-                self.quirks
-                    .push(Quirk::LoneSurrogate { tool: flight.call.map(|call| call.tool.clone()) });
-            }
-            match parsed.value {
-                Value::Array(batch)
-                    if !batch.is_empty()
-                        && self.version.is_none_or(|version| version == WITH_BATCHES) =>
-                {
-                    batch
-                        .into_iter()
-                        .try_for_each(|message| self.take_in(message, &line, flight))?;
-                }
-                message => self.take_in(message, &line, flight)?,
-            }
-        }
-    }
-
-    fn take_in(
-        &mut self,
-        message: Value,
-        line: &[u8],
-        flight: &mut InFlight<'_>,
-    ) -> Result<(), CallError> {
-        let is_response = message["error"].is_object() || message.get("result").is_some();
-        if message["jsonrpc"] == "2.0" && is_response {
-            return self.take_response(message, line, flight);
-        }
-        if message["jsonrpc"] != "2.0" || !message["method"].is_string() {
-            match line.trim_ascii() {
-                [] => {}
-                _ if self.is_starting => {
-                    self.startup_noise.get_or_insert_with(|| line.to_vec());
-                }
-                _ => return Err(CallError::NotJsonRpc(line.to_vec())),
-            }
-        } else if !message["id"].is_null() && !self.is_modern() {
-            self.send_without_reply(&answer_to(&message), flight.deadline)?;
-        } else if message["method"] == "notifications/progress"
-            && message["params"]["progressToken"] == self.last_id
-        {
-            flight.deadline = flight.last_deadline.min(Instant::now() + flight.timeout);
-        }
-        Ok(())
-    }
-
-    fn take_response(
-        &mut self,
-        response: Value,
-        line: &[u8],
-        flight: &mut InFlight<'_>,
-    ) -> Result<(), CallError> {
-        let id = &response["id"];
-        if self.abandoned.take_if(|abandoned| *id == *abandoned).is_some() {
-            self.late_reply = Some(response);
-            return Ok(());
-        }
-        let follows_notification = std::mem::take(&mut self.follows_notification);
-        let first_id = self.last_id - flight.earlier.len() as u64;
-        let nth = id.as_u64().and_then(|id| usize::try_from(id.checked_sub(first_id)?).ok());
-        if let Some(awaited @ None) = nth.and_then(|nth| flight.earlier.get_mut(nth)) {
-            *awaited = Some(response);
-            return Ok(());
-        }
-        let is_awaited = flight.response.is_none();
-        if is_awaited && *id == self.last_id {
-            flight.response = Some(response);
-            return Ok(());
-        }
-        // A server that cannot tell which request failed sends an error with no id.
-        let could_be_ours = id.is_null() && response["error"].is_object();
-        let is_for_call =
-            could_be_ours && flight.call.is_some() && response["error"]["code"] != METHOD_NOT_FOUND;
-        let is_idless = id.is_null() || *id == 0;
-        if follows_notification && is_idless && (self.facts.answers_notifications || !is_for_call) {
-            self.note_answered_notification();
-        } else if !could_be_ours {
-            return Err(CallError::WrongId(line.to_vec()));
-        } else if is_awaited {
-            self.abandoned = Some(self.last_id);
-            flight.response = Some(response);
-        }
-        Ok(())
-    }
-
-    fn note_answered_notification(&mut self) {
-        self.facts.answers_notifications = true;
-        self.quirks.push(Quirk::AnswersNotification);
     }
 }
 
@@ -336,17 +309,9 @@ fn retry_housekeeping<T>(
     }
 }
 
-fn json_rpc_error(body: &[u8]) -> Option<Value> {
-    let response: Value = serde_json::from_slice(body).ok()?;
+/// The error in the body of an HTTP error, as the response to the request with this id.
+fn json_rpc_error(body: &[u8], id: u64) -> Option<Value> {
+    let mut response: Value = serde_json::from_slice(body).ok()?;
+    response.as_object_mut()?.insert("id".to_owned(), id.into());
     (response["error"]["code"].is_i64() && response["jsonrpc"] == "2.0").then_some(response)
-}
-
-/// The client declares no capabilities, so `ping` is all that a server may ask of it.
-fn answer_to(request: &Value) -> Value {
-    if request["method"] == "ping" {
-        return json!({"jsonrpc": "2.0", "id": request["id"], "result": {}});
-    }
-    let error =
-        json!({"code": METHOD_NOT_FOUND, "message": "mcp-verdict has no client capabilities"});
-    json!({"jsonrpc": "2.0", "id": request["id"], "error": error})
 }

@@ -7,14 +7,12 @@ use std::time::{Duration, Instant};
 use mcp_verdict_fuzzer::Tools;
 use serde_json::{Value, json};
 
-use super::{InFlight, Session};
+use super::Session;
 use crate::secrets;
 use crate::session::error::{CallError, Quirk};
-use crate::session::message::{Call, EXTENSION, LARGEST_MESSAGE, Outgoing};
+use crate::session::message::{Call, EXTENSION, LARGEST_MESSAGE};
 
 const MOST_PAGES: usize = 10_000;
-/// How often a call is continued after an `input_required` that only wants its state echoed.
-const MOST_ROUNDS: usize = 10;
 const POLL_INTERVALS: [Duration; 2] = [Duration::from_millis(10), Duration::from_secs(5)];
 
 impl Session {
@@ -23,7 +21,9 @@ impl Session {
         let (mut tools, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
         let mut params = String::new();
         loop {
+            let start = Instant::now();
             let mut response = self.housekeeping_request("tools/list", &params, timeout)?;
+            self.facts.time_to_list = start.elapsed().min(timeout / 4);
             bytes += response.to_string().len();
             match response.pointer_mut("/result/tools") {
                 Some(Value::Array(page)) => tools.append(page),
@@ -58,23 +58,16 @@ impl Session {
     }
 
     pub(crate) fn call(&mut self, call: &Call, timeout: Duration) -> Result<Value, CallError> {
-        self.transport.forget_stderr();
+        self.begin();
         let params = params_of(call);
-        if call.needs_task && self.takes_tasks {
-            let response =
+        let response = if call.needs_task && self.takes_tasks {
+            let created =
                 self.request("tools/call", &(params + ",\"task\":{}"), Some(call), timeout)?;
-            return self.await_task(response, timeout);
-        }
-        let mut response = self.request("tools/call", &params, Some(call), timeout)?;
-        for _ in 0..MOST_ROUNDS {
-            let Some(state) = state_to_echo(&response["result"]) else { break };
-            response = self.request(
-                "tools/call",
-                &format!("{params},\"requestState\":{state}"),
-                Some(call),
-                timeout,
-            )?;
-        }
+            self.await_task(created, timeout)?
+        } else {
+            self.request_to_end("tools/call", &params, Some(call), timeout)?
+        };
+        self.observe("tools/call", Some(&call.tool), &response);
         Ok(response)
     }
 
@@ -84,34 +77,9 @@ impl Session {
         calls: &[Call],
         timeout: Duration,
     ) -> Result<Vec<Value>, CallError> {
-        self.transport.forget_stderr();
-        // The server may well take them one after another.
-        let deadline = Instant::now() + timeout * calls.len() as u32;
-        for (nth, call) in calls.iter().enumerate() {
-            self.last_id += 1;
-            let text = &self.request_text("tools/call", &params_of(call), true);
-            let (request, call) = (Some("tools/call"), Some(call));
-            self.transport.send(
-                &Outgoing { text, request, version: self.version, call, joins_others: nth > 0 },
-                deadline,
-            )?;
-        }
-        let earlier = vec![None; calls.len().saturating_sub(1)];
-        let mut flight = InFlight {
-            call: calls.last(),
-            timeout,
-            deadline,
-            last_deadline: deadline,
-            response: None,
-            earlier,
-        };
-        let last = self.await_response(&mut flight)?;
-        flight
-            .earlier
-            .into_iter()
-            .chain([Some(last)])
-            .collect::<Option<_>>()
-            .ok_or(CallError::TIMEOUT)
+        self.begin();
+        let requests: Vec<_> = calls.iter().map(|call| (params_of(call), Some(call))).collect();
+        self.request_together("tools/call", &requests, timeout)
     }
 
     /// Gives `created` back if it holds no task, as when the arguments were refused.
@@ -150,13 +118,4 @@ fn name_scratch(value: &mut Value, folder: &str) {
         Value::Object(members) => members.values_mut().for_each(|part| name_scratch(part, folder)),
         _ => {}
     }
-}
-
-/// The state of an `input_required` that asks for nothing else.
-fn state_to_echo(result: &Value) -> Option<&Value> {
-    let asks_nothing =
-        result["inputRequests"].as_object().is_none_or(|requests| requests.is_empty());
-    result.get("requestState").filter(|state| {
-        result["resultType"] == "input_required" && asks_nothing && state.is_string()
-    })
 }

@@ -264,3 +264,12 @@ fn is_reference(value: &Value) -> bool {
 fn is_filled_set(items: &[Value]) -> bool {
     !items.is_empty() && !Checker::has_repeat(items)
 }
+
+impl Dialect {
+    /// Holds a schema to this dialect's meta-schema, whichever dialect it names.
+    pub fn check(self, schema: &Value) -> Result<(), SchemaError> {
+        let mut unnamed = schema.clone();
+        unnamed.as_object_mut().map(|keywords| keywords.remove("$schema"));
+        check(&unnamed, "", self, Scrutiny::Whole)
+    }
+}

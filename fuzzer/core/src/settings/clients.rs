@@ -4,7 +4,7 @@ use crate::{Error, text};
 
 const EVERY_CLIENT: &str = "all";
 
-/// A model API or an application that is handed a server's tools.
+/// A model API, an application or an official SDK that is handed a server's tools.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Client {
     Anthropic,
@@ -13,11 +13,21 @@ pub enum Client {
     Cursor,
     Gemini,
     OpenAi,
+    Python,
+    TypeScript,
 }
 
 impl Client {
-    pub const ALL: [Self; 6] =
-        [Self::Anthropic, Self::Bedrock, Self::Copilot, Self::Cursor, Self::Gemini, Self::OpenAi];
+    pub const ALL: [Self; 8] = [
+        Self::Anthropic,
+        Self::Bedrock,
+        Self::Copilot,
+        Self::Cursor,
+        Self::Gemini,
+        Self::OpenAi,
+        Self::Python,
+        Self::TypeScript,
+    ];
 
     /// The client with this name, or every one for `"all"`.
     pub fn named(name: &str) -> Result<Vec<Self>, Error> {
@@ -41,6 +51,8 @@ impl Client {
             Self::Cursor => "cursor",
             Self::Gemini => "gemini",
             Self::OpenAi => "openai",
+            Self::Python => "python",
+            Self::TypeScript => "typescript",
         }
     }
 }

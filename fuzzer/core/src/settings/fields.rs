@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::{Error, text};
 
-pub(crate) const TOP_KEYS: [&str; 20] = [
+pub(crate) const TOP_KEYS: [&str; 22] = [
     "skip",
     "include",
     "timeout",
@@ -14,6 +14,8 @@ pub(crate) const TOP_KEYS: [&str; 20] = [
     "strict",
     "require-success",
     "tolerate",
+    "capabilities",
+    "answers",
     "run-destructive",
     "connect",
     "rejections",

@@ -25,16 +25,26 @@ lints! {
     InvalidEnumMember "invalid-enum-member" "remove the member, or widen the rule that refuses it",
     InvalidHeader "invalid-x-mcp-header"
         "use a unique HTTP token, on a string, integer or boolean that is reached through `properties` alone",
+    MisshapenTool "misshapen-tool" "correct the field, since a client that refuses one tool drops the whole list",
+    NullField "null-field"
+        "leave the field out: `skip_serializing_if = \"Option::is_none\"` with serde, `undefined` in TypeScript, \
+         `exclude_none=True` with pydantic",
+    BooleanProperty "boolean-property"
+        "write `{}` for `true`, or better a type; with rmcp, use `serde_json::Map` or `#[schemars(schema_with = …)]` \
+         for a `serde_json::Value`",
+    UnusableOutputSchema "unusable-output-schema"
+        "keep to what both JavaScript and Python read, or take the keyword out of the output schema; with zod that \
+         is a `.regex()`, and with pydantic a `pattern=`",
     UndeclaredRequired "undeclared-required" "declare it under `properties`, or correct its spelling",
     ToolName "tool-name" "use 1 to 128 letters, digits, `_`, `-` and `.`",
     UnboundedInteger "unbounded-integer" "add a `maximum`; with schemars, `#[schemars(range(max = …))]`",
     Nullable "nullable" "add \"null\" to `type` instead, as in `\"type\": [\"string\", \"null\"]`",
-    ArrayWithoutItems "array-without-items" "add `items`, even if only `{}`",
+    ArrayWithoutItems "array-without-items" "add `items`, with a `type`",
     RootCombinator "root-combinator" "move it into a property, or merge its branches into one object",
     ForeignPattern "foreign-pattern" "write it as ECMA-262 does, such as `[A-Za-z0-9]` for `[[:alnum:]]` and `\\p{L}` for `\\pL`",
     AssumedDialect "assumed-dialect" "write `prefixItems`, or name draft-07 in `$schema`",
     UnknownDialect "unknown-dialect" "name 2020-12, 2019-09, draft-07, draft-06 or draft-04, or remove `$schema`",
-    ToolNameCharacters "tool-name-characters" "use only letters, digits, `_` and `-`",
+    ToolNameCharacters "tool-name-characters" "use only letters, digits, `_` and `-`, and start with a letter",
     ToolNameLength "tool-name-length" "keep well below the limit, since clients put the server's name in front",
     EmptyDescription "empty-description" "say what the tool does",
     PropertyName "property-name"
@@ -51,6 +61,14 @@ lints! {
     EnumWithoutType "enum-without-type" "add `\"type\": \"string\"` beside the enum",
     OutputDialect "output-dialect" "write the output schema in 2020-12, and declare that or remove `$schema`",
     ClosedOutputTuple "closed-output-tuple" "close the tuple with `maxItems`, and give `items` a schema that every position passes",
+    UntypedItems "untyped-items" "give `items` a `type`; with pydantic write `list[str]` for `list`, and with zod avoid `z.any()`",
+    BooleanSubschema "boolean-subschema"
+        "leave `additionalProperties` out, or write a schema object; `deny_unknown_fields`, `z.strictObject` and \
+         `extra=\"forbid\"` write it",
+    FalseItems "false-items" "close the tuple with `maxItems`, and give `items` a schema that every position passes",
+    NotDraft7 "not-draft-07" "write the keyword so that draft-07 allows it too",
+    TooManyTools "too-many-tools" "merge tools, or let users switch groups of them off",
+    OutputRoot "output-root" "wrap the output in an object, which clients before protocol 2026-07-28 demand",
     // Only a run finds these, and the harness has their words.
     ErrorWithoutFlag "error-without-flag" "",
     UnrepeatableBreakdown "unrepeatable-breakdown" "",
@@ -69,6 +87,12 @@ lints! {
     UntrueHint "untrue-hint" "",
     TextCutShort "text-cut-short" "",
     LostWrite "lost-write" "",
+    OffSpecMessage "off-spec-message" "",
+    WrongError "wrong-error" "",
+    Unanswered "unanswered" "",
+    EndsOnBadInput "ends-on-bad-input" "",
+    UndeclaredCapability "undeclared-capability" "",
+    HttpRule "http-rule" "",
 }
 
 impl Lint {

@@ -4,6 +4,8 @@ pub mod clients;
 pub(crate) mod fields;
 pub mod habits;
 pub mod lints;
+pub mod offer;
+pub mod server_tests;
 mod toml;
 
 use std::collections::BTreeMap;
@@ -16,6 +18,8 @@ use self::clients::Client;
 use self::fields::{TOP_KEYS, expect, flag, regex, strings, table, unknown_key};
 use self::habits::Habit;
 use self::lints::Lint;
+use self::offer::Capability;
+use self::server_tests::ServerTest;
 use crate::recipes::{State, TOOL_KEYS, read_scratch};
 use crate::{Error, Kind, text};
 
@@ -45,6 +49,12 @@ pub struct RunSettings {
     pub require_success: bool,
     /// The harmless habits that fail no test.
     pub tolerated: Vec<Habit>,
+    /// The `server::` tests that are left out.
+    pub skipped_tests: Vec<ServerTest>,
+    /// What the client offers the server.
+    pub capabilities: Vec<Capability>,
+    /// The values for the fields of the server's forms, by name.
+    pub answers: Map<String, Value>,
     /// The lints and warnings that are switched off.
     pub allowed: Vec<&'static str>,
     /// The clients whose rules are errors.
@@ -78,6 +88,9 @@ impl Default for RunSettings {
             strict: false,
             require_success: false,
             tolerated: Vec::new(),
+            skipped_tests: Vec::new(),
+            capabilities: Vec::new(),
+            answers: Map::new(),
             allowed: Vec::new(),
             clients: Vec::new(),
             has_lint_test: false,
@@ -155,18 +168,24 @@ impl Settings {
         Ok(())
     }
 
-    /// Leaves the kind with this name out of the plan.
+    /// Leaves the kind with this name out of the plan, or a test such as `server::exits` out of the run.
     pub fn skip(&mut self, kind: &str) -> Result<(), Error> {
+        if kind.contains("::") {
+            self.run.skipped_tests.push(ServerTest::named(kind)?);
+            return Ok(());
+        }
         let kind = kind.parse()?;
         self.run.sends_extremes &= kind != Kind::UndeclaredLimit;
         self.skipped.push(kind);
         Ok(())
     }
 
-    /// Adds the opt-in kind with this name to the plan, or every one for `"all"`.
+    /// Adds the opt-in kind with this name to the plan, or for `"all"` every one but `stringified`.
     pub fn include(&mut self, kind: &str) -> Result<(), Error> {
         match kind {
-            "all" => self.included.extend(Kind::ALL),
+            "all" => {
+                self.included.extend(Kind::ALL.iter().filter(|kind| **kind != Kind::Stringified))
+            }
             _ => self.included.push(kind.parse()?),
         }
         Ok(())
@@ -203,6 +222,11 @@ impl Settings {
                 self.run.tolerated =
                     strings(key, value)?.into_iter().map(Habit::named).collect::<Result<_, _>>()?
             }
+            "capabilities" => {
+                let named = strings(key, value)?.into_iter().map(Capability::named);
+                self.run.capabilities = named.collect::<Result<_, _>>()?
+            }
+            "answers" => self.run.answers = offer::answers(value)?,
             "run-destructive" => self.run.state.runs_destructive = flag(key, value)?,
             "scratch" => self.run.state.scratch = Some(read_scratch(value)?),
             "rejections" => self.run.rejections = regexes(key, value)?,

@@ -142,7 +142,15 @@ fn build_dependency(
 /// A new user's server starts on scratch data, and is linted. `overwrite` writes the template as it is, so that an older
 /// set-up runs as it did.
 pub(super) fn settings() -> String {
-    new_settings(&["tolerate =", "[scratch]", "home =", "confine =", "[lint]", "test ="])
+    new_settings(&[
+        "tolerate =",
+        "capabilities =",
+        "[scratch]",
+        "home =",
+        "confine =",
+        "[lint]",
+        "test =",
+    ])
 }
 
 pub(super) fn test(layout: &Layout, binary: &str, arguments: &[String]) -> String {

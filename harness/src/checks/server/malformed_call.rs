@@ -4,32 +4,22 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::probe::{self, Probe};
-use crate::driver::Driver;
-use crate::outcome::{Cause, Doubt, Outcome, Skip};
-use crate::session::CallError;
+use super::Requests;
+use super::requests::probe;
+use crate::outcome::{Cause, Skip};
 
-pub(crate) fn check(driver: &mut Driver) -> Outcome {
-    probe::run(driver, send_malformed_calls)
-}
+const REQUEST: &str = "a call whose `arguments` is no object";
 
-fn send_malformed_calls(probe: &mut Probe<'_>) -> Result<(), Cause> {
-    let target = Arc::clone(probe.driver.target());
+pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
+    let target = Arc::clone(requests.driver.target());
     let tools = target.suite.tools.iter().filter(|tool| target.may_call(tool));
     let tools =
         tools.filter(|tool| !target.pool.mirrors_arguments() || tool.invalid_header().is_none());
     let tool = tools.min_by_key(|tool| !tool.is_read_only()).ok_or(Skip::NoToolToCall)?;
     for arguments in [json!("five"), json!([5])] {
-        let call = tool.call(Some(&arguments.to_string()));
-        match probe.call(&call, &json!({"name": tool.name(), "arguments": arguments})) {
-            // The server may drop what it cannot read, or HTTP may turn it away.
-            Err(Cause::NoReply(failed)) if failed.error.is_timeout() => {
-                return Err(Doubt::SilentOnMalformed.into());
-            }
-            Err(Cause::NoReply(failed))
-                if matches!(failed.error, CallError::HttpStatus { status: 400..500, .. }) => {}
-            Err(cause) => return Err(cause),
-            Ok(_) => {}
+        if requests.warnings.is_empty() {
+            let params = json!({"name": tool.name(), "arguments": arguments});
+            requests.expect_refusal(REQUEST, &probe("tools/call", tool.name(), &params), &[])?;
         }
     }
     Ok(())

@@ -2,24 +2,37 @@
 
 use serde_json::{Value, json};
 
-use super::probe::{self, Probe};
-use crate::driver::Driver;
-use crate::outcome::{Cause, Outcome, ServerFault};
+use super::Requests;
+use super::requests::probe;
+use crate::outcome::{Cause, Doubt, ServerFault};
 use crate::reply::wordings::UNKNOWN_PROMPT;
+use crate::session::INVALID_PARAMS;
 
 const MOST_PROMPTS: usize = 50;
+const NO_SUCH_PROMPT: &str = "mcp_verdict_no_such_prompt";
 
-pub(crate) fn check(driver: &mut Driver) -> Outcome {
-    probe::run(driver, |probe| {
-        probe
-            .declared("prompts")?
-            .iter()
-            .take(MOST_PROMPTS)
-            .try_for_each(|prompt| get_prompt(probe, prompt))
-    })
+pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
+    let (prompts, mut doubt) = (requests.declared("prompts")?, None);
+    for prompt in prompts.iter().take(MOST_PROMPTS) {
+        match get_prompt(requests, prompt) {
+            // The other prompts can still fail.
+            Err(cause @ Cause::Inconclusive(Doubt::Unmet(_))) => {
+                doubt = Some((cause, requests.last.take()))
+            }
+            other => other?,
+        }
+    }
+    if !prompts.is_empty() {
+        let params = json!({"name": NO_SUCH_PROMPT});
+        let unknown = probe("prompts/get", NO_SUCH_PROMPT, &params);
+        requests.expect_not_found("a prompt that is not listed", &unknown, &[INVALID_PARAMS])?;
+    }
+    let Some((cause, evidence)) = doubt else { return Ok(()) };
+    requests.last = evidence;
+    Err(cause)
 }
 
-fn get_prompt(probe: &mut Probe<'_>, prompt: &Value) -> Result<(), Cause> {
+fn get_prompt(requests: &mut Requests<'_>, prompt: &Value) -> Result<(), Cause> {
     let name = prompt["name"].as_str().unwrap_or_default();
     let listed = prompt["arguments"].as_array().into_iter().flatten();
     let required: Vec<_> = listed
@@ -29,7 +42,7 @@ fn get_prompt(probe: &mut Probe<'_>, prompt: &Value) -> Result<(), Cause> {
     let mut get = |left_out: Option<&str>| {
         let sent = required.iter().filter(|name| Some(**name) != left_out);
         let arguments: Value = sent.map(|name| (*name, "sample")).collect();
-        probe.ask("prompts/get", name, &json!({"name": name, "arguments": arguments}))
+        requests.ask("prompts/get", name, &json!({"name": name, "arguments": arguments}))
     };
     let answer = get(None)?;
     // A made-up value may rightly be refused.

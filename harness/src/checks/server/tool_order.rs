@@ -1,17 +1,16 @@
 //! Whether `tools/list` keeps its order. One that comes from a hash map changes only with a restart.
 
-use super::probe::Probe;
-use crate::driver::Driver;
+use super::Requests;
 use crate::outcome::Warning;
 
-pub(super) fn check(driver: &mut Driver) -> Option<Warning> {
-    let (target, warning) = (driver.target(), Warning::UnstableToolOrder);
+pub(super) fn check(requests: &mut Requests<'_>) -> Option<Warning> {
+    let (target, warning) = (requests.driver.target(), Warning::UnstableToolOrder);
     if target.suite.tools.len() < 2 || target.settings.allowed.contains(&warning.name()) {
         return None;
     }
-    let mut before = names(driver)?;
-    driver.restart().ok()?;
-    let mut after = names(driver)?;
+    let mut before = names(requests)?;
+    requests.driver.restart().ok()?;
+    let mut after = names(requests)?;
     if before == after {
         return None;
     }
@@ -20,7 +19,7 @@ pub(super) fn check(driver: &mut Driver) -> Option<Warning> {
     (before == after).then_some(warning)
 }
 
-fn names(driver: &mut Driver) -> Option<Vec<String>> {
-    let tools = Probe { driver, last: None }.list("tools").ok()?;
+fn names(requests: &mut Requests<'_>) -> Option<Vec<String>> {
+    let tools = requests.list("tools").ok()?;
     Some(tools.iter().map(|tool| tool["name"].to_string()).collect())
 }

@@ -2,26 +2,19 @@
 
 use serde_json::json;
 
-use super::probe::{self, Probe};
-use super::tool_order;
-use crate::driver::Driver;
-use crate::outcome::{Cause, Outcome, ServerFault};
+use super::{Requests, tool_order};
+use crate::outcome::{Cause, ServerFault};
 use crate::reply::Reply;
 use crate::session::Call;
 
 const NO_SUCH_TOOL: &str = "mcp_verdict_no_such_tool";
 
-pub(crate) fn check(driver: &mut Driver) -> Outcome {
-    let mut outcome = probe::run(driver, call_unknown_tool);
-    if outcome.cause == Cause::Proven {
-        outcome.warnings.extend(tool_order::check(driver));
+pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
+    let answer = requests.call(&Call::plain(NO_SUCH_TOOL, "{}"), &json!({"name": NO_SUCH_TOOL}))?;
+    if matches!(answer.reply, Reply::Success | Reply::UnflaggedError(_)) {
+        return Err(ServerFault::TakesUnknownTool.into());
     }
-    outcome
-}
-
-fn call_unknown_tool(probe: &mut Probe<'_>) -> Result<(), Cause> {
-    match probe.call(&Call::plain(NO_SUCH_TOOL, "{}"), &json!({"name": NO_SUCH_TOOL}))?.reply {
-        Reply::Success | Reply::UnflaggedError(_) => Err(ServerFault::TakesUnknownTool.into()),
-        _ => Ok(()),
-    }
+    let warning = tool_order::check(requests);
+    requests.warnings.extend(warning);
+    Ok(())
 }

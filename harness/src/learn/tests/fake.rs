@@ -255,10 +255,6 @@ impl ToolServer for FakeServer<'_> {
         self.connection = Connection::default();
     }
 
-    fn version(&self) -> &'static str {
-        "2025-06-18"
-    }
-
     fn calls_sent(&self) -> usize {
         self.calls.len()
     }

@@ -159,6 +159,13 @@ pub(super) fn fit_to_case(
             let (detail, advice) = for_accepted(case, habit);
             (Some(detail), Some(advice))
         }
+        ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails
+            if case.kind == Kind::Stringified =>
+        {
+            description.headline =
+                "the server refused an object or an array that came as its JSON text".to_owned();
+            (None, for_refused(result))
+        }
         ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails => {
             let detail = habit.map(|habit| match habit {
                 Habit::Utf16Lengths => "`maxLength` is counted in UTF-16 units",
@@ -199,6 +206,10 @@ fn for_refused(result: &TestResult) -> Option<Advice> {
             "JSON Schema counts 5.0 as an integer. Take whole floats, or take `whole-float` out of `include`.",
         ),
         Kind::IntegerWidth => WIDEN_INTEGER,
+        Kind::Stringified => plain(
+            "Where an object or an array is due, parse a string as JSON before you check it. Or take \
+             `stringified` out of `include`.",
+        ),
         Kind::NoArguments if case.arguments.is_none() => {
             plain("`arguments` is optional in MCP. Treat a call without it as one with `{}`.")
         }

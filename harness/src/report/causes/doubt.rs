@@ -5,6 +5,7 @@ use super::server::CORRECT_SCHEMA;
 use crate::outcome::Doubt;
 use crate::reply::Resend;
 use crate::report::advice::{Advice, PROTOCOL, WRITABLE, plain};
+use crate::session::Unmet;
 
 const KNOWN_GOOD: Advice = plain(
     "Valid calls fail too, so the error proves nothing. Run `learn`, or in a verdict.toml give the tool \
@@ -117,10 +118,31 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
             "a call with an extreme value got no reply in time",
             plain("Give the property a bound in the schema, and enforce it."),
         ),
-        Doubt::SilentOnMalformed => Description::new(
-            "silent-on-malformed",
-            "a call whose `arguments` is no object got no reply",
-            plain("Answer a request that cannot be read with the error -32602."),
+        Doubt::SilentOnVersion(version) => Description::new(
+            "silent-on-version",
+            format!(
+                "a client that asks for protocol {version} got no answer in three times the server's usual start"
+            ),
+            plain("Answer `initialize` with the newest version that the server speaks."),
+        ),
+        Doubt::Unmet(Unmet::NotOffered(Some(capability))) => Description::new(
+            "capability-not-offered",
+            format!("the server needs the client's `{}`", capability.name()),
+            plain("Add it to `capabilities` in a verdict.toml."),
+        ),
+        Doubt::Unmet(Unmet::NotOffered(None)) => Description::new(
+            "capability-not-offered",
+            "the server asks the client for something that no test can give, such as a visit to a web page",
+            plain(
+                "Give the tool `arguments` with which it does not ask, or set `run = false` for it.",
+            ),
+        ),
+        Doubt::Unmet(Unmet::Declined) => Description::new(
+            "form-declined",
+            "the tool asked the user, and the tests declined",
+            plain(
+                "If all data is scratch, set `run-destructive = true`. The tests then fill in forms, with the values of [answers].",
+            ),
         ),
     }
 }

@@ -3,13 +3,14 @@
 mod arguments;
 pub(super) mod behaviour;
 mod doubt;
+mod messages;
 mod project;
 mod results;
 mod server;
 pub(super) mod skip;
 
 use super::Renderer;
-use super::advice::{Advice, MALFORMED, WRITABLE, plain};
+use super::advice::{Advice, WRITABLE, plain};
 use crate::outcome::{BehaviourFault, Cause, Status};
 use crate::reply::wordings::REFUSED_WRITE;
 use crate::run::TestResult;
@@ -44,11 +45,6 @@ impl Renderer {
                 "The server no longer advertises the schema that this case was planned from. Save its list \
                  again with `mcp-verdict capture`, or run without a tool list."
             }));
-        } else if result.test.is_malformed_call()
-            && cause.status() == Status::Failed
-            && !cause.is_start_failure()
-        {
-            description.advice = Some(MALFORMED);
         } else if let Cause::Arguments(fault) = cause {
             arguments::fit_to_case(&mut description, fault, result);
         } else if let Cause::Project(fault) = cause

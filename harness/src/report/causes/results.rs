@@ -1,16 +1,12 @@
 //! A tool crashes, or gives a result that clients cannot use.
 
 use super::Description;
-use crate::outcome::{Crash, ResultFault, ShapeError};
+use crate::outcome::{Crash, ResultFault};
 use crate::report::Renderer;
 use crate::report::advice::{Advice, CRASH, plain};
-use crate::report::renderer::{SHOWN_NAME, SHOWN_TEXT};
+use crate::report::renderer::SHOWN_TEXT;
 use crate::secrets;
 
-const SHAPE: Advice = plain(
-    "Return `{\"content\": [{\"type\": \"text\", \"text\": …}]}`, with any JSON as text or in \
-     `structuredContent`. Clients refuse any other shape.",
-);
 const OUTPUT_SCHEMA: Advice = plain(
     "Return `structuredContent` that fits the tool's `outputSchema`, or correct that schema. An error is \
      best left without any.",
@@ -43,11 +39,7 @@ impl Renderer {
             ResultFault::NotAnObject => {
                 Description::new("malformed-result", "the result is not an object", CRASH)
             }
-            ResultFault::Shape(error) => {
-                let headline =
-                    format!("the result is no `CallToolResult`: {}", self.shape_error(error));
-                Description::new("misshapen-result", headline, SHAPE)
-            }
+            ResultFault::Refused(flaws) => self.describe_refusals(flaws),
             ResultFault::NoStructuredContent => Description::new(
                 "no-structured-content",
                 does_not_fit(": it has no `structuredContent`"),
@@ -60,18 +52,6 @@ impl Renderer {
             ResultFault::RefusedBySdk => {
                 let headline = format!("the server's SDK says that {}", does_not_fit(""));
                 Description::new("output-refused-by-sdk", headline, OUTPUT_SCHEMA)
-            }
-        }
-    }
-
-    fn shape_error(&self, error: &ShapeError) -> String {
-        match error {
-            ShapeError::Wants(place, kind) => format!("#{place} must be {kind}"),
-            ShapeError::UnknownBlock(place, kind) => {
-                let kind = self.server_text(kind, SHOWN_NAME);
-                format!(
-                    "#{place} has the type `{kind}`, which the agreed protocol version does not have"
-                )
             }
         }
     }

@@ -4,6 +4,7 @@ use mcp_verdict_core::text::{count, printable};
 
 use super::Description;
 use crate::outcome::ServerFault;
+use crate::reply::Language::{JavaScript, Python};
 use crate::report::Renderer;
 use crate::report::advice::{Advice, plain};
 use crate::report::renderer::{SHOWN_NAME, SHOWN_TEXT};
@@ -59,6 +60,47 @@ impl Renderer {
                     format!("the server declares `{what}`, but `{what}/list` gives no list");
                 Description::new("not-listed", headline, SERVE)
             }
+            ServerFault::NotServed { capability, method } => {
+                let headline =
+                    format!("the server declares `{capability}`, but does not know `{method}`");
+                Description::new("not-served", headline, SERVE)
+            }
+            ServerFault::TemplateNotServed(template) => {
+                let headline = format!(
+                    "the template `{}` is listed, but the server does not know `resources/read`",
+                    shown(template)
+                );
+                Description::new("not-served", headline, SERVE)
+            }
+            ServerFault::RefusesVersion(version, answer) => {
+                let how = match answer {
+                    Ok(error) => self.quote(&error.text),
+                    Err(failed) => self.no_reply(failed),
+                };
+                Description::new(
+                    "refuses-version",
+                    format!(
+                        "a client that asks for protocol {version} is refused, and offered no other: {how}"
+                    ),
+                    plain(
+                        "Answer `initialize` with the newest version that the server speaks, and let the client decide.",
+                    ),
+                )
+            }
+            ServerFault::OutlivesInput => Description::new(
+                "outlives-input",
+                "the server was still running 5 s after its input was closed",
+                Advice(
+                    "Exit when standard input ends. Otherwise each client that quits leaves a process behind.",
+                    &[
+                        (
+                            JavaScript,
+                            "Stop your timers and close your sockets in `process.stdin.on(\"end\", …)`.",
+                        ),
+                        (Python, "Make your threads daemons, or stop them when `run()` returns."),
+                    ],
+                ),
+            ),
             ServerFault::PromptNotGiven(name) => {
                 let headline = format!("the prompt `{}` is listed, but cannot be got", shown(name));
                 Description::new("prompt-not-given", headline, SERVE)
@@ -80,8 +122,10 @@ impl Renderer {
                 plain("List it under `resources/templates/list` instead."),
             ),
             ServerFault::ResourceNotRead(uri) => {
-                let headline =
-                    format!("the resource `{}` is listed, but cannot be read", shown(uri));
+                let headline = format!(
+                    "the resource `{}` is listed, but reading it gives an error",
+                    shown(uri)
+                );
                 Description::new("resource-not-read", headline, SERVE)
             }
         }

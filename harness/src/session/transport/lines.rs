@@ -197,6 +197,15 @@ where
         self.reader.buffer().contains(&b'\n')
     }
 
+    fn ends_with_input(&mut self, limit: Duration) -> bool {
+        (self.writer, self.is_broken) = (None, true);
+        let deadline = Instant::now() + limit;
+        // What the server still writes is read, or a full pipe would hold it up.
+        self.poller.run(deadline, tokio::io::copy(&mut self.reader, &mut tokio::io::sink()));
+        self.poller.run(deadline, std::future::pending::<()>());
+        self.poller.monitor.end().is_some()
+    }
+
     fn forget_stderr(&mut self) {
         self.poller.monitor.forget_stderr();
         (self.poller.is_busy, self.poller.after_panic) = (true, None);

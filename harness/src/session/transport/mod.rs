@@ -10,10 +10,12 @@ mod stderr;
 mod stdio;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use mcp_verdict_fuzzer::wire::Sdks;
 
 use super::error::CallError;
-use super::message::{LARGEST_MESSAGE, Outgoing};
+use super::message::{HttpHead, HttpProbe, LARGEST_MESSAGE, Outgoing};
 use crate::scratch::{CommandSpec, Scratch};
 use crate::server::ServerKind;
 
@@ -39,6 +41,9 @@ pub(super) fn open(
     }
 }
 
+/// How a message came, where some clients do not take it that way, and which.
+type Framing = (&'static str, Sdks);
+
 /// One connection. Dropping it ends whatever it started.
 pub(super) trait Transport: Send {
     fn send(&mut self, message: &Outgoing<'_>, deadline: Instant) -> Result<(), CallError>;
@@ -51,6 +56,26 @@ pub(super) trait Transport: Send {
     /// Whether a whole message has arrived that has not been received yet.
     fn has_more(&self) -> bool {
         false
+    }
+
+    /// What was wrong with the way in which the messages came, since this was last asked.
+    fn take_framing(&mut self) -> Option<Framing> {
+        None
+    }
+
+    /// Closes the server's input, and gives whether its process then ends within `limit`.
+    fn ends_with_input(&mut self, _limit: Duration) -> bool {
+        true
+    }
+
+    /// `message` is a valid request, for the probe to send in its own way. `None` if the probe does not apply.
+    fn probe_http(
+        &mut self,
+        _: HttpProbe,
+        _message: &Outgoing<'_>,
+        _timeout: Duration,
+    ) -> Result<Option<HttpHead>, CallError> {
+        Ok(None)
     }
 
     /// Starts afresh, so that a call is shown with its own standard error only.

@@ -1,16 +1,16 @@
 //! Single HTTP requests to the endpoint, with its headers and within its origin.
 
 use std::io::{ErrorKind, Read};
-use std::net::IpAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
+use super::agent::{agent_for, is_loopback, origin};
+use super::oauth::OAuth;
 use crate::server::Endpoint;
-use crate::session::error::CallError;
+use crate::session::error::{CallError, Denial, LoginError};
 use crate::session::message::LARGEST_MESSAGE;
 use crate::sync::lock;
 
@@ -20,12 +20,14 @@ const MOST_REDIRECTS: usize = 3;
 pub(super) struct HttpClient {
     agent: Agent,
     uri: Mutex<Uri>,
+    oauth: Option<OAuth>,
     /// The caller's, and those that the connection has settled on.
     pub(super) headers: Mutex<HeaderMap>,
 }
 
 pub(super) struct HttpRequest<'e> {
     pub(super) method: Method,
+    /// Each takes the place of any other of its name.
     pub(super) headers: &'e [(String, String)],
     pub(super) body: &'e str,
     pub(super) timeouts: Timeouts,
@@ -42,6 +44,20 @@ pub(super) struct Timeouts {
     pub(super) idle: Option<Duration>,
 }
 
+impl HttpRequest<'_> {
+    /// With no body, and so of no harm if it is sent twice.
+    pub(super) fn new(method: Method, timeouts: Timeouts) -> Self {
+        Self {
+            method,
+            headers: &[],
+            body: "",
+            timeouts,
+            is_idempotent: true,
+            wants_new_connection: false,
+        }
+    }
+}
+
 impl Timeouts {
     pub(super) fn of(total: Duration) -> Self {
         Self { total: Some(total), idle: None }
@@ -56,7 +72,7 @@ impl HttpClient {
             .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")))
             .ok_or(CallError::InvalidUrl)?;
         let host = uri.host().unwrap_or_default();
-        if !is_loopback(host) && !endpoint.allows_remote {
+        if !is_loopback(&uri) && !endpoint.allows_remote {
             return Err(CallError::NotLoopback { host: host.to_owned() });
         }
         let mut headers = HeaderMap::new();
@@ -66,33 +82,22 @@ impl HttpClient {
                 header.ok_or(CallError::InvalidHeader { position: position + 1 })?;
             headers.append(name, value);
         }
-        #[allow(deprecated, reason = "the other provider takes users a minute of C compilation")]
-        let crypto = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(crypto)
-            .build();
-        let config =
-            Agent::config_builder().http_status_as_error(false).max_redirects(0).tls_config(tls);
-        let config = if is_loopback(host) { config.proxy(None) } else { config };
         Ok(Self {
-            agent: config.build().new_agent(),
+            agent: agent_for(&uri),
+            oauth: OAuth::new(endpoint, &uri),
             uri: Mutex::new(uri),
             headers: Mutex::new(headers),
         })
     }
 
+    pub(super) fn path(&self) -> String {
+        lock(&self.uri).path().to_owned()
+    }
+
     /// Gives the response if it is a 2xx.
     pub(super) fn send(&self, request: &HttpRequest<'_>) -> Result<Response<Body>, CallError> {
         for _ in 0..=MOST_REDIRECTS {
-            let response = match self.send_once(request) {
-                // A server may close a kept-alive connection just as we use it.
-                Err(error) if request.is_idempotent && is_hang_up(&error) => {
-                    self.send_once(request)
-                }
-                response => response,
-            };
-            let response = response.map_err(|error| self.failure(error))?;
+            let response = self.send_for_any_status(request, None)?;
             if response.status().is_success() {
                 return Ok(response);
             }
@@ -104,15 +109,59 @@ impl HttpClient {
         Err(CallError::TooManyRedirects)
     }
 
-    fn send_once(&self, request: &HttpRequest<'_>) -> Result<Response<Body>, ureq::Error> {
-        let mut builder = Request::builder()
-            .method(&request.method)
-            .uri(&*lock(&self.uri))
-            .header("accept", "application/json, text/event-stream");
+    /// Sends it to the endpoint, or to another path of its origin. A 401 has run nothing, so with a new token
+    /// any request can be sent again.
+    pub(super) fn send_for_any_status(
+        &self,
+        request: &HttpRequest<'_>,
+        path: Option<&str>,
+    ) -> Result<Response<Body>, CallError> {
+        let send = |token: Option<&str>| {
+            match self.send_once(request, path, token) {
+                // A server may close a kept-alive connection just as we use it.
+                Err(error) if request.is_idempotent && is_hang_up(&error) => {
+                    self.send_once(request, path, token)
+                }
+                response => response,
+            }
+            .map_err(|error| self.failure(error))
+        };
+        let Some(oauth) = &self.oauth else { return send(None) };
+        let token = oauth.token();
+        let mut response = send(token.as_deref())?;
+        if response.status() == 401 {
+            let challenge = header(&response, "www-authenticate").unwrap_or_default();
+            if oauth
+                .renew(token.as_deref(), challenge)
+                .map_err(|error| denial(&response, Some(error)))?
+            {
+                response = send(oauth.token().as_deref())?;
+            }
+        }
+        if response.status() != 401 {
+            oauth.note_accepted();
+        }
+        Ok(response)
+    }
+
+    fn send_once(
+        &self,
+        request: &HttpRequest<'_>,
+        path: Option<&str>,
+        token: Option<&str>,
+    ) -> Result<Response<Body>, ureq::Error> {
+        let (builder, uri) = (Request::builder().method(&request.method), lock(&self.uri).clone());
+        let builder = match path {
+            Some(path) => builder.uri(origin(&uri) + path),
+            None => builder.uri(uri),
+        };
+        let mut builder = builder.header("accept", "application/json, text/event-stream");
         if let Some(headers) = builder.headers_mut() {
             headers.extend(lock(&self.headers).clone());
         }
-        for (name, value) in request.headers {
+        let bearer = token.map(|token| ("authorization".to_owned(), format!("Bearer {token}")));
+        for (name, value) in request.headers.iter().chain(&bearer) {
+            builder.headers_mut().map(|headers| headers.remove(name));
             builder = builder.header(name, value);
         }
         if request.method == Method::POST {
@@ -138,7 +187,7 @@ impl HttpClient {
 
     fn refusal(&self, response: Response<Body>) -> CallError {
         match response.status().as_u16() {
-            status @ (401 | 403) => CallError::Unauthorized(status),
+            401 | 403 => denial(&response, None),
             404 if lock(&self.headers).contains_key(SESSION) => CallError::SessionEnded,
             status @ (429 | 502..=504) => CallError::Busy {
                 status,
@@ -180,6 +229,15 @@ impl HttpClient {
     }
 }
 
+fn denial(response: &Response<Body>, login: Option<LoginError>) -> CallError {
+    let challenge = header(response, "www-authenticate").map(str::to_owned);
+    CallError::Unauthorized(Box::new(Denial {
+        status: response.status().as_u16(),
+        challenge,
+        login,
+    }))
+}
+
 fn header<'r>(response: &'r Response<Body>, name: &str) -> Option<&'r str> {
     response.headers().get(name)?.to_str().ok()
 }
@@ -197,24 +255,12 @@ fn is_hang_up(error: &ureq::Error) -> bool {
     matches!(error, ureq::Error::Io(error) if matches!(error.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof))
 }
 
-/// By spelling alone, since looking a name up is already traffic, and its answer can change.
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host.eq_ignore_ascii_case("localhost")
-        || address.is_ok_and(|address| address.to_canonical().is_loopback())
-}
-
-fn origin(uri: &Uri) -> String {
-    let port = uri.port().map(|port| format!(":{port}")).unwrap_or_default();
-    format!("{}://{}{port}", uri.scheme_str().unwrap_or_default(), uri.host().unwrap_or_default())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn refusal(url: &str, allows_remote: bool) -> Option<CallError> {
-        HttpClient::new(&Endpoint { url: url.into(), allows_remote, headers: Vec::new() }).err()
+        HttpClient::new(&Endpoint { url: url.into(), allows_remote, ..Endpoint::default() }).err()
     }
 
     #[test]

@@ -3,8 +3,11 @@
 //! Each response is read on a thread of its own, into one inbox. So the server's requests can be answered
 //! while a POST is waiting, and a deadline can move after the request has been sent.
 
+mod agent;
 mod client;
 mod mirror;
+mod oauth;
+mod probes;
 mod sse;
 
 use std::io::BufReader;
@@ -14,15 +17,16 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use mcp_verdict_fuzzer::wire::Sdks;
 use ureq::Body;
 use ureq::http::{HeaderValue, Method, Response};
 
 use self::client::{HttpClient, HttpRequest, SESSION, Timeouts};
-use self::sse::{Events, ResumePoint};
-use super::Transport;
+use self::sse::{Event, Events, ResumePoint};
+use super::{Framing, Transport};
 use crate::server::Endpoint;
 use crate::session::error::CallError;
-use crate::session::message::{EXTENSION, LARGEST_MESSAGE, MODERN, Outgoing};
+use crate::session::message::{EXTENSION, HttpHead, HttpProbe, LARGEST_MESSAGE, MODERN, Outgoing};
 use crate::sync::lock;
 
 /// For requests that only tidy up, or only improve an error message.
@@ -34,7 +38,7 @@ const LISTENER: u64 = 0;
 const CLOSED: u64 = u64::MAX;
 
 enum Incoming {
-    Message(Vec<u8>),
+    Message(Vec<u8>, Option<Framing>),
     Ended(ResumePoint),
     Failed(CallError),
 }
@@ -47,6 +51,7 @@ struct Http {
     may_resume: bool,
     /// How many requests are in flight beside the first, less those whose responses have ended.
     others: usize,
+    framing: Option<Framing>,
 }
 
 /// What the reading threads have too.
@@ -70,6 +75,7 @@ pub(super) fn open(endpoint: &Endpoint) -> Result<Box<dyn Transport>, CallError>
         timeouts: SHORT_TIMEOUT,
         may_resume: false,
         others: 0,
+        framing: None,
     }))
 }
 
@@ -92,14 +98,8 @@ impl Shared {
             .last_id
             .iter()
             .map(|id| ("last-event-id".to_owned(), String::from_utf8_lossy(id).into_owned()));
-        self.client.send(&HttpRequest {
-            method: Method::GET,
-            headers: &last_id.collect::<Vec<_>>(),
-            body: "",
-            timeouts,
-            is_idempotent: true,
-            wants_new_connection: false,
-        })
+        let headers = &last_id.collect::<Vec<_>>();
+        self.client.send(&HttpRequest { headers, ..HttpRequest::new(Method::GET, timeouts) })
     }
 
     /// Delivers the messages of a response, and gives the place at which it ended.
@@ -110,9 +110,12 @@ impl Shared {
         resume_point: ResumePoint,
     ) -> Result<ResumePoint, CallError> {
         if !is_event_stream(&response) {
+            let is_json = has_type(&response, "application/json");
+            let framing = (!is_json)
+                .then_some(("with a `Content-Type` other than `application/json`", Sdks::ALL));
             let body = self.client.read(response.into_body())?;
             if !body.is_empty() {
-                self.deliver(number, Incoming::Message(body));
+                self.deliver(number, Incoming::Message(body, framing));
             }
             return Ok(ResumePoint::default());
         }
@@ -121,7 +124,10 @@ impl Shared {
         // An error in mid-stream is a cut like any other.
         while let Ok(Some(event)) = events.next() {
             let goes_on = if event.is_message() {
-                self.deliver(number, Incoming::Message(event.data))
+                let framing = framing_of(&event).filter(|_| number != LISTENER);
+                self.deliver(number, Incoming::Message(event.data, framing))
+            } else if event.name == b"endpoint" && number != LISTENER {
+                return Err(CallError::OldTransport(self.client.path()));
             } else {
                 self.is_wanted(number)
             };
@@ -140,25 +146,13 @@ impl Shared {
                 );
                 Ok(response)
             }
-            Err(CallError::HttpStatus { status: 400 | 404 | 405, .. })
-                if method == "initialize" && self.is_old_transport() =>
+            Err(error @ CallError::HttpStatus { status: 400 | 404 | 405, .. })
+                if method == "initialize" =>
             {
-                Err(CallError::OldTransport)
+                Err(probes::old_transport(&self.client).map_or(error, CallError::OldTransport))
             }
             other => other,
         }
-    }
-
-    /// The transport of 2024-11-05 answers a GET with an `endpoint` event.
-    fn is_old_transport(&self) -> bool {
-        let Ok(response) = self.get(&ResumePoint::default(), Timeouts::of(SHORT_TIMEOUT)) else {
-            return false;
-        };
-        let mut events =
-            Events::new(BufReader::new(response.into_body().into_reader()), ResumePoint::default());
-        let first = std::iter::from_fn(|| events.next().ok().flatten())
-            .find(|event| !event.data.is_empty());
-        first.is_some_and(|event| event.name == b"endpoint")
     }
 
     /// Keeps the GET stream open for as long as the server offers one. `opened` is dropped once it has answered.
@@ -178,7 +172,19 @@ impl Shared {
 }
 
 fn is_event_stream(response: &Response<Body>) -> bool {
-    response.body().mime_type().is_some_and(|mime| mime.eq_ignore_ascii_case("text/event-stream"))
+    has_type(response, "text/event-stream")
+}
+
+fn has_type(response: &Response<Body>, wanted: &str) -> bool {
+    response.body().mime_type().is_some_and(|mime| mime.trim().eq_ignore_ascii_case(wanted))
+}
+
+fn framing_of(event: &Event) -> Option<Framing> {
+    if !event.has_usual_name() {
+        Some(("in an event with a name other than `message`", Sdks::ALL))
+    } else {
+        event.is_unclosed.then_some(("in an event with no blank line after it", Sdks::TYPESCRIPT))
+    }
 }
 
 impl Http {
@@ -219,7 +225,7 @@ impl Transport for Http {
             }
             None => lock(&self.shared.client.headers).remove("mcp-protocol-version"),
         };
-        let is_modern = message.version == Some(MODERN);
+        let is_modern = message.version >= Some(MODERN);
         let headers = if is_modern { mirror::headers(message) } else { Vec::new() };
         let (body, timeouts) = (
             message.text.trim_end().to_owned(),
@@ -227,12 +233,9 @@ impl Transport for Http {
         );
         let Some(method) = message.request.map(str::to_owned) else {
             let request = HttpRequest {
-                method: Method::POST,
                 headers: &headers,
                 body: &body,
-                timeouts: Timeouts::of(timeouts),
-                is_idempotent: true,
-                wants_new_connection: false,
+                ..HttpRequest::new(Method::POST, Timeouts::of(timeouts))
             };
             return self.shared.client.send(&request).map(drop);
         };
@@ -272,10 +275,13 @@ impl Transport for Http {
                 self.inbox.recv_timeout(left).map_err(|_| CallError::TIMEOUT)?;
             match incoming {
                 _ if !self.shared.is_wanted(number) => {}
-                Incoming::Message(bytes) if bytes.len() > LARGEST_MESSAGE => {
+                Incoming::Message(bytes, _) if bytes.len() > LARGEST_MESSAGE => {
                     return Err(CallError::TooLarge);
                 }
-                Incoming::Message(bytes) => return Ok(bytes),
+                Incoming::Message(bytes, framing) => {
+                    self.framing = self.framing.or(framing);
+                    return Ok(bytes);
+                }
                 Incoming::Ended(_) if self.others > 0 => self.others -= 1,
                 Incoming::Ended(resume_point)
                     if self.may_resume && resume_point.last_id.is_some() =>
@@ -287,6 +293,19 @@ impl Transport for Http {
                 Incoming::Failed(error) => return Err(error),
             }
         }
+    }
+
+    fn take_framing(&mut self) -> Option<Framing> {
+        self.framing.take()
+    }
+
+    fn probe_http(
+        &mut self,
+        probe: HttpProbe,
+        message: &Outgoing<'_>,
+        timeout: Duration,
+    ) -> Result<Option<HttpHead>, CallError> {
+        probes::send(&self.shared.client, probe, message, timeout)
     }
 
     fn listen(&mut self) {
@@ -301,14 +320,7 @@ impl Drop for Http {
     fn drop(&mut self) {
         self.shared.current.store(CLOSED, Ordering::Relaxed);
         if lock(&self.shared.client.headers).contains_key(SESSION) {
-            let request = HttpRequest {
-                method: Method::DELETE,
-                headers: &[],
-                body: "",
-                timeouts: Timeouts::of(SHORT_TIMEOUT),
-                is_idempotent: true,
-                wants_new_connection: false,
-            };
+            let request = HttpRequest::new(Method::DELETE, Timeouts::of(SHORT_TIMEOUT));
             let _ = self.shared.client.send(&request);
         }
     }

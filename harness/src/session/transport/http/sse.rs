@@ -12,6 +12,8 @@ const LONGEST_LINE: usize = 2 * LARGEST_MESSAGE;
 pub(super) struct Event {
     pub(super) name: Vec<u8>,
     pub(super) data: Vec<u8>,
+    /// Whether the stream ended before the blank line that closes it.
+    pub(super) is_unclosed: bool,
 }
 
 /// What it takes to go on with a stream that was cut.
@@ -56,7 +58,7 @@ impl<R: BufRead> Events<R> {
                 // Servers that close the stream after their reply often leave out the blank line.
                 return Ok(serde_json::from_slice::<serde_json::Value>(&event.data)
                     .ok()
-                    .map(|_| event));
+                    .map(|_| Event { is_unclosed: true, ..event }));
             };
             let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&line);
             if line.is_empty() {
@@ -119,11 +121,14 @@ impl<R: BufRead> Events<R> {
 }
 
 impl Event {
+    pub(super) fn has_usual_name(&self) -> bool {
+        matches!(&self.name[..], b"" | b"message")
+    }
+
     /// Under another name than the usual one, only what looks like JSON-RPC is meant for us.
     pub(super) fn is_message(&self) -> bool {
-        let is_usual = matches!(&self.name[..], b"" | b"message");
         !self.data.trim_ascii().is_empty()
-            && (is_usual || memchr::memmem::find(&self.data, b"\"jsonrpc\"").is_some())
+            && (self.has_usual_name() || memchr::memmem::find(&self.data, b"\"jsonrpc\"").is_some())
     }
 }
 
