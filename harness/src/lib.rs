@@ -146,13 +146,14 @@ pub mod __cli {
     pub use crate::libtest::run_suite;
     pub use crate::outcome::Status;
     pub use crate::report::{
-        Format, GroupKey, LearnProgress, ProgressBar, Renderer, Report, to_stderr,
+        Format, GroupKey, LearnProgress, ProgressBar, Renderer, Report, Shell, to_stderr,
     };
     pub use crate::report_files::ReportFiles;
     pub use crate::run::{
         LearnError, LearnSummary, LoadError, Project, Results, Runner, Test, TestResult,
-        ToolSource, ToolsToCall,
+        ToolSource, ToolsToCall, untried_settings,
     };
+    pub use crate::secrets::holds_secret;
     pub use crate::session::SessionError;
     pub use crate::snapshot::{WriteError, new_settings, write_atomically};
 }

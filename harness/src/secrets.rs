@@ -64,6 +64,16 @@ pub(crate) fn is_credential(name: &str, value: &str) -> bool {
     is_opaque || has_scheme || CREDENTIAL_NAMES.iter().any(|part| name.contains(part))
 }
 
+/// Whether a variable, or a word of a command after this flag, is or has a secret.
+#[cfg(feature = "cli")]
+pub fn holds_secret(name: &str, value: &str) -> bool {
+    let mut found = Secrets::default();
+    let (name, value) =
+        value.split_once('=').filter(|_| !value.contains("://")).unwrap_or((name, value));
+    found.add_variable(name.as_ref(), value.as_ref());
+    !found.0.is_empty() || value.contains("Bearer ")
+}
+
 /// Whether it looks generated, as the password `postgres` does not.
 fn is_random(value: &str) -> bool {
     value.contains(|letter: char| letter.is_ascii_alphabetic())

@@ -39,10 +39,15 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
 
 /// Reads a tool list. Errors name the file.
 pub fn read_tools(path: &Path) -> Result<Tools, Error> {
+    Ok(read_tools_with_bytes(path)?.0)
+}
+
+/// The same, with what the file holds.
+pub fn read_tools_with_bytes(path: &Path) -> Result<(Tools, Vec<u8>), Error> {
     let file = path.display().to_string();
     let bytes =
         read_if_present(path)?.ok_or_else(|| Error::new(format!("{file} does not exist")))?;
-    Tools::parse(bytes).map_err(|error| error.in_file(&file))
+    Ok((Tools::parse(&bytes).map_err(|error| error.in_file(&file))?, bytes))
 }
 
 /// Reads the settings beside a tool list, or gives the defaults. Errors name the file.

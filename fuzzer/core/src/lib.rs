@@ -14,6 +14,7 @@ pub mod format;
 pub mod json;
 mod kind;
 pub mod limits;
+pub mod markdown;
 pub mod number;
 pub mod pattern;
 pub mod plan;

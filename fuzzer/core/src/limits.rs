@@ -1,4 +1,4 @@
-//! The sizes past which input is refused or a rule is left untested. `docs/limits.md` states them.
+//! The sizes past which input is refused or a rule is left untested. `docs/reference/limits.md` states them.
 
 pub(crate) const FILE_BYTES: usize = 32 << 20;
 /// How many `[steps]` one settings file may have.

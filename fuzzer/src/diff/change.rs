@@ -43,11 +43,13 @@ pub(super) enum Harm {
     Possible(String),
     /// With a witness: a value that the sender's schema allows and the receiver's refuses.
     Breaking(Role, String),
+    /// An optional argument now has this other name, so calls with the old one are valid and lose their value.
+    Renamed(String),
 }
 
 impl Harm {
     pub(super) fn is_breaking(&self) -> bool {
-        matches!(self, Self::Breaking(..))
+        matches!(self, Self::Breaking(..) | Self::Renamed(_))
     }
 }
 
@@ -61,6 +63,11 @@ pub(super) struct Change {
 impl Change {
     pub(super) fn new(effect: Effect, what: impl Into<String>) -> Self {
         Self { effect, what: what.into(), harm: Harm::NoneFound }
+    }
+
+    /// A change inside a schema names its path first, between backticks.
+    pub(super) fn path(&self) -> Option<&str> {
+        self.what.split('`').nth(1)
     }
 
     pub(super) fn with_harm(self, harm: Harm) -> Self {

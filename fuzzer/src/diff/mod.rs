@@ -6,21 +6,21 @@ mod compare;
 mod conditions;
 mod mend;
 mod parts;
+mod report;
 mod tool;
 mod view;
 mod witness;
 mod words;
 
-use std::fmt;
-
-use self::change::{Change, Effect, Harm, Role};
+use self::change::Change;
+use crate::Tools;
 use crate::pattern::Patterns;
-use crate::{Tools, text};
 
 /// The changes between two tool lists. It displays as a report.
 #[derive(Debug)]
 pub struct Diff {
     tools: Vec<(String, Vec<Change>)>,
+    allowed: Vec<String>,
 }
 
 impl Diff {
@@ -37,7 +37,7 @@ impl Diff {
                     tool::changes(old.definition(name), new.definition(name), &mut patterns),
                 )
             };
-            Self { tools: changed.map(describe).collect() }
+            Self { tools: changed.map(describe).collect(), allowed: Vec::new() }
         })
     }
 
@@ -46,53 +46,29 @@ impl Diff {
         self.tools.is_empty()
     }
 
-    /// Whether a call that was valid no longer is, or a result that was ruled out is now valid.
+    /// Whether a call that was valid no longer is, or loses an argument, or a result that was ruled out is now
+    /// valid. What [`allow`](Self::allow) covers does not count.
     pub fn is_breaking(&self) -> bool {
-        self.changes().any(|change| change.harm.is_breaking())
+        self.changes().any(|(tool, change)| change.harm.is_breaking() && !self.allows(tool, change))
     }
 
-    fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.tools.iter().flat_map(|(_, changes)| changes)
+    /// Lets a break pass that is meant: any in `TOOL`, or those at or below `TOOL::PATH`, as the report spells the path.
+    pub fn allow(&mut self, place: &str) {
+        self.allowed.push(place.to_owned());
     }
-}
 
-impl fmt::Display for Diff {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut breaking, mut possible) = (0, 0);
-        for (tool, changes) in &self.tools {
-            writeln!(formatter, "{}", text::printable(tool))?;
-            for Change { effect, what, harm } in changes {
-                let effect = format!("{effect:?}").to_lowercase();
-                writeln!(formatter, "  {effect}: {}", text::printable(what))?;
-                match harm {
-                    Harm::NoneFound => {}
-                    Harm::Possible(reason) => {
-                        possible += 1;
-                        writeln!(formatter, "    possibly breaking: {}", text::printable(reason))?;
-                    }
-                    Harm::Breaking(role, witness) => {
-                        breaking += 1;
-                        let claim = match role {
-                            Role::Call => "this call was valid and no longer is",
-                            Role::Result => "this result was ruled out and is now valid",
-                        };
-                        writeln!(formatter, "    breaking: {claim}: {witness}")?;
-                    }
-                }
-            }
-        }
-        if self.is_empty() {
-            return writeln!(formatter, "no changes");
-        }
-        let verdict = match (breaking, possible) {
-            _ if self.changes().all(|change| change.effect == Effect::Wording) => {
-                ", to descriptions only".to_owned()
-            }
-            (0, 0) => "; no call was found that stops being valid".to_owned(),
-            (_, 0) => format!(", {breaking} breaking"),
-            (0, _) => format!(", {possible} possibly breaking"),
-            _ => format!(", {breaking} breaking, {possible} possibly breaking"),
+    fn allows(&self, tool: &str, change: &Change) -> bool {
+        let covers = |path: &str| {
+            let below = change.path().and_then(|own| own.strip_prefix(path));
+            below.is_some_and(|below| below.is_empty() || below.starts_with(['.', '[', '@']))
         };
-        writeln!(formatter, "\n{}{verdict}", text::count(self.changes().count(), "change"))
+        let mut rests = self.allowed.iter().filter_map(|place| place.strip_prefix(tool));
+        rests.any(|rest| rest.is_empty() || rest.strip_prefix("::").is_some_and(covers))
+    }
+
+    fn changes(&self) -> impl Iterator<Item = (&str, &Change)> {
+        self.tools
+            .iter()
+            .flat_map(|(tool, changes)| changes.iter().map(move |change| (&**tool, change)))
     }
 }

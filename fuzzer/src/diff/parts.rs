@@ -20,6 +20,14 @@ struct Unpaired<'a> {
     rules_digest: u64,
 }
 
+/// The added property that a removed one may have become.
+#[derive(Clone, Copy)]
+struct Successor<'a> {
+    name: &'a str,
+    /// Whether the two have more in common than a type.
+    is_likely: bool,
+}
+
 impl Unpaired<'_> {
     /// How likely the two are to be one property. Greater is likelier.
     fn similarity(&self, other: &Self) -> Option<(bool, bool)> {
@@ -123,8 +131,9 @@ impl<'a> Comparison<'a> {
         place: &ComparedPlace<'_, 'a>,
         applying: &[Vec<NodeId>; 2],
         name: &str,
-        new_name: Option<&str>,
+        successor: Option<Successor<'_>>,
     ) -> Harm {
+        let new_name = successor.map(|successor| successor.name);
         // A change to `required` or to `type` has a line and a witness of its own.
         let demanded = if self.role == Role::Call { new_name } else { Some(name) };
         if demanded.is_some_and(|name| self.requires(&applying[self.role.receiver()], name))
@@ -134,6 +143,9 @@ impl<'a> Comparison<'a> {
         }
         Harm::Possible(match (self.role, new_name.map(|name| property_path(place.path, name))) {
             (Role::Call, None) => return Harm::NoneFound,
+            (Role::Call, Some(new)) if successor.is_some_and(|successor| successor.is_likely) => {
+                return Harm::Renamed(new);
+            }
             (Role::Call, Some(new)) => {
                 format!(
                     "if it was renamed to `{new}`, a call with the old name is valid but ignored"
@@ -164,12 +176,16 @@ impl<'a> Comparison<'a> {
     }
 
     /// For each removed property, the added one that is most like it.
-    fn new_names(&self, [removed, added]: &[Vec<Unpaired<'a>>; 2]) -> BTreeMap<&'a str, &'a str> {
+    fn new_names(
+        &self,
+        [removed, added]: &[Vec<Unpaired<'a>>; 2],
+    ) -> BTreeMap<&'a str, Successor<'a>> {
         let budget = &self.search.solver.budget;
         let most_similar = |old: &Unpaired<'a>| {
             budget.spend(added.len() as u64).then_some(())?;
             let scored = added.iter().filter_map(|new| Some((old.similarity(new)?, new.name)));
-            Some((old.name, scored.max()?.1))
+            let ((is_named_alike, has_same_rules), name) = scored.max()?;
+            Some((old.name, Successor { name, is_likely: is_named_alike || has_same_rules }))
         };
         budget.top_up();
         budget

@@ -85,6 +85,21 @@ impl Finding {
         &self.tool
     }
 
+    /// A JSON pointer: into the input schema if it starts with `#`, and else into the tool.
+    pub fn place(&self) -> &str {
+        &self.place
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to do about it.
+    pub fn fix(&self) -> &'static str {
+        self.lint.fix()
+    }
+
     /// Whether it is an error rather than a warning.
     pub fn is_error(&self) -> bool {
         self.lint.is_error() || !self.refused_by.is_empty()

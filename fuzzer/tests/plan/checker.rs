@@ -235,7 +235,7 @@ fn a_dynamic_reference_leads_to_the_anchor_in_the_root() {
     assert_eq!(Planned::of(schema).rejects("wrong_type::x[]"), json!({"x": ["five"]}));
 }
 
-/// Which of the causes of doubt in docs/limits.md a schema of the suite has.
+/// Which of the causes of doubt in docs/reference/limits.md a schema of the suite has.
 fn stated_doubt(draft: &str, schema: &Value) -> Option<&'static str> {
     let any = |test: &dyn Fn(&Value) -> bool| {
         objects(schema, "").iter().filter_map(|pointer| schema.pointer(pointer)).any(test)

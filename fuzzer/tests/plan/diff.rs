@@ -229,12 +229,20 @@ fn format_and_nullable_possibly_break_in_the_direction_that_values_travel() {
 }
 
 #[test]
-fn a_renamed_optional_property_possibly_breaks() {
+fn a_renamed_optional_property_breaks_and_one_that_only_shares_a_type_possibly_does() {
     let old = with_x(object(json!({"sort": {"type": "string"}})));
-    let new = with_x(object(json!({"order": {"type": "string"}, "zip": {"type": "boolean"}})));
-    let diff = Diff::new(&tools(&old), &tools(&new));
-    assert!(!diff.is_breaking());
-    assert!(diff.to_string().contains("possibly breaking: if it was renamed to `x.order`"));
+    for (new, is_breaking, text) in [
+        (
+            json!({"order": {"type": "string"}, "zip": {"type": "boolean"}}),
+            true,
+            "it seems to be `x.order` now",
+        ),
+        (json!({"sort_by": {"enum": ["a"]}}), true, "it seems to be `x.sort_by` now"),
+        (json!({"zip": {"type": "string", "maxLength": 5}}), false, "if it was renamed to `x.zip`"),
+    ] {
+        let diff = Diff::new(&tools(&old), &tools(&with_x(object(new))));
+        assert!(diff.is_breaking() == is_breaking && diff.to_string().contains(text), "{diff}");
+    }
 
     let unrelated = with_x(object(json!({"zip": {"type": "boolean"}})));
     assert_eq!(

@@ -28,7 +28,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Sets up the tests in the crate of the current folder
+    /// Sets up the tests in the current folder: in its crate, or else for the server that you name
     Init(InitArgs),
     /// Saves a server's tools/list
     Capture(CaptureArgs),
@@ -37,20 +37,35 @@ pub(crate) enum Command {
     /// Runs the cases against a server. They really call its tools
     Run(RunArgs),
     /// Says what changed between two tool lists, and whether it breaks callers
-    Diff {
-        /// The earlier tool list
-        old: PathBuf,
-        /// The later tool list
-        new: PathBuf,
-    },
+    Diff(DiffArgs),
     /// Finds mistakes in a tool list, with no server
-    Lint {
-        /// The tool list, or - for standard input
-        tools: PathBuf,
-        /// Make errors of what these refuse: anthropic, bedrock, copilot, cursor, gemini, openai, python, typescript, or "all"
-        #[arg(long, value_name = "CLIENTS", value_delimiter = ',')]
-        client: Vec<String>,
-    },
+    Lint(LintArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct DiffArgs {
+    /// The earlier tool list, or - for standard input
+    pub(crate) old: PathBuf,
+    /// The later tool list
+    pub(crate) new: PathBuf,
+    /// Print the report as Markdown, for a pull request
+    #[arg(long)]
+    pub(crate) markdown: bool,
+    /// Breaks that are meant, each as TOOL or TOOL::PATH
+    #[arg(long, value_name = "PLACES", value_delimiter = ',')]
+    pub(crate) allow: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct LintArgs {
+    /// The tool list, or - for standard input
+    pub(crate) tools: PathBuf,
+    /// Make errors of what these refuse: anthropic, bedrock, copilot, cursor, gemini, openai, python, typescript, or "all"
+    #[arg(long, value_name = "CLIENTS", value_delimiter = ',')]
+    pub(crate) client: Vec<String>,
+    /// Print the findings as SARIF, with their lines in the tool list
+    #[arg(long)]
+    pub(crate) sarif: bool,
 }
 
 #[derive(Args)]
@@ -94,11 +109,17 @@ pub(crate) struct LearnArgs {
 
 #[derive(Args)]
 pub(crate) struct RunArgs {
-    /// The tool list. Without one, the server's own is used, with the verdict.toml of the current folder
+    /// The tool list. Without one, it is the committed tools.json after `init`, and else the server's own
     pub(crate) tools: Option<PathBuf>,
     /// Run only the tests whose names contain this text. With several, any will do
     #[arg(long, value_name = "TEXT")]
     pub(crate) filter: Vec<String>,
+    /// Run only the tests that failed in this report of `--json`
+    #[arg(long, value_name = "REPORT")]
+    pub(crate) failed: Option<PathBuf>,
+    /// First update tools.json, verdict.plan and verdict.replies from the server
+    #[arg(long, conflicts_with = "tools")]
+    pub(crate) overwrite: bool,
     /// How many tests run at once, each on a connection of its own
     #[arg(long, short, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub(crate) jobs: u16,
@@ -111,10 +132,10 @@ pub(crate) struct RunArgs {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub(crate) junit: Option<PathBuf>,
-    /// Write the enforcement report, one self-contained page
+    /// Write a report for people, as one self-contained page
     #[arg(long, value_name = "FILE")]
     pub(crate) html: Option<PathBuf>,
-    /// Write a short summary for a pull request
+    /// Write a report for a pull request
     #[arg(long, value_name = "FILE")]
     pub(crate) markdown: Option<PathBuf>,
     #[command(flatten)]
@@ -124,7 +145,7 @@ pub(crate) struct RunArgs {
 #[derive(Args)]
 pub(crate) struct ServerArgs {
     /// The Streamable HTTP endpoint of a running server
-    #[arg(long, required_unless_present = "command", conflicts_with = "command")]
+    #[arg(long, conflicts_with = "command")]
     pub(crate) url: Option<String>,
     /// A header for every request, as "Name: value". A credential is never printed
     #[arg(long, short = 'H', value_name = "HEADER", conflicts_with = "command")]
@@ -132,7 +153,7 @@ pub(crate) struct ServerArgs {
     /// Allow a URL that is not loopback
     #[arg(long, conflicts_with = "command")]
     pub(crate) allow_remote: bool,
-    /// The command that starts a stdio server
+    /// The command that starts a stdio server. Without it or `--url`, that is the `server` of verdict.toml
     #[arg(last = true)]
     pub(crate) command: Vec<OsString>,
 }
@@ -148,7 +169,19 @@ pub(crate) struct InitArgs {
     /// Depend on mcp-verdict from this git repository
     #[arg(long, value_name = "URL")]
     pub(crate) git: Option<String>,
-    /// The arguments that the tests start the server with
+    /// Move the locked versions that are too old, instead of printing the `cargo update` for them
+    #[arg(long)]
+    pub(crate) update: bool,
+    /// Outside Rust: take the server from this file of `mcpServers`, such as .mcp.json
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["bin", "path", "git", "update", "arguments", "url"])]
+    pub(crate) config: Option<PathBuf>,
+    /// The server's name in that file, if it has several
+    #[arg(long, value_name = "NAME", requires = "config")]
+    pub(crate) server: Option<String>,
+    /// Outside Rust: the Streamable HTTP endpoint of the server
+    #[arg(long, conflicts_with_all = ["bin", "path", "git", "update", "arguments"])]
+    pub(crate) url: Option<String>,
+    /// In a crate, the arguments that its server is started with. Elsewhere, the command that starts the server
     #[arg(last = true)]
     pub(crate) arguments: Vec<String>,
 }

@@ -9,6 +9,9 @@ mod plan;
 mod progress;
 mod review;
 mod run;
+mod sarif;
+mod select;
+mod server;
 
 use std::error::Error;
 use std::io::{self, BufWriter, Write};
@@ -31,8 +34,8 @@ pub fn main() -> ExitCode {
         Some(Command::Capture(args)) => run::capture(args),
         Some(Command::Learn(args)) => run::learn(&args),
         Some(Command::Run(args)) => run::run(args),
-        Some(Command::Diff { old, new }) => review::diff(&old, &new),
-        Some(Command::Lint { tools, client }) => review::lint(&tools, &client),
+        Some(Command::Diff(args)) => review::diff(&args),
+        Some(Command::Lint(args)) => review::lint(&args),
         Some(Command::Init(args)) => init::init(&args),
     };
     exit.unwrap_or_else(|error| {

@@ -1,9 +1,9 @@
 //! The commands that talk to a server: `capture`, `learn` and `run`.
 
-use std::error::Error;
+use std::collections::HashSet;
 use std::panic::resume_unwind;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::{io, thread};
@@ -12,18 +12,22 @@ use mcp_verdict::__cli::{
     Format, INTERRUPTED, LearnProgress, Project, Renderer, Report, ReportFiles, Runner, ToolSource,
     catch_interrupt, is_interrupted, to_stderr, write_atomically,
 };
-use mcp_verdict::Server;
 use mcp_verdict_core::files;
+use mcp_verdict_fuzzer::Settings;
 
-use crate::args::{CaptureArgs, LearnArgs, RunArgs, ServerArgs};
+use crate::args::{CaptureArgs, LearnArgs, RunArgs};
 use crate::progress::Progress;
-use crate::{Exit, exit_with, input, print};
+use crate::{Exit, exit_with, input, print, select, server};
 
 /// Settings are read from beside this when no tool list is named.
 const DEFAULT_TOOLS: &str = "tools.json";
 
 pub(crate) fn capture(args: CaptureArgs) -> Exit {
-    let (mut project, renderer) = open(&args.server, args.out.as_deref())?;
+    let path = args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS));
+    let settings = input::settings(path)?;
+    let (server, renderer) =
+        server::choose(&args.server, &settings.run, args.out.as_deref(), false)?;
+    let mut project = Project::new(server, path, settings);
     let tools = project.capture().map_err(|error| renderer.no_reply_with_stderr(&error))?;
     for error in tools.left_out() {
         to_stderr(format_args!("warning: left out of the list: {error}\n"));
@@ -42,7 +46,9 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
     }
     let path = args.tools.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS));
     let settings = files::read_settings_for_learning(path)?;
-    let (server, renderer) = server(&args.server, args.tools.as_deref())?;
+    let has_snapshots = has_snapshots(&settings, args.tools.as_deref());
+    let (server, renderer) =
+        server::choose(&args.server, &settings.run, args.tools.as_deref(), has_snapshots)?;
     let mut project = Project::new(server, path, settings);
     let saved = args.tools.as_deref().map(input::tools).transpose()?;
     catch_interrupt();
@@ -53,10 +59,18 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
         Ok(summary) => {
             print(|out| out.write_all(renderer.learn_summary(&summary).as_bytes()))?;
             if summary.is_interrupted {
-                Ok(ExitCode::from(INTERRUPTED))
-            } else {
-                exit_with(summary.has_failed())
+                return Ok(ExitCode::from(INTERRUPTED));
             }
+            if has_snapshots && !summary.has_failed() {
+                project.load(ToolSource::Overwrite).map_err(|error| renderer.load_error(&error))?;
+                print(|out| {
+                    writeln!(
+                        out,
+                        "tools.json and verdict.plan are up to date. Next, run `mcp-verdict run`"
+                    )
+                })?;
+            }
+            exit_with(summary.has_failed())
         }
         Err(error) if is_interrupted() => {
             to_stderr(format_args!("{}\n", renderer.learn_error(&error)));
@@ -77,12 +91,27 @@ pub(crate) fn run(args: RunArgs) -> Exit {
         (Format::Html, args.html),
         (Format::Markdown, args.markdown),
     ])?;
-    let (project, renderer) = open(&args.server, args.tools.as_deref())?;
-    let saved = args.tools.as_deref().map(input::tools).transpose()?;
-    let runner = project.load(saved.map_or(ToolSource::Server, ToolSource::File));
-    let runner = runner.map_err(|error| renderer.load_error(&error))?;
+    let failed = args.failed.as_deref().map(select::failed_in).transpose()?;
+    if failed.as_ref().is_some_and(HashSet::is_empty) {
+        print(|out| writeln!(out, "no test failed in that report, so none is run"))?;
+        return exit_with(false);
+    }
+    let path = args.tools.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS));
+    let settings = input::settings(path)?;
+    let has_snapshots = args.overwrite || has_snapshots(&settings, args.tools.as_deref());
+    let (server, renderer) =
+        server::choose(&args.server, &settings.run, args.tools.as_deref(), has_snapshots)?;
+    let source = match args.tools.as_deref() {
+        Some(path) => ToolSource::File(input::tools(path)?),
+        None if args.overwrite => ToolSource::Overwrite,
+        None if has_snapshots => ToolSource::Snapshot(None),
+        None => ToolSource::Server,
+    };
+    let runner = Project::new(server, path, settings)
+        .load(source)
+        .map_err(|error| renderer.load_error(&error))?;
 
-    let selected = select(&runner, &args.filter)?;
+    let selected = select::indices(&runner, &args.filter, failed.as_ref())?;
     to_stderr(Renderer::announcement(runner.tools_to_call(&selected)));
     catch_interrupt();
     run_tests(
@@ -114,26 +143,9 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     }
 }
 
-/// The server, with the settings from beside the tool list or else from the current folder.
-fn open(args: &ServerArgs, tools: Option<&Path>) -> Result<(Project, Renderer), Box<dyn Error>> {
-    let path = tools.unwrap_or(Path::new(DEFAULT_TOOLS));
-    let settings = input::settings(path)?;
-    let (server, renderer) = server(args, tools)?;
-    Ok((Project::new(server, path, settings), renderer))
-}
-
-fn select(runner: &Runner, filters: &[String]) -> Result<Vec<usize>, Box<dyn Error>> {
-    let mut selected = Vec::new();
-    for (index, test) in runner.tests().iter().enumerate() {
-        if filters.is_empty() || filters.iter().any(|filter| test.name().contains(filter)) {
-            selected.push(index);
-        }
-    }
-    match (&selected[..], filters) {
-        ([], []) => Err("the plan has no cases".into()),
-        ([], _) => Err(format!("no test's name contains `{}`", filters.join("` or `")).into()),
-        _ => Ok(selected),
-    }
+/// After `init`, the command line keeps and checks the committed files as `cargo test` does.
+fn has_snapshots(settings: &Settings, tools: Option<&Path>) -> bool {
+    settings.run.server.is_some() && tools.is_none()
 }
 
 fn run_tests(
@@ -157,29 +169,4 @@ fn run_tests(
             .into_iter()
             .try_for_each(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })
-}
-
-fn server(args: &ServerArgs, tools: Option<&Path>) -> Result<(Server, Renderer), Box<dyn Error>> {
-    let mut typed = Vec::new();
-    let server = if let Some(url) = &args.url {
-        let mut server = Server::http(url);
-        typed.extend(["--url".to_owned(), url.clone()]);
-        for header in &args.header {
-            let (name, value) =
-                header.split_once(':').ok_or("a `--header` must be written as \"Name: value\"")?;
-            server = server.header(name.trim(), value.trim());
-            typed.extend(["--header".to_owned(), header.clone()]);
-        }
-        typed.extend(args.allow_remote.then(|| "--allow-remote".to_owned()));
-        if args.allow_remote { server.allow_remote() } else { server }
-    } else {
-        let mut command = Command::new(&args.command[0]);
-        command.args(&args.command[1..]);
-        typed.push("--".to_owned());
-        typed.extend(args.command.iter().map(|word| word.to_string_lossy().into_owned()));
-        Server::stdio(command)
-    };
-    let renderer =
-        Renderer::on_command_line(&server, tools.map(Path::to_string_lossy).as_deref(), &typed);
-    Ok((server, renderer))
 }

@@ -22,6 +22,7 @@ struct OfTool {
     best: Grade,
     /// The arguments of the first call that got a real success.
     working_call: Option<String>,
+    first_error: Option<String>,
     /// How often a test of the tool has wanted to be run again from a fresh start.
     fresh_starts: usize,
     /// How often such a test has then ended as before.
@@ -41,6 +42,11 @@ impl ValidCalls {
     /// Whether the tool counts as working, as it would for `learn`.
     pub(crate) fn has_worked(&self, tool: &Tool) -> bool {
         lock(&self.0).get(tool.name()).is_some_and(|calls| calls.best.is_enough_for(tool))
+    }
+
+    /// The first error that a valid call to the tool has got.
+    pub(crate) fn first_error(&self, tool: &Tool) -> Option<String> {
+        lock(&self.0).get(tool.name())?.first_error.clone()
     }
 
     pub(super) fn working_call(&self, tool: &Tool) -> Option<String> {
@@ -82,6 +88,9 @@ impl ValidCalls {
         let calls = tools.entry(tool.name().to_owned()).or_default();
         if calls.best < Grade::Worked && matches!(exchange.reply.answer(), Reply::Success) {
             calls.best = calls.best.max(grade::of_exchange(tool, exchange, arguments));
+        }
+        if calls.first_error.is_none() {
+            calls.first_error = exchange.reply.error().map(|error| error.text.clone());
         }
         if is_control {
             calls.replies.insert(arguments.to_owned(), exchange.reply.clone());

@@ -66,7 +66,35 @@ impl Learner<'_> {
         let (draft, reason) = (proposal.draft.clone(), proposal.reason.clone());
         let Some(calls) = self.confirm_and_record(index, proposal, &reason)? else { return Ok(()) };
         let really_required = draft.optional_arguments(&self.tools[index].info);
+        if reason == Reason::OldRecipe
+            && self.works_without_a_rule(index, &draft, calls.first.grade)?
+        {
+            return Ok(());
+        }
         self.keep(index, draft, &calls, really_required)
+    }
+
+    /// An `unadvertised` rule is a finding, and the server may have been mended since. If so, the call that
+    /// breaks the rule has become the working call.
+    fn works_without_a_rule(
+        &mut self,
+        index: usize,
+        old: &Draft,
+        grade: Grade,
+    ) -> Result<bool, Stop> {
+        let required = old.optional_arguments(&self.tools[index].info).into_iter();
+        let without = required
+            .map(|name| Proposal::new(old.without_argument(&name), Reason::WithoutArgument(name)));
+        let listed = old.planned.keys().filter(|name| old.choices_for(name).is_some());
+        let unlisted = listed.map(|name| {
+            Proposal::new(old.with_planned_value(name), Reason::Unlisted(name.clone()))
+        });
+        for proposal in without.chain(unlisted) {
+            if self.try_smaller(index, proposal, grade)? == Smaller::DoesAsWell {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// A call that worked among other tries' data often fails without it, so it must work twice after a fresh

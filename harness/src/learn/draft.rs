@@ -81,8 +81,13 @@ impl Draft {
     }
 
     pub(super) fn without_argument(&self, name: &str) -> Self {
-        let mut draft = self.clone();
+        let mut draft = self.with_planned_value(name);
         draft.planned.remove(name);
+        draft
+    }
+
+    pub(super) fn with_planned_value(&self, name: &str) -> Self {
+        let mut draft = self.clone();
         draft.chosen.retain(|pointer, _| !json::is_in_argument(pointer, name));
         draft
     }

@@ -62,6 +62,8 @@ pub(crate) enum Reason {
     WithoutArgument(String),
     /// A working call is made without this prerequisite.
     WithoutStep(String),
+    /// An old recipe is tried with a value for this argument that the server's error did not list.
+    Unlisted(String),
     /// A working call is made with this prerequisite in `connect`.
     MoveToConnect(String),
 

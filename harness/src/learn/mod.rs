@@ -1,6 +1,6 @@
 //! The search for a working call to each tool. It knows the server only by its tool list and its replies.
 //!
-//! `docs/learn-internals.md` explains the terms and the files. The main loop is in `learner.rs`.
+//! `docs/design/learn.md` explains the terms and the files. The main loop is in `learner.rs`.
 
 mod attempt;
 mod candidate;

@@ -59,7 +59,11 @@ impl Learner<'_> {
             && old.arguments.contains_key(name)
         {
             draft.keep_old_value(name, old);
-            return draft;
+            if draft.choices_for(name).is_none() {
+                return draft;
+            }
+            // The error that listed the choices is a finding, and has to come again.
+            draft = draft.with_planned_value(name);
         }
         for slot in tool.info.slots(&draft.planned) {
             if slot.argument != name || !role::is_new_name(&slot, &tool.info.purpose) {

@@ -78,7 +78,7 @@ fn list_or_run(
                 has_learned = learn(&mut project, &renderer, flags)?;
             }
             project.load(if mode == Mode::Check {
-                ToolSource::Snapshot(cases.table)
+                ToolSource::Snapshot(Some(cases.table))
             } else {
                 ToolSource::Overwrite
             })

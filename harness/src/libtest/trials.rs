@@ -1,14 +1,18 @@
 //! Tests as libtest-mimic's trials.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use libtest_mimic::{Completion, Failed, Trial};
 
 use super::flags::Flags;
 use super::print;
 use crate::outcome::{Cause, Skip, Status};
-use crate::report::{Notice, Renderer, to_stderr};
+use crate::report::{GroupKey, Notice, Renderer, to_stderr};
 use crate::run::{Results, Runner, Test, TestResult};
+use crate::sync::lock;
+
+/// The causes that have been shown in full, each with the name of that test.
+type Shown = Mutex<Vec<(GroupKey, String)>>;
 
 fn trial(
     runner: &Runner,
@@ -31,7 +35,7 @@ pub(super) fn list(runner: &Runner, flags: &Flags) -> bool {
 
 /// Gives whether no trial failed, and the results if any test was selected.
 pub(super) fn run(runner: Runner, renderer: &Renderer, flags: &Flags) -> (bool, Option<Results>) {
-    let shared = Arc::new((runner, renderer.clone(), flags.clone()));
+    let shared = Arc::new((runner, renderer.clone(), flags.clone(), Shown::default()));
     let runner = &shared.0;
     let mut trials = Vec::new();
     let (mut is_any_selected, mut to_run) = (false, Vec::new());
@@ -41,12 +45,12 @@ pub(super) fn run(runner: Runner, renderer: &Renderer, flags: &Flags) -> (bool, 
         }
         let shared = Arc::clone(&shared);
         let trial = trial(runner, test, flags, move || {
-            let (runner, renderer, flags) = &*shared;
+            let (runner, renderer, flags, shown) = &*shared;
             let result = runner.run(index);
             if flags.shows_transcripts {
                 print_transcript(&result, renderer, flags);
             }
-            completion(&result, renderer, flags)
+            completion(&result, renderer, flags, shown)
         });
         if !flags.arguments.is_filtered_out(&trial) && !flags.arguments.bench {
             is_any_selected = true;
@@ -87,6 +91,7 @@ fn completion(
     result: &TestResult,
     renderer: &Renderer,
     flags: &Flags,
+    shown: &Shown,
 ) -> Result<Completion, Failed> {
     let is_excused = result.known_failure.is_some()
         || result.cause().is_withheld()
@@ -99,6 +104,13 @@ fn completion(
         Status::Ignored | Status::Inconclusive => {
             Ok(Completion::ignored_with(renderer.reason(result)))
         }
-        Status::Failed => Err(renderer.details(result).into()),
+        Status::Failed => {
+            let (cause, mut shown) = (renderer.group_key(result), lock(shown));
+            if let Some((_, first)) = shown.iter().find(|(other, _)| *other == cause) {
+                return Err(renderer.in_brief(result, first).into());
+            }
+            shown.push((cause, result.test.name().into_owned()));
+            Err(renderer.details(result).into())
+        }
     }
 }

@@ -395,3 +395,15 @@ pub(crate) fn says_client_lacks(text: &str) -> bool {
     ["licitation", "ampling", "oots"].iter().any(|part| text.contains(part))
         && CLIENT_LACKS.is_in(text)
 }
+
+/// An error of the operating system or of a database, which a tool has passed on.
+pub(crate) static FROM_BELOW: Wording = wording![
+    r"\(os error \d+\)|\[(?:Errno|WinError) \d+\]|\bE(?:NAMETOOLONG|ILSEQ|INVAL|2BIG)\b",
+    r"(?i)file ?name (?:is )?too long|argument list too long|illegal byte sequence",
+    r"(?i)value too long for type|data too long for column|incorrect string value|constraint failed|violates \w+ constraint",
+];
+
+/// An error that is about how long a text is.
+pub(crate) static ABOUT_LENGTH: Wording = wording![
+    r"(?i)\b(?:long|longer|length|len|char|chars|characters?|bytes?|exceed\w*|too big|at most|max\w*)\b"
+];

@@ -21,7 +21,20 @@ pub(super) enum Heading {
     Ignored,
 }
 
+/// The heading over the tools that never worked.
+pub(super) const NEVER_WORKED: &str = "never worked";
+
 impl Heading {
+    /// The same in every report.
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Strict => "inconclusive, which fails under `strict`",
+            Self::Inconclusive => "inconclusive",
+            Self::Ignored => "ignored",
+        }
+    }
+
     fn of(result: &TestResult) -> Option<Self> {
         match result.status {
             Status::Passed => None,

@@ -1,4 +1,4 @@
-//! The enforcement report: one page, with no script and no outside asset.
+//! The report for people: one page, with no script and no outside asset.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Write};
@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use mcp_verdict_core::text::{count, printable};
 use mcp_verdict_fuzzer::Kind;
 
+use super::groups::NEVER_WORKED;
 use super::{Renderer, Report, escape};
 use crate::outcome::Status;
 use crate::run::TestResult;
@@ -16,7 +17,7 @@ const HEAD: &str = r#"<!doctype html>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Enforcement report</title>
+<title>mcp-verdict report</title>
 "#;
 const HINTS: [(&str, &str, &str); 4] = [
     ("readOnlyHint", "read-only", "writes"),
@@ -29,27 +30,27 @@ const HINTS: [(&str, &str, &str); 4] = [
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mark {
     Proven,
-    NotRun,
+    Ignored,
     Inconclusive,
-    Broken,
+    Failed,
 }
 
 impl Mark {
     fn of(result: &TestResult) -> Self {
         match result.status {
             Status::Passed => Self::Proven,
-            Status::Ignored if result.known_failure.is_none() => Self::NotRun,
+            Status::Ignored => Self::Ignored,
             Status::Inconclusive => Self::Inconclusive,
-            Status::Ignored | Status::Failed => Self::Broken,
+            Status::Failed => Self::Failed,
         }
     }
 
     fn class_and_sign(self) -> (&'static str, &'static str) {
         match self {
             Self::Proven => ("proven", "✓"),
-            Self::NotRun => ("ignored", "–"),
+            Self::Ignored => ("ignored", "–"),
             Self::Inconclusive => ("inconclusive", "?"),
-            Self::Broken => ("broken", "✗"),
+            Self::Failed => ("failed", "✗"),
         }
     }
 }
@@ -64,7 +65,7 @@ struct Section<'r> {
 
 pub(super) fn render(report: &Report) -> String {
     let mut page = format!(
-        "{HEAD}<style>\n{}</style>\n<h1>Enforcement report</h1>\n",
+        "{HEAD}<style>\n{}</style>\n<h1>mcp-verdict report</h1>\n",
         include_str!("style.css")
     );
     let _ = write_body(&mut page, report);
@@ -95,7 +96,7 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
         report.results.proven()
     )?;
     for (mark, label) in
-        [(Mark::Broken, "broken"), (Mark::Inconclusive, "inconclusive"), (Mark::NotRun, "not run")]
+        [(Mark::Failed, "failed"), (Mark::Inconclusive, "inconclusive"), (Mark::Ignored, "ignored")]
     {
         let (class, sign) = mark.class_and_sign();
         writeln!(page, r#"<span class="{class}">{sign} {} {label}</span>"#, total(mark))?;
@@ -107,10 +108,17 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
     )?;
     writeln!(
         page,
-        "<p>{}, worst first. A cell shows its worst result, and how many of its cases had it.</p>",
+        "<p>{}, worst first. A cell shows its worst result, and how many of its tests had it.</p>",
         count(sections.len(), "tool")
     )?;
     writeln!(page, "<p>{}: a valid call got a real success.</p>", report.worked())?;
+    for (tool, reply) in report.idle_tools() {
+        let [tool, reply] = [tool, &reply].map(escape);
+        writeln!(
+            page,
+            r#"<p class="failed">✗ {NEVER_WORKED}: <bdi>{tool}</bdi>: <bdi>{reply}</bdi></p>"#
+        )?;
+    }
     for warning in report.warnings() {
         let [tool, message] =
             [warning.tool.unwrap_or_default(), warning.message].map(|text| escape(&text));
@@ -127,7 +135,7 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
 }
 
 fn write_causes(page: &mut String, report: &Report) -> fmt::Result {
-    for mark in [Mark::Broken, Mark::Inconclusive, Mark::NotRun] {
+    for mark in [Mark::Failed, Mark::Inconclusive, Mark::Ignored] {
         let (class, sign) = mark.class_and_sign();
         for group in report.groups(|result| Mark::of(result) == mark) {
             let [one_line, place] =
@@ -154,8 +162,11 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
         .collect();
     page.push_str("<table>\n<thead><tr><th>tool</th><th><span>worked</span></th>");
     kinds.iter().try_for_each(|kind| write!(page, "<th><span>{kind}</span></th>"))?;
-    page.push_str("<th><span>untested rules</span></th></tr></thead>\n");
-    for Section { number, tool, results, has_worked } in sections {
+    page.push_str(
+        "<th><span>other tests</span></th><th><span>untested rules</span></th></tr></thead>\n",
+    );
+    for section in sections {
+        let Section { number, tool, results, has_worked } = section;
         write!(
             page,
             r#"<tr><th><bdi>{}</bdi><small>{}</small></th>"#,
@@ -165,43 +176,25 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
         page.push_str(if *has_worked {
             r#"<td class="proven">yes</td>"#
         } else if results.iter().any(|result| result.is_case_that_ran()) {
-            "<td>no</td>"
+            r#"<td class="failed">no</td>"#
         } else {
             "<td>not called</td>"
         });
         if tool.plan.problem.is_some() && !kinds.is_empty() {
             write!(
                 page,
-                r##"<td class="broken" colspan="{}"><a href="#tool-{number}">✗ the schema cannot be used</a></td>"##,
+                r##"<td class="failed" colspan="{}"><a href="#tool-{number}">✗ the schema cannot be used</a></td>"##,
                 kinds.len()
             )?;
         }
         let no_kinds = BTreeSet::new();
         let columns = if tool.plan.problem.is_none() { &kinds } else { &no_kinds };
         for kind in columns {
-            let of_kind = results
-                .iter()
-                .filter(|result| result.test.case().is_some_and(|case| case.kind == *kind));
-            let marks: Vec<_> = of_kind.map(|result| Mark::of(result)).collect();
-            let Some(worst) = marks.iter().max() else {
-                page.push_str("<td></td>");
-                continue;
-            };
-            let (class, sign) = worst.class_and_sign();
-            let share = match marks.iter().filter(|mark| *mark == worst).count() {
-                all if all == marks.len() => all.to_string(),
-                some => format!("{some}/{}", marks.len()),
-            };
-            match worst {
-                Mark::Proven | Mark::NotRun => {
-                    write!(page, r#"<td class="{class}">{sign} {share}</td>"#)?
-                }
-                _ => write!(
-                    page,
-                    r##"<td class="{class}"><a href="#tool-{number}">{sign} {share}</a></td>"##
-                )?,
-            }
+            let is_of_kind =
+                |result: &TestResult| result.test.case().is_some_and(|case| case.kind == *kind);
+            write_cell(page, section, is_of_kind)?;
         }
+        write_cell(page, section, |result| result.test.case().is_none())?;
         match tool.plan.untested.len() {
             0 => writeln!(page, "<td></td></tr>")?,
             rules => writeln!(
@@ -211,6 +204,29 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
         }
     }
     writeln!(page, "</table>")
+}
+
+fn write_cell(
+    page: &mut String,
+    section: &Section<'_>,
+    is_in_cell: impl Fn(&TestResult) -> bool,
+) -> fmt::Result {
+    let results = section.results.iter().filter(|result| is_in_cell(result));
+    let marks: Vec<_> = results.map(|result| Mark::of(result)).collect();
+    let Some(worst) = marks.iter().max() else { return write!(page, "<td></td>") };
+    let (class, sign) = worst.class_and_sign();
+    let share = match marks.iter().filter(|mark| *mark == worst).count() {
+        all if all == marks.len() => all.to_string(),
+        some => format!("{some}/{}", marks.len()),
+    };
+    match worst {
+        Mark::Proven | Mark::Ignored => write!(page, r#"<td class="{class}">{sign} {share}</td>"#),
+        _ => write!(
+            page,
+            r##"<td class="{class}"><a href="#tool-{}">{sign} {share}</a></td>"##,
+            section.number
+        ),
+    }
 }
 
 fn annotations(tool: &Tool) -> String {
@@ -228,9 +244,7 @@ fn write_section(
     renderer: &Renderer,
     Section { number, tool, results, .. }: &Section<'_>,
 ) -> fmt::Result {
-    if tool.plan.untested.is_empty()
-        && results.iter().all(|result| Mark::of(result) < Mark::Inconclusive)
-    {
+    if tool.plan.untested.is_empty() && results.iter().all(|result| !has_details(result)) {
         return Ok(());
     }
     writeln!(
@@ -250,11 +264,17 @@ fn write_section(
     Ok(())
 }
 
+fn has_details(result: &TestResult) -> bool {
+    Mark::of(result) >= Mark::Inconclusive || result.known_failure.is_some()
+}
+
 fn write_details(page: &mut String, renderer: &Renderer, results: &[&TestResult]) -> fmt::Result {
-    for mark in [Mark::Broken, Mark::Inconclusive] {
+    for mark in [Mark::Failed, Mark::Inconclusive, Mark::Ignored] {
         let (class, sign) = mark.class_and_sign();
-        let open = if mark == Mark::Broken { " open" } else { "" };
-        for result in results.iter().filter(|result| Mark::of(result) == mark) {
+        let open = if mark == Mark::Failed { " open" } else { "" };
+        for result in
+            results.iter().filter(|result| Mark::of(result) == mark && has_details(result))
+        {
             let headline = renderer.headline(result);
             let (headline, more) = headline.split_once('\n').unwrap_or((&headline, ""));
             writeln!(

@@ -150,7 +150,8 @@ impl Renderer {
         out
     }
 
-    fn first_settings(
+    /// What a new `verdict.toml` has, and why it lacks the rest.
+    pub fn first_settings(
         &self,
         FirstSettings { form, failure, is_process }: &FirstSettings,
     ) -> String {
@@ -277,6 +278,9 @@ fn reason_text(reason: &Reason) -> String {
             format!("checking whether the argument `{name}` is really needed")
         }
         Reason::WithoutStep(step) => format!("checking whether the step `{step}` is really needed"),
+        Reason::Unlisted(name) => {
+            format!("checking whether `{name}` still takes only the listed values")
+        }
         Reason::MoveToConnect(step) => {
             format!("checking whether `{step}` is needed only once for each connection")
         }

@@ -1,14 +1,15 @@
-//! A short summary for a pull request.
+//! The report for a pull request: for each cause an example, its test's name and the fix.
 
 use std::fmt::{self, Write};
 
-use mcp_verdict_core::text::{count, printable};
+use mcp_verdict_core::markdown::{block, code};
+use mcp_verdict_core::text::count;
 
 use super::Report;
-use super::groups::Heading;
+use super::groups::{Group, Heading, NEVER_WORKED};
 
-/// How many lines a section shows.
-const MOST_LINES: usize = 10;
+/// How many causes, tools or warnings a section shows.
+const MOST_ENTRIES: usize = 20;
 
 pub(super) fn render(report: &Report) -> String {
     let mut page = String::new();
@@ -19,49 +20,66 @@ pub(super) fn render(report: &Report) -> String {
 fn write_page(page: &mut String, report: &Report) -> fmt::Result {
     let verdict = if report.results.has_failed() { "failed" } else { "passed" };
     writeln!(page, "### mcp-verdict: {verdict}\n\n{}. {}.", report.counts(), report.worked())?;
-    for (title, heading) in [
-        ("Failed", Heading::Failed),
-        ("Inconclusive, which fails under `strict`", Heading::Strict),
-        ("Inconclusive", Heading::Inconclusive),
-        ("Ignored", Heading::Ignored),
-    ] {
-        let lines = report.groups_under(heading).into_iter().map(|group| {
-            let one_line = report.renderer.one_line(group.first());
-            format!("{}: {} ({})", group.size(), code(&one_line), code(&group.place()))
-        });
-        write_list(page, title, &lines.collect::<Vec<_>>())?;
+    write_causes(page, report, Heading::Failed)?;
+    let idle: Vec<_> = report
+        .idle_tools()
+        .iter()
+        .map(|(tool, reply)| format!("- {}: {}", code(tool), code(reply)))
+        .collect();
+    write_section(page, NEVER_WORKED, &idle)?;
+    if !idle.is_empty() {
+        writeln!(page, "\n{}", report.advice_on_idle_tools())?;
     }
+    write_causes(page, report, Heading::Strict)?;
+    write_causes(page, report, Heading::Inconclusive)?;
+    let ignored = report.groups_under(Heading::Ignored);
+    let ignored = ignored.iter().map(|group| format!("- {}", summary(report, group)));
+    write_section(page, Heading::Ignored.title(), &ignored.collect::<Vec<_>>())?;
     let warnings = report.warnings().into_iter().map(|warning| {
         let place = warning.tool.map(|tool| format!(" in {}", code(&tool))).unwrap_or_default();
-        format!("{}{place}: {}", warning.name, code(&warning.message))
+        let advice = warning
+            .advice
+            .map(|advice| format!(" {}", report.renderer.advice(advice, report.language())));
+        format!(
+            "- {}{place}: {}{}",
+            warning.name,
+            code(&warning.message),
+            advice.unwrap_or_default()
+        )
     });
-    write_list(page, "Warnings", &warnings.collect::<Vec<_>>())
+    write_section(page, "warnings", &warnings.collect::<Vec<_>>())
 }
 
-fn write_list(page: &mut String, title: &str, lines: &[String]) -> fmt::Result {
-    if !lines.is_empty() {
-        writeln!(page, "\n**{title}**\n")?;
+fn write_causes(page: &mut String, report: &Report, heading: Heading) -> fmt::Result {
+    let entry = |group: &Group<'_>| {
+        let example = report.renderer.in_full(group.first());
+        let allow = report.suggestion(group.first()).map(|line| format!("   to allow: {line}\n"));
+        let rerun = format!("      rerun: {}", report.renderer.rerun.of(&group.0));
+        format!(
+            "{}\n\n{}\n",
+            summary(report, group),
+            block(&(example + &allow.unwrap_or_default() + &rerun))
+        )
+    };
+    write_section(
+        page,
+        heading.title(),
+        &report.groups_under(heading).iter().map(entry).collect::<Vec<_>>(),
+    )
+}
+
+fn summary(report: &Report, group: &Group<'_>) -> String {
+    let one_line = report.renderer.one_line(group.first());
+    format!("**{}**: {} ({})", group.size(), code(&one_line), code(&group.place()))
+}
+
+fn write_section(page: &mut String, title: &str, entries: &[String]) -> fmt::Result {
+    if !entries.is_empty() {
+        writeln!(page, "\n#### {title}\n")?;
     }
-    lines.iter().take(MOST_LINES).try_for_each(|line| writeln!(page, "- {line}"))?;
-    if lines.len() > MOST_LINES {
-        writeln!(page, "- and {}", count(lines.len() - MOST_LINES, "other"))?;
+    entries.iter().take(MOST_ENTRIES).try_for_each(|entry| writeln!(page, "{entry}"))?;
+    if entries.len() > MOST_ENTRIES {
+        writeln!(page, "\nand {}", count(entries.len() - MOST_ENTRIES, "other"))?;
     }
     Ok(())
-}
-
-/// A code span, in which a server's text can be no link, mention or markup.
-fn code(text: &str) -> String {
-    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
-    format!("{fence} {} {fence}", printable(text))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn no_text_ends_its_code_span() {
-        assert_eq!(super::code("@team <b>"), "` @team <b> `");
-        assert_eq!(super::code("a `` [b](c) `"), "``` a `` [b](c) ` ```");
-        assert!(!super::code("a\n\n# b").contains('\n'));
-    }
 }

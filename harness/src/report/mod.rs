@@ -18,6 +18,7 @@ mod notice;
 mod progress_bar;
 mod renderer;
 mod rerun;
+mod shell;
 mod steps;
 mod suggestion;
 mod summary;
@@ -26,15 +27,17 @@ mod warnings;
 
 use mcp_verdict_core::text::{count, printable_lines};
 
-#[cfg(feature = "cli")]
 pub use self::grouping::GroupKey;
 pub use self::learn::LearnProgress;
 pub(crate) use self::notice::Notice;
 pub use self::notice::to_stderr;
 pub use self::progress_bar::ProgressBar;
 pub use self::renderer::Renderer;
+pub use self::shell::Shell;
 use crate::judge::Change;
 use crate::outcome::{ArgumentFault, Cause, Status};
+use crate::reply::Language;
+use crate::reply::wordings::FROM_BELOW;
 use crate::run::{Results, TestResult};
 use crate::secrets;
 
@@ -85,6 +88,43 @@ impl Report {
         format!("{} of {} worked", worked.len(), count(called.len(), "tool"))
     }
 
+    /// Each tool that never worked, with what its first valid call got.
+    fn idle_tools(&self) -> Vec<(&str, String)> {
+        let is_of = |result: &&TestResult, name| {
+            result.is_case_that_ran() && result.test.tool().is_some_and(|tool| tool.name() == name)
+        };
+        let with_reply = |name| {
+            let first = self.results.tests.iter().find(|result| is_of(result, name));
+            let reply = match first.map(|result| (result, self.results.first_error(name))) {
+                Some((_, Some(error))) => self.renderer.quote(error),
+                Some((result, None)) if result.status != Status::Passed => {
+                    self.renderer.one_line(result)
+                }
+                _ => "its replies show no work".to_owned(),
+            };
+            (name, reply)
+        };
+        self.results.tools_that_never_worked().into_iter().map(with_reply).collect()
+    }
+
+    /// What to do about those.
+    fn advice_on_idle_tools(&self) -> String {
+        let lead = "Only the argument checks of such a tool were tested.";
+        if self.results.tests.iter().any(|result| result.has_learned_file) {
+            format!(
+                "{lead} `learn` found no call that works, so give it known-good `arguments` in a verdict.toml."
+            )
+        } else {
+            format!("{lead} Run `{}` to search for calls that work.", self.renderer.rerun.learn())
+        }
+    }
+
+    fn language(&self) -> Option<Language> {
+        let by_schema =
+            || self.results.tests.iter().find_map(|result| self.renderer.language_for(result));
+        self.results.tests.iter().find_map(|result| result.outcome.language).or_else(by_schema)
+    }
+
     fn counts(&self) -> String {
         let [failed, inconclusive, ignored] =
             [Status::Failed, Status::Inconclusive, Status::Ignored]
@@ -101,6 +141,7 @@ impl Report {
         let error = result.outcome.message()?;
         if *result.cause() != Cause::Arguments(ArgumentFault::OnlyThisFails)
             || result.outcome.habit.is_some()
+            || FROM_BELOW.is_in(&error.text)
             || Change::of(&tool.plan, case).is_refused_by_name_in(error)
         {
             return None;

@@ -6,6 +6,7 @@ use mcp_verdict_core::json::compact;
 use mcp_verdict_core::text::{excerpt, printable};
 use mcp_verdict_fuzzer::Case;
 
+use super::advice::Advice;
 use super::language;
 use super::rerun::Rerun;
 use crate::outcome::{BehaviourFault, Cause, Crash, Outcome, Status};
@@ -28,20 +29,36 @@ type Row = (&'static str, String);
 pub struct Renderer {
     /// The language of the server, if its command tells it.
     language: Option<Language>,
-    /// `None` under cargo, which lists the failures itself.
-    pub(super) rerun: Option<Rerun>,
+    pub(super) rerun: Rerun,
 }
 
 impl Renderer {
     /// For a test target.
     pub fn under_cargo(server: &Server) -> Self {
-        Self { language: language::of_server(&server.0), rerun: None }
+        Self { language: language::of_server(&server.0), rerun: Rerun::under_cargo() }
     }
 
     /// For `mcp-verdict run`, with its tool list and the words that name its server.
     #[cfg(feature = "cli")]
-    pub fn on_command_line(server: &Server, tools: Option<&str>, server_words: &[String]) -> Self {
-        Self { rerun: Some(Rerun::new(tools, server_words)), ..Self::under_cargo(server) }
+    pub fn on_command_line(
+        server: &Server,
+        tools: Option<&str>,
+        server_words: &[String],
+        has_snapshots: bool,
+    ) -> Self {
+        let rerun = Rerun::on_command_line(tools, server_words, has_snapshots);
+        Self { language: language::of_server(&server.0), rerun }
+    }
+
+    pub(super) fn advice(&self, advice: Advice, language: Option<Language>) -> String {
+        self.rerun.with_commands(&advice.text(language))
+    }
+
+    /// A failure whose cause has been shown in full for the test `first`.
+    pub(crate) fn in_brief(&self, result: &TestResult, first: &str) -> String {
+        let arguments =
+            result.arguments().map(|sent| format!(", with {}", secrets::excerpt(sent, SHOWN_RULE)));
+        format!("as {first}{}", arguments.unwrap_or_default())
     }
 
     /// An SDK's own wording is surer than a command, which may be a wrapper.
@@ -65,8 +82,8 @@ impl Renderer {
         let description = self.describe_cause(&outcome.cause);
         let sent = outcome.evidence.as_ref().and_then(|evidence| evidence.sent.as_deref());
         let mut rows = vec![("request", secrets::excerpt(sent.unwrap_or_default(), SHOWN_TEXT))];
-        rows.extend(self.evidence_rows(outcome));
-        rows.extend(description.advice.map(|advice| ("next", advice.text(self.language))));
+        rows.extend(self.evidence_rows(outcome, None));
+        rows.extend(description.advice.map(|advice| ("next", self.advice(advice, self.language))));
         layout(&description.headline, rows)
     }
 
@@ -129,17 +146,18 @@ impl Renderer {
         {
             rows.push(("rule", rule(tool, case)));
         }
-        rows.extend(self.evidence_rows(&result.outcome));
+        rows.extend(self.evidence_rows(&result.outcome, result.arguments()));
         rows.extend(
             self.describe(result)
                 .advice
-                .map(|advice| ("next", advice.text(self.language_for(result)))),
+                .map(|advice| ("next", self.advice(advice, self.language_for(result)))),
         );
         rows.retain(|(_, text)| !text.is_empty());
         rows
     }
 
-    fn evidence_rows(&self, outcome: &Outcome) -> Vec<Row> {
+    /// `own` are the test's arguments. A comparison with those would only repeat the reply.
+    fn evidence_rows(&self, outcome: &Outcome, own: Option<&str>) -> Vec<Row> {
         let (mut rows, mut stderr) = (Vec::new(), "");
         // The headline has said already that no reply came.
         let has_no_reply = matches!(outcome.cause, Cause::NoReply(_));
@@ -157,9 +175,14 @@ impl Renderer {
             if evidence.answer.is_ok() || !has_no_reply {
                 rows.push(("reply", self.answer(&evidence.answer)));
             }
-            if let (Some((arguments, answer)), false) = (&evidence.control, has_no_reply) {
+            if let (Some((arguments, answer)), false) = (&evidence.control, has_no_reply)
+                && own != Some(arguments)
+            {
                 let arguments = secrets::excerpt(arguments, SHOWN_TEXT);
-                rows.push(("control", format!("{arguments}\ngot {}", self.answer(answer))));
+                rows.push((
+                    "compared",
+                    format!("with the valid call {arguments}\nwhich got {}", self.answer(answer)),
+                ));
             }
             stderr = &evidence.stderr;
         }

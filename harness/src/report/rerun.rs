@@ -1,39 +1,90 @@
-//! The command that runs some tests again.
+//! The commands that run some tests again, and that update the committed files.
 
-use mcp_verdict_core::text::printable;
+use std::env;
 
+use super::Shell;
 use crate::run::TestResult;
 #[cfg(feature = "cli")]
 use crate::secrets::{MASK, is_credential};
 
 const MOST_FILTERS: usize = 6;
+/// Advice has these in the place of the commands, which depend on how the tests were started.
+const LEARN: &str = "{learn}";
+const OVERWRITE: &str = "{overwrite}";
 
-/// The words of a `mcp-verdict run`, less its filters and reports.
+/// How the tests were started.
 #[derive(Clone)]
-pub(super) struct Rerun {
-    /// With a space before it, if there is one.
-    tools: String,
-    server: String,
+pub(super) enum Rerun {
+    /// With `cargo test` and its target.
+    Cargo(String),
+    /// Each has a space before it, if it is there at all.
+    #[cfg(feature = "cli")]
+    CommandLine { tools: String, server: String, has_snapshots: bool },
 }
 
 impl Rerun {
-    /// `server` is `--url` and what goes with it, or `--` and a command.
+    /// Cargo names a test's binary after its target, with a hash.
+    pub(super) fn under_cargo() -> Self {
+        let binary = env::current_exe().unwrap_or_default();
+        let target = binary.file_stem().and_then(|stem| stem.to_str()?.rsplit_once('-'));
+        let package =
+            env::var("CARGO_PKG_NAME").map(|name| format!(" -p {name}")).unwrap_or_default();
+        let target = target.map(|(name, _)| format!(" --test {name}")).unwrap_or_default();
+        Self::Cargo(format!("cargo test{package}{target}"))
+    }
+
+    /// `server` is `--url` and what goes with it, or `--` and a command, or nothing where the settings name it.
     #[cfg(feature = "cli")]
-    pub(super) fn new(tools: Option<&str>, server: &[String]) -> Self {
-        let mut shown = Vec::new();
+    pub(super) fn on_command_line(
+        tools: Option<&str>,
+        server: &[String],
+        has_snapshots: bool,
+    ) -> Self {
+        let (shell, mut shown) = (Shell::of_user(), String::new());
         for (index, word) in server.iter().enumerate() {
             let flag = index
                 .checked_sub(1)
                 .map(|before| server[before].as_str())
                 .filter(|flag| flag.starts_with('-'));
-            shown.push(quoted(&without_credentials(flag.unwrap_or_default(), word)));
+            shown +=
+                &format!(" {}", shell.quoted(&without_credentials(flag.unwrap_or_default(), word)));
         }
-        let tools = tools.map(|path| format!(" {}", quoted(path))).unwrap_or_default();
-        Self { tools, server: shown.join(" ") }
+        let tools = tools.map(|path| format!(" {}", shell.quoted(path))).unwrap_or_default();
+        Self::CommandLine { tools, server: shown, has_snapshots }
+    }
+
+    /// Whether there is a `verdict.plan`.
+    pub(super) fn has_snapshots(&self) -> bool {
+        match self {
+            Self::Cargo(_) => true,
+            #[cfg(feature = "cli")]
+            Self::CommandLine { has_snapshots, .. } => *has_snapshots,
+        }
     }
 
     pub(super) fn learn(&self) -> String {
-        format!("mcp-verdict learn{} {}", self.tools, self.server)
+        match self {
+            Self::Cargo(_) => Shell::of_user().in_mode("learn", "cargo test"),
+            #[cfg(feature = "cli")]
+            Self::CommandLine { tools, server, .. } => format!("mcp-verdict learn{tools}{server}"),
+        }
+    }
+
+    pub(super) fn overwrite(&self) -> String {
+        match self {
+            Self::Cargo(_) => Shell::of_user().in_mode("overwrite", "cargo test"),
+            #[cfg(feature = "cli")]
+            Self::CommandLine { server, has_snapshots: true, .. } => {
+                format!("mcp-verdict run --overwrite{server}")
+            }
+            #[cfg(feature = "cli")]
+            Self::CommandLine { .. } => self.learn(),
+        }
+    }
+
+    /// For our own text only.
+    pub(super) fn with_commands(&self, text: &str) -> String {
+        text.replace(LEARN, &self.learn()).replace(OVERWRITE, &self.overwrite())
     }
 
     /// It may run more than these tests, where naming each would be too long.
@@ -54,9 +105,19 @@ impl Rerun {
         let filters = filters.or_else(|| by_parts(0, 1).filter(|kinds| kinds.len() <= 3));
         let filters =
             filters.or_else(|| by_parts(1, 1)).or_else(|| by_parts(0, 0)).unwrap_or_default();
-        let filters: String =
-            filters.iter().map(|filter| format!(" --filter {}", quoted(filter))).collect();
-        format!("mcp-verdict run{}{filters} {}", self.tools, self.server)
+        let flagged = |flag: &str| -> String {
+            filters
+                .iter()
+                .map(|filter| format!(" {flag}{}", Shell::of_user().quoted(filter)))
+                .collect()
+        };
+        match self {
+            Self::Cargo(command) => format!("{command} --{}", flagged("")),
+            #[cfg(feature = "cli")]
+            Self::CommandLine { tools, server, .. } => {
+                format!("mcp-verdict run{tools}{}{server}", flagged("--filter "))
+            }
+        }
     }
 }
 
@@ -87,13 +148,4 @@ fn without_credentials(flag: &str, word: &str) -> String {
         }
         _ => word.to_owned(),
     }
-}
-
-/// As one word of a POSIX shell.
-fn quoted(word: &str) -> String {
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-./:=@%+,".contains(letter);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
-    }
-    format!("'{}'", printable(word).replace('\'', r"'\''"))
 }

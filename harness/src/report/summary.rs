@@ -6,12 +6,10 @@ use std::fmt::{self, Write};
 use mcp_verdict_core::text::{count, excerpt};
 
 use super::advice::Advice;
-use super::groups::{Group, Heading, some_of};
-use super::rerun::Rerun;
+use super::groups::{Group, Heading, NEVER_WORKED, some_of};
 use super::warnings::ShownWarning;
 use super::{Report, renderer};
 use crate::outcome::Status;
-use crate::reply::Language;
 
 /// How many groups a section shows. The failures are all listed.
 const MOST_GROUPS: usize = 10;
@@ -23,8 +21,8 @@ struct Notes(Vec<String>);
 
 impl Notes {
     /// The mark that refers to this advice.
-    fn mark(&mut self, advice: Option<Advice>, language: Option<Language>) -> String {
-        let Some(text) = advice.map(|advice| advice.text(language)) else { return String::new() };
+    fn mark(&mut self, advice: Option<String>) -> String {
+        let Some(text) = advice else { return String::new() };
         let index = self.0.iter().position(|known| *known == text).unwrap_or(self.0.len());
         if index == self.0.len() {
             self.0.push(text);
@@ -34,17 +32,15 @@ impl Notes {
 }
 
 impl Report {
-    fn language(&self) -> Option<Language> {
-        let by_schema =
-            || self.results.tests.iter().find_map(|result| self.renderer.language_for(result));
-        self.results.tests.iter().find_map(|result| result.outcome.language).or_else(by_schema)
+    fn advice(&self, advice: Option<Advice>) -> Option<String> {
+        advice.map(|advice| self.renderer.advice(advice, self.language()))
     }
 
     fn write_group(&self, out: &mut String, group: &Group<'_>, notes: &mut Notes) -> fmt::Result {
         let first = group.first();
         let advice =
             if first.known_failure.is_some() { None } else { self.renderer.describe(first).advice };
-        let (one_line, mark) = (self.renderer.one_line(first), notes.mark(advice, self.language()));
+        let (one_line, mark) = (self.renderer.one_line(first), notes.mark(self.advice(advice)));
         if first.test.tool().is_none() {
             return writeln!(out, "  {}   {one_line}{mark}", group.place());
         }
@@ -54,16 +50,14 @@ impl Report {
     fn write_failures(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
         let groups = self.groups_under(Heading::Failed);
         if !groups.is_empty() {
-            writeln!(out, "failed:")?;
+            writeln!(out, "{}:", Heading::Failed.title())?;
         }
         for group in &groups {
             self.write_group(out, group, notes)?;
-            if let Some(rerun) = &self.renderer.rerun
-                && !group.first().cause().is_start_failure()
-            {
+            if !group.first().cause().is_start_failure() {
                 let names: Vec<_> = group.0.iter().map(|result| result.test.name()).collect();
                 writeln!(out, "       tests: {}", some_of(&names, MOST_NAMES))?;
-                writeln!(out, "       rerun: {}", rerun.of(&group.0))?;
+                writeln!(out, "       rerun: {}", self.renderer.rerun.of(&group.0))?;
             }
             if let Some(line) = self.suggestion(group.first()) {
                 writeln!(out, "    to allow: {line}")?;
@@ -72,16 +66,30 @@ impl Report {
         Ok(())
     }
 
-    fn write_section(
-        &self,
-        out: &mut String,
-        title: &str,
-        heading: Heading,
-        notes: &mut Notes,
-    ) -> fmt::Result {
+    fn write_idle_tools(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
+        let idle = self.idle_tools();
+        if !idle.is_empty() {
+            writeln!(out, "{NEVER_WORKED}:{}", notes.mark(Some(self.advice_on_idle_tools())))?;
+        }
+        for (tool, reply) in idle.iter().take(MOST_GROUPS) {
+            writeln!(out, "  {}   {reply}", excerpt(tool, 64))?;
+        }
+        if let Some(others) = idle.get(MOST_GROUPS..).filter(|others| !others.is_empty()) {
+            let names: Vec<_> = others.iter().map(|(tool, _)| tool).collect();
+            writeln!(
+                out,
+                "  {}: {}",
+                count(names.len(), "more tool"),
+                some_of(&names, MOST_NAMES)
+            )?;
+        }
+        Ok(())
+    }
+
+    fn write_section(&self, out: &mut String, heading: Heading, notes: &mut Notes) -> fmt::Result {
         let groups = self.groups_under(heading);
         if !groups.is_empty() {
-            writeln!(out, "{title}:")?;
+            writeln!(out, "{}:", heading.title())?;
         }
         for group in groups.iter().take(MOST_GROUPS) {
             self.write_group(out, group, notes)?;
@@ -108,7 +116,7 @@ impl Report {
             let ShownWarning { name, tool, message, advice } = &alike[0];
             let place =
                 tool.as_ref().map(|tool| format!(" in {}", excerpt(tool, 64))).unwrap_or_default();
-            writeln!(out, "  {name}{place}: {message}{}", notes.mark(*advice, self.language()))?;
+            writeln!(out, "  {name}{place}: {message}{}", notes.mark(self.advice(*advice)))?;
             let others: Vec<_> =
                 alike[1..].iter().filter_map(|warning| warning.tool.as_ref()).collect();
             if !others.is_empty() {
@@ -155,20 +163,10 @@ impl Report {
         if !self.results.tools_called().is_empty() {
             writeln!(out, "{}", self.worked())?;
         }
-        let idle = self.results.tools_that_never_worked();
-        if !idle.is_empty() {
-            let command = self
-                .renderer
-                .rerun
-                .as_ref()
-                .map_or("MCP_VERDICT=learn cargo test".to_owned(), Rerun::learn);
-            writeln!(out, "  never worked: {}", some_of(&idle, MOST_NAMES))?;
-            writeln!(out, "  to search for working calls: {command}")?;
-        }
         self.write_habits(out)?;
         let hint = match self.results.untested() {
             0 => "",
-            _ if self.renderer.rerun.is_some() => " (`--json` and `--html` say why)",
+            _ if !self.renderer.rerun.has_snapshots() => " (`--json` and `--html` say why)",
             _ => " (verdict.plan says why)",
         };
         writeln!(out, "mcp-verdict: {}{hint}", self.counts())?;
@@ -183,12 +181,9 @@ impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mut out, mut notes) = (self.late_failures(), Notes::default());
         self.write_failures(&mut out, &mut notes)?;
-        for (title, heading) in [
-            ("inconclusive, which fails under `strict`", Heading::Strict),
-            ("inconclusive", Heading::Inconclusive),
-            ("ignored", Heading::Ignored),
-        ] {
-            self.write_section(&mut out, title, heading, &mut notes)?;
+        self.write_idle_tools(&mut out, &mut notes)?;
+        for heading in [Heading::Strict, Heading::Inconclusive, Heading::Ignored] {
+            self.write_section(&mut out, heading, &mut notes)?;
         }
         self.write_warnings(&mut out, &mut notes)?;
         for (index, note) in notes.0.iter().enumerate() {

@@ -37,7 +37,7 @@ impl Renderer {
             Entry::Request { label, name, arguments, answer } => {
                 let label = match label {
                     Label::None => String::new(),
-                    Label::Control => "[control] ".to_owned(),
+                    Label::Control => "[to compare] ".to_owned(),
                     Label::Step(step) => format!("[step {}] ", printable(step)),
                     Label::Together => "[in parallel] ".to_owned(),
                     Label::Suspect => "[the call before, alone] ".to_owned(),
@@ -54,7 +54,7 @@ impl Renderer {
             }
             Entry::Reused { tool, arguments } => {
                 format!(
-                    "[control] {}\n  not sent, since its last reply is known",
+                    "[to compare] {}\n  not sent, since its last reply is known",
                     request(tool, Some(arguments))
                 )
             }

@@ -11,7 +11,7 @@ use crate::session::Quirk;
 
 const UNADVERTISED_RULE: Advice = plain(
     "Put the rule into the tool's schema. If it cannot go there, move the tool's `unadvertised` line from \
-     verdict.learned.toml to verdict.toml.",
+     verdict.learned.toml to verdict.toml. If the server no longer has it, learn again.",
 );
 
 pub(super) struct ShownWarning {

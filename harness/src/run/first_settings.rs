@@ -33,7 +33,7 @@ const FORMS: [Form; 7] = [
 const FORMS_BEFORE_PLAIN_START: usize = 2;
 
 /// What has been written.
-pub(crate) struct FirstSettings {
+pub struct FirstSettings {
     /// `None` if the file has no `[scratch]`.
     pub(crate) form: Option<Form>,
     /// Why the server did not start in the strictest form that was tried.
@@ -42,6 +42,13 @@ pub(crate) struct FirstSettings {
 }
 
 impl Project {
+    /// The text of a new `verdict.toml` under which the server starts. It calls no tool.
+    #[cfg(feature = "cli")]
+    pub fn find_first_settings(&mut self) -> Result<(String, FirstSettings), LearnError> {
+        let found = self.strictest_form().map_err(LearnError::Stop)?;
+        Ok((text_of(found.form), found))
+    }
+
     /// Does nothing where there are settings or a learned file, since an upgrade is to change no set-up.
     pub(super) fn write_first_settings(&mut self) -> Result<Option<FirstSettings>, LearnError> {
         let path = files::settings_path(&self.tools_path);
@@ -81,6 +88,12 @@ impl Project {
         self.anomalies.clear();
         self.capture().map(drop)
     }
+}
+
+/// For a server that cannot be tried yet.
+#[cfg(feature = "cli")]
+pub fn untried_settings(is_process: bool) -> String {
+    text_of(is_process.then_some(FORMS[0]))
 }
 
 fn text_of(form: Option<Form>) -> String {

@@ -10,6 +10,8 @@ mod runner;
 mod test;
 mod test_result;
 
+#[cfg(feature = "cli")]
+pub use self::first_settings::untried_settings;
 pub(crate) use self::first_settings::{FirstSettings, Form};
 pub use self::learning::{LearnError, LearnSummary};
 pub(crate) use self::project::LoadProblem;

@@ -33,8 +33,8 @@ pub enum ToolSource {
     Server,
     /// A list that the user has named. It is run as it stands.
     File(Tools),
-    /// The committed `tools.json`, with the cases that `build.rs` has planned from it.
-    Snapshot(&'static Table),
+    /// The committed `tools.json`, with the cases that `build.rs` has planned from it, if there is one.
+    Snapshot(Option<&'static Table>),
     /// The server's own list, which replaces the committed files.
     Overwrite,
 }
@@ -83,7 +83,12 @@ impl Project {
     }
 
     /// Gets the tools and their cases.
-    pub fn load(mut self, source: ToolSource) -> Result<Runner, LoadError> {
+    pub fn load(self, source: ToolSource) -> Result<Runner, LoadError> {
+        let has_learned_file = files::learned_path(&self.tools_path).exists();
+        Ok(self.runner_for(source)?.with_learned_file(has_learned_file))
+    }
+
+    fn runner_for(mut self, source: ToolSource) -> Result<Runner, LoadError> {
         let snapshots = Snapshots { tools_path: self.tools_path.clone() };
         match source {
             ToolSource::Server => {
@@ -100,8 +105,9 @@ impl Project {
             ToolSource::Snapshot(table) => {
                 let tools = snapshots.read_tools()?;
                 // Cargo does not watch for a settings file that appears after the build.
-                let is_current = table.fingerprint == files::fingerprint(&self.tools_path);
-                let plan = match is_current.then(|| table.plan()).flatten() {
+                let table =
+                    table.filter(|table| table.fingerprint == files::fingerprint(&self.tools_path));
+                let plan = match table.and_then(Table::plan) {
                     Some(plan) => plan,
                     None => self.plan(&tools)?,
                 };

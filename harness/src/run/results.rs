@@ -26,6 +26,8 @@ pub struct Results {
     pub(crate) tolerated: Vec<Habit>,
     /// The tools for which a valid call did real work.
     worked: HashSet<String>,
+    /// By tool, the first error that a valid call got.
+    first_errors: BTreeMap<String, String>,
     /// Whether connecting was tried, and never worked.
     pub is_unreachable: bool,
     /// Whether the server's own tool list differs from the saved one.
@@ -42,7 +44,13 @@ impl Results {
         valid_calls: &ValidCalls,
     ) -> Self {
         let worked = target.suite.tools.iter().filter(|tool| valid_calls.has_worked(tool));
+        let errors = target
+            .suite
+            .tools
+            .iter()
+            .filter_map(|tool| Some((tool.name().to_owned(), valid_calls.first_error(tool)?)));
         let mut results = Self {
+            first_errors: errors.collect(),
             suite: target.suite.clone(),
             tests,
             late: Vec::new(),
@@ -158,6 +166,10 @@ impl Results {
 
     pub(crate) fn has_worked(&self, tool: &str) -> bool {
         self.worked.contains(tool)
+    }
+
+    pub(crate) fn first_error(&self, tool: &str) -> Option<&str> {
+        self.first_errors.get(tool).map(String::as_str)
     }
 
     /// The tools of which a case ran.

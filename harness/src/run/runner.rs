@@ -1,8 +1,8 @@
 //! Runs tests one by one, and keeps their results.
 
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-use mcp_verdict_core::recipes::Recipes;
 use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_core::settings::server_tests::ServerTest;
 use mcp_verdict_fuzzer::Error;
@@ -28,6 +28,7 @@ pub struct Runner {
     known_failures: KnownFailures,
     snapshots: Option<Snapshots>,
     valid_calls: ValidCalls,
+    has_learned_file: bool,
     so_far: Mutex<SoFar>,
 }
 
@@ -120,8 +121,13 @@ impl Runner {
             known_failures,
             snapshots,
             valid_calls: ValidCalls::default(),
+            has_learned_file: false,
             so_far: Mutex::default(),
         }
+    }
+
+    pub(super) fn with_learned_file(self, has_learned_file: bool) -> Self {
+        Self { has_learned_file, ..self }
     }
 
     /// The tests, by the index that [`Self::run`] takes.
@@ -171,9 +177,11 @@ impl Runner {
     /// Runs one test. One that is held back makes no call, whatever flags the test runner was given.
     pub fn run(&self, index: usize) -> TestResult {
         let (test, mut driver) = (&self.tests[index], Driver::new(&self.target));
-        let outcome = self.check(test, &mut driver).unwrap_or_else(Outcome::from);
+        let (start, outcome) =
+            (Instant::now(), self.check(test, &mut driver).unwrap_or_else(Outcome::from));
         let mut result = TestResult::new(test, outcome);
-        result.has_learned_file = self.target.state.learned != Recipes::default();
+        result.duration = start.elapsed();
+        result.has_learned_file = self.has_learned_file;
         let is_known_to_fail = self.known_failures.cover(test);
         // Its entry would be called stale before a later call could show that the test fails.
         if is_known_to_fail {

@@ -1,5 +1,7 @@
 //! A test with its outcome, and the status that the settings make of that.
 
+use std::time::Duration;
+
 use super::Test;
 use crate::driver::{Breakdown, Transcript};
 use crate::outcome::{Cause, Crash, Outcome, Status};
@@ -13,6 +15,7 @@ pub struct TestResult {
     /// How it ended, after `strict` and the known failures.
     pub status: Status,
     pub(crate) outcome: Outcome,
+    pub(crate) duration: Duration,
     /// The reason that `[known-failures]` gives for it.
     pub(crate) known_failure: Option<String>,
     /// Whether the server now advertises another schema than the case was planned from.
@@ -31,6 +34,7 @@ impl TestResult {
             test: test.clone(),
             status: outcome.cause.status(),
             outcome,
+            duration: Duration::ZERO,
             known_failure: None,
             is_stale: false,
             has_learned_file: false,

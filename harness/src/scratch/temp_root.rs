@@ -12,10 +12,17 @@ const SCRIPT: &str = r#"trap '' HUP INT TERM
     read -r line || sleep 2
     rm -rf -- "$0" || { find "$0" -type d -exec chmod u+rwx {} \; ; rm -rf -- "$0"; }"#;
 
+const PREFIX: &str = "mcpv-";
+#[cfg(windows)]
+const OWNER: &str = "mcp-verdict.lock";
+
 pub(super) struct TempRoot {
     folder: PathBuf,
     #[cfg(unix)]
     shell: std::process::Child,
+    /// The file [`OWNER`], open for as long as the folder is in use.
+    #[cfg(windows)]
+    owner: Option<fs::File>,
 }
 
 impl TempRoot {
@@ -29,7 +36,8 @@ impl TempRoot {
 fn new_path() -> PathBuf {
     let parent = env::temp_dir();
     let is_users_on_macos = cfg!(target_os = "macos") && parent.starts_with("/var/folders");
-    if is_users_on_macos { "/tmp".into() } else { parent }.join(format!("mcpv-{}", unique_word()))
+    if is_users_on_macos { "/tmp".into() } else { parent }
+        .join(format!("{PREFIX}{}", unique_word()))
 }
 
 #[cfg(unix)]
@@ -52,17 +60,37 @@ impl TempRoot {
     }
 }
 
-#[cfg(not(unix))]
+/// Nothing here outlives a killed run to remove its folder, so the next run does that. Windows closes a killed
+/// process's files, and until then lets nobody else open one that is not shared.
+#[cfg(windows)]
 impl TempRoot {
     pub(super) fn new() -> Result<Self, FolderError> {
+        use std::os::windows::fs::OpenOptionsExt;
+
+        let open = |folder: &Path, is_new| {
+            fs::File::options()
+                .write(true)
+                .create_new(is_new)
+                .share_mode(0)
+                .open(folder.join(OWNER))
+        };
+        for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(PREFIX)
+                && open(&entry.path(), false).is_ok()
+            {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
         let folder = new_path();
-        fs::create_dir(&folder).map_err(FolderError::at(&folder))?;
-        Ok(Self { folder })
+        let owner = fs::create_dir(&folder).and_then(|()| open(&folder, true));
+        Ok(Self { owner: Some(owner.map_err(FolderError::at(&folder))?), folder })
     }
 }
 
 impl Drop for TempRoot {
     fn drop(&mut self) {
+        #[cfg(windows)]
+        drop(self.owner.take());
         let _ = fs::remove_dir_all(&self.folder);
         #[cfg(unix)]
         {

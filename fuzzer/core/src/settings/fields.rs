@@ -5,7 +5,9 @@ use serde_json::{Map, Value};
 
 use crate::{Error, text};
 
-pub(crate) const TOP_KEYS: [&str; 22] = [
+pub(crate) const TOP_KEYS: [&str; 24] = [
+    "server",
+    "server-env",
     "skip",
     "include",
     "timeout",

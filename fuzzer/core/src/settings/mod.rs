@@ -5,6 +5,7 @@ pub(crate) mod fields;
 pub mod habits;
 pub mod lints;
 pub mod offer;
+pub mod server;
 pub mod server_tests;
 mod toml;
 
@@ -19,6 +20,7 @@ use self::fields::{TOP_KEYS, expect, flag, regex, strings, table, unknown_key};
 use self::habits::Habit;
 use self::lints::Lint;
 use self::offer::Capability;
+use self::server::Address;
 use self::server_tests::ServerTest;
 use crate::recipes::{State, TOOL_KEYS, read_scratch};
 use crate::{Error, Kind, text};
@@ -37,6 +39,10 @@ pub struct Settings {
 /// The settings that bear on running the cases.
 #[derive(Debug, Clone)]
 pub struct RunSettings {
+    /// The server for the command line. `cargo test` has its own.
+    pub server: Option<Address>,
+    /// Variables for the command that starts it.
+    pub server_env: Vec<(String, String)>,
     /// How long one call may take.
     pub timeout: Duration,
     /// How long the server may take to answer for the first time.
@@ -82,6 +88,8 @@ pub struct RunSettings {
 impl Default for RunSettings {
     fn default() -> Self {
         Self {
+            server: None,
+            server_env: Vec::new(),
             timeout: Duration::from_secs(10),
             startup_timeout: Duration::from_secs(60),
             call_interval: None,
@@ -209,6 +217,8 @@ impl Settings {
             "include" => {
                 strings(key, value)?.into_iter().try_for_each(|kind| self.include(kind))?
             }
+            "server" => self.run.server = Some(server::address(value)?),
+            "server-env" => self.run.server_env = server::environment(value)?,
             "timeout" => self.run.timeout = seconds(key, value)?,
             "startup-timeout" => self.run.startup_timeout = seconds(key, value)?,
             "rate-limit" => {
@@ -304,6 +314,9 @@ impl Settings {
 fn permission_in(table: &Map<String, Value>) -> Option<String> {
     if table.get("run-destructive") == Some(&Value::Bool(true)) {
         return Some("run-destructive".to_owned());
+    }
+    if let Some(key) = ["server", "server-env"].into_iter().find(|key| table.contains_key(*key)) {
+        return Some(key.to_owned());
     }
     let scratch = table.get("scratch").unwrap_or(&Value::Null);
     if let Some(key) = ["writable", "folder"].into_iter().find(|key| scratch.get(key).is_some()) {

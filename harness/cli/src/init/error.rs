@@ -30,6 +30,8 @@ pub(super) enum Error {
     CannotResolve(String),
     /// With the packages, as `cargo update` takes them.
     VersionsMustMove(Vec<String>),
+    /// The same, where no `cargo update` before `init` moves them far enough.
+    OnlyInitCanMove(Vec<String>),
     /// With what could not be done to the file.
     Io(&'static str, PathBuf, io::Error),
     Write(WriteError),
@@ -44,7 +46,7 @@ impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const RENAME: &str = "rename it, and run `init` again";
         match self {
-            Self::NoManifest(cause) => write!(out, "cannot read Cargo.toml: {cause}; run `init` in the server's crate"),
+            Self::NoManifest(cause) => write!(out, "cannot read Cargo.toml: {cause}; run `init` in the server's crate, or for any other server `init -- COMMAND`"),
             Self::BadManifest(cause) => write!(out, "cargo cannot read this crate:\n{cause}"),
             Self::WrongShape(key, wanted) => write!(out, "in Cargo.toml, `{key}` is not {wanted}"),
             Self::WorkspaceRoot { members } => write!(
@@ -68,9 +70,14 @@ impl fmt::Display for Error {
             Self::CannotResolve(said) => write!(out, "cargo cannot resolve the new dependencies:\n{said}"),
             Self::VersionsMustMove(packages) => write!(
                 out,
-                "mcp-verdict needs newer versions than Cargo.lock holds. To move them, run this, and then \
-                 `init` again:\n\n    cargo update {}",
+                "mcp-verdict needs newer versions than Cargo.lock holds. To move them, run `init` again with \
+                 `--update`. Or run this first:\n\n    cargo update {}",
                 packages.join(" ")
+            ),
+            Self::OnlyInitCanMove(packages) => write!(
+                out,
+                "mcp-verdict needs newer versions than Cargo.lock holds, of {}. To move them, run `init` again with `--update`",
+                packages.join(", ")
             ),
             Self::Io(verb, path, cause) => write!(out, "cannot {verb} {}: {cause}", path.display()),
             Self::Write(error) => error.fmt(out),

@@ -20,10 +20,11 @@ struct Locked {
     version: String,
 }
 
-/// `manifest` is the new crate's, and `text` is what it holds.
-pub(super) fn resolve(lock_file: &Path, manifest: &Path, text: &str) -> Result<(), Error> {
+/// `manifest` is the new crate's, and `text` is what it holds. Gives the packages that had to move, as
+/// `cargo update` takes them.
+pub(super) fn resolve(lock_file: &Path, manifest: &Path, text: &str) -> Result<Vec<String>, Error> {
     let Ok(original) = fs::read_to_string(lock_file) else {
-        return update(&[]);
+        return update(&[]).map(|()| Vec::new());
     };
     let before = packages(&original);
     let (mut pinned, mut must_move) = (Vec::new(), Vec::new());
@@ -54,8 +55,7 @@ pub(super) fn resolve(lock_file: &Path, manifest: &Path, text: &str) -> Result<(
         write_atomically(manifest, text)?;
         update(&[])?;
     }
-    let moved = moved(&before, lock_file);
-    if moved.is_empty() { Ok(()) } else { Err(Error::VersionsMustMove(specs(&moved))) }
+    Ok(specs(&moved(&before, lock_file)))
 }
 
 /// Brings the lock file up to date with the manifests. `None` if that fails, or locks a version that
@@ -66,11 +66,19 @@ pub(super) fn update_without_new_versions(lock_file: &Path, before: &str) -> Opt
     after.iter().all(|package| before.contains(package)).then_some(())
 }
 
+/// Runs the `cargo update` that a user would, for these packages.
+pub(super) fn let_move(packages: &[String]) -> Result<(), Error> {
+    cargo::run(
+        ["update"].into_iter().chain(packages.iter().map(String::as_str)),
+        Error::CannotResolve,
+    )
+    .map(drop)
+}
+
 /// Resolves what is new, and lets go of the given packages.
 fn update(unlocked: &[Locked]) -> Result<(), Error> {
     let specs = if unlocked.is_empty() { vec!["--workspace".to_owned()] } else { specs(unlocked) };
-    cargo::run(["update"].into_iter().chain(specs.iter().map(String::as_str)), Error::CannotResolve)
-        .map(drop)
+    let_move(&specs)
 }
 
 fn specs(packages: &[Locked]) -> Vec<String> {

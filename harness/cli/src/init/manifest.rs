@@ -30,6 +30,7 @@ pub(super) fn with_set_up(
     cases.insert("features", Array::from_iter([FEATURE]).into());
     dev_dependencies.insert(&layout.crate_name, value(cases));
     add_test_target(&mut manifest, &layout.test, required_features)?;
+    keep_out_of_package(&mut manifest, &format!("tests/{}.rs", layout.test));
 
     // toml_edit writes `\n` throughout, and drops a byte-order mark.
     let edited = manifest.to_string();
@@ -40,6 +41,24 @@ pub(super) fn with_set_up(
         } else {
             edited
         })
+}
+
+/// `cargo package` strips the test's dependencies, so in a published crate the test could not compile.
+fn keep_out_of_package(manifest: &mut DocumentMut, file: &str) {
+    let Some(package) = manifest.get_mut("package").and_then(Item::as_table_like_mut) else {
+        return;
+    };
+    if package.get("publish").and_then(Item::as_bool) == Some(false) {
+        return;
+    }
+    // `include` switches `exclude` off. A list that the workspace gives cannot be added to.
+    let (key, pattern) = match package.get("include") {
+        Some(_) => ("include", format!("!/{file}")),
+        None => ("exclude", format!("/{file}")),
+    };
+    if let Some(patterns) = package.entry(key).or_insert(value(Array::new())).as_array_mut() {
+        patterns.push(pattern);
+    }
 }
 
 fn add_test_target(

@@ -28,8 +28,8 @@ mcp_verdict::cases!();
 ";
 const WHY_ADDED: &str = "# The server's features, so that cargo compiles mcp-verdict once. Safe to delete, here and in `cases`.\n";
 /// What a folder may hold already and still be ours.
-const DATA_FILES: [&str; 4] =
-    ["tools.json", "verdict.plan", "verdict.toml", "verdict.learned.toml"];
+const DATA_FILES: [&str; 5] =
+    ["tools.json", "verdict.plan", "verdict.toml", "verdict.learned.toml", "verdict.replies"];
 
 pub(super) struct Layout {
     pub(super) folder: PathBuf,

@@ -129,6 +129,21 @@ fn an_optional_argument_that_is_really_required_becomes_an_unadvertised_rule() {
 }
 
 #[test]
+fn an_unadvertised_rule_stays_only_while_the_server_has_it() {
+    let picky = |data: &mut Data, tool: &str, arguments: &Value| match tool {
+        "get_color" if arguments["shape"].is_null() => Ok("red".to_owned()),
+        _ => shapes(data, tool, arguments),
+    };
+    for tool in ["get_area shape", "get_color shape?", "get_edge shape?"] {
+        let first = Setup::new(&[tool], picky).learn().file();
+        assert!(first.contains("unadvertised"), "{first}");
+        assert_eq!(Setup::new(&[tool], picky).with_old_file(&first).learn().file(), first);
+        let mended = Setup::new(&[tool], |_, _, _| Ok("done".to_owned())).with_old_file(&first);
+        assert!(!mended.learn().file().contains("unadvertised"), "{tool}");
+    }
+}
+
+#[test]
 fn an_optional_argument_gets_a_value_where_the_planners_is_refused() {
     let outcome = Setup::new(&["get_time timezone?"], |data, tool, arguments| {
         if arguments["timezone"].is_null() {

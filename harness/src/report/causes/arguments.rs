@@ -8,6 +8,7 @@ use super::Description;
 use crate::judge::Change;
 use crate::outcome::ArgumentFault;
 use crate::reply::Language::{Go, JavaScript, Python, Rust};
+use crate::reply::wordings::{ABOUT_LENGTH, FROM_BELOW};
 use crate::report::advice::{Advice, SET_FLAG, plain};
 use crate::run::TestResult;
 
@@ -86,6 +87,10 @@ const DECLARE_LIMIT: Advice = plain(
 const CLASSIFY_ERROR: Advice = plain(
     "Take the call, or put the rule that the server applies into the schema. If the error is about the data \
      and not the arguments, add it to `business-errors` in a verdict.toml.",
+);
+const PASSED_ON: Advice = plain(
+    "The error comes from the operating system or a database, which cannot take a value that the schema allows. \
+     Store the value in a way that always fits, such as under an id, or put their limit into the schema.",
 );
 const CLASH: Advice = plain(
     "The schema allows these properties together. Take them, or say in their descriptions that they exclude \
@@ -199,9 +204,14 @@ fn for_accepted(case: &Case, habit: Option<Habit>) -> (&'static str, Advice) {
 /// For a valid call that the server did not take. `None` if the case suggests no cause.
 fn for_refused(result: &TestResult) -> Option<Advice> {
     let (tool, case) = result.test.tool().zip(result.test.case())?;
+    let error = &result.outcome.message()?.text;
+    let is_about_length = result.outcome.habit.is_some() || ABOUT_LENGTH.is_in(error);
     Some(match case.kind {
+        _ if FROM_BELOW.is_in(error) => PASSED_ON,
         Kind::ExtraField => ALLOW_UNKNOWN,
-        Kind::ValidUnicode if case.schema_path.ends_with("/maxLength") => COUNT_CHARACTERS,
+        Kind::ValidUnicode if case.schema_path.ends_with("/maxLength") && is_about_length => {
+            COUNT_CHARACTERS
+        }
         Kind::WholeFloat => plain(
             "JSON Schema counts 5.0 as an integer. Take whole floats, or take `whole-float` out of `include`.",
         ),
@@ -214,7 +224,7 @@ fn for_refused(result: &TestResult) -> Option<Advice> {
             plain("`arguments` is optional in MCP. Treat a call without it as one with `{}`.")
         }
         Kind::ValidMember if Change::of(&tool.plan, case).sends_null() => NULL_IS_REFUSED,
-        _ if names_an_integer_type(&result.outcome.message()?.text) => WIDEN_INTEGER,
+        _ if names_an_integer_type(error) => WIDEN_INTEGER,
         _ => return None,
     })
 }

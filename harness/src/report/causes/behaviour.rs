@@ -10,7 +10,6 @@ use crate::outcome::BehaviourFault;
 use crate::reply::Language::{JavaScript, Python};
 use crate::report::Renderer;
 use crate::report::advice::{Advice, plain};
-use crate::report::rerun::Rerun;
 use crate::snapshot::replies::Difference;
 
 const SHOWN_LINES: usize = 40;
@@ -34,10 +33,7 @@ impl Renderer {
         let quoted = |text: &str| printable(&compact(&text.into())).into_owned();
         match fault {
             BehaviourFault::OtherReplies { differences, .. } => {
-                let update = self
-                    .rerun
-                    .as_ref()
-                    .map_or("MCP_VERDICT=overwrite cargo test".to_owned(), Rerun::learn);
+                let update = self.rerun.overwrite();
                 vec![("diff", diff(differences)), ("update", update)]
             }
             BehaviourFault::TextChanged { written, read } => {
@@ -61,7 +57,7 @@ impl Renderer {
                 "never-worked",
                 "no valid call got a real success, which `require-success` demands",
                 plain(
-                    "Run `learn`, give the tool known-good `arguments` in verdict.toml, or set `run = false` for it.",
+                    "Run `{learn}`, give the tool known-good `arguments` in verdict.toml, or set `run = false` for it.",
                 ),
             ),
             BehaviourFault::StoppedWorking(step) => {

@@ -8,9 +8,19 @@ use crate::report::advice::{Advice, PROTOCOL, WRITABLE, plain};
 use crate::session::Unmet;
 
 const KNOWN_GOOD: Advice = plain(
-    "Valid calls fail too, so the error proves nothing. Run `learn`, or in a verdict.toml give the tool \
+    "Valid calls fail too, so the error proves nothing. Run `{learn}`, or in a verdict.toml give the tool \
      known-good `arguments`, or class its errors with `business-errors` and `rejections`.",
 );
+
+const AFTER_LEARNING: Advice = plain(
+    "Valid calls fail too, so the error proves nothing, and `learn` found no call that works. In a verdict.toml, \
+     give the tool known-good `arguments`, or class its errors with `business-errors` and `rejections`.",
+);
+
+/// `learn` has been run, so it is no longer the thing to try.
+pub(super) fn after_learning(advice: Advice) -> Advice {
+    if advice == KNOWN_GOOD { AFTER_LEARNING } else { advice }
+}
 
 pub(super) fn describe(doubt: &Doubt) -> Description {
     match doubt {
@@ -35,9 +45,7 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
         Doubt::Transient(_) => Description::new(
             "outage",
             "the call met an outage, which outlasted the retries",
-            plain(
-                "Something that the server needs did not answer. Start it, or a stand-in for it.",
-            ),
+            plain("Something that the server needs did not answer. Start it, or a mock of it."),
         ),
         Doubt::Unrepeatable => Description::new(
             "unrepeatable",
@@ -69,7 +77,7 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
         ),
         Doubt::ControlFails => Description::new(
             "control-fails",
-            "the call got an error, and a valid control call fails too",
+            "the call got an error, and a valid call fails too",
             KNOWN_GOOD,
         ),
         Doubt::SameError => Description::new(

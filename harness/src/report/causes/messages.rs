@@ -32,8 +32,8 @@ const SCHEMA_OBJECT: Advice = Advice(
         "schemars writes `true` for a `serde_json::Value`: use `serde_json::Map`, or `#[schemars(schema_with = …)]`.",
     )],
 );
-const TOOL_RESULT: Advice = plain(
-    "Correct that field. The simplest result is `{\"content\": [{\"type\": \"text\", \"text\": …}]}`, with any \
+pub(super) const TOOL_RESULT: Advice = plain(
+    "Correct the result. The simplest result is `{\"content\": [{\"type\": \"text\", \"text\": …}]}`, with any \
      JSON as text or in `structuredContent`.",
 );
 

@@ -47,6 +47,13 @@ impl Renderer {
             }));
         } else if let Cause::Arguments(fault) = cause {
             arguments::fit_to_case(&mut description, fault, result);
+        } else if matches!(cause, Cause::Inconclusive(_)) && result.has_learned_file {
+            description.advice = description.advice.map(doubt::after_learning);
+        } else if *cause == BehaviourFault::NeverWorked.into() && result.has_learned_file {
+            description.advice = Some(plain(
+                "`learn` found no call that works. Give the tool known-good `arguments` in verdict.toml, or set \
+                 `run = false` for it.",
+            ));
         } else if let Cause::Project(fault) = cause
             && result.has_learned_file
         {
@@ -71,7 +78,7 @@ impl Renderer {
             Cause::Server(fault) => self.describe_server(fault),
             Cause::Project(fault) => self.describe_project(fault),
             Cause::Inconclusive(doubt) => doubt::describe(doubt),
-            Cause::Ignored(skip) => skip::describe(skip),
+            Cause::Ignored(skip) => skip::describe(skip, &self.rerun),
             Cause::NoReply(failed) => self.describe_no_reply(failed),
             Cause::Step(error) => self.describe_step(error),
         }

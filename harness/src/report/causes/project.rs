@@ -8,6 +8,7 @@ use super::Description;
 use crate::outcome::ProjectFault;
 use crate::report::Renderer;
 use crate::report::advice::{Advice, plain};
+use crate::report::renderer::wrap;
 use crate::run::{LoadError, LoadProblem};
 use crate::secrets;
 use crate::snapshot::{self, ChangedLine, PlanError, SnapshotError};
@@ -25,7 +26,7 @@ impl Renderer {
             ProjectFault::Replies(error) => Description::new(
                 "snapshot",
                 error.to_string(),
-                plain("`learn` writes the file anew, and so does `overwrite`."),
+                plain("`{overwrite}` writes the file anew."),
             ),
             ProjectFault::StaleKnownFailure(pattern) => {
                 let pattern = printable(pattern);
@@ -50,7 +51,11 @@ impl Renderer {
         match problem {
             LoadProblem::NoToolList(error) => self.no_reply_with_stderr(error),
             LoadProblem::Settings(error) => error.to_string(),
-            LoadProblem::Snapshot(error) => self.snapshot(error),
+            LoadProblem::Snapshot(error) => {
+                let advice = for_snapshot(error)
+                    .map(|advice| format!("\n{}", wrap(&self.advice(advice, None))));
+                self.snapshot(error) + &advice.unwrap_or_default()
+            }
         }
     }
 
@@ -74,7 +79,7 @@ impl Renderer {
             PlanError::Missing => format!("{path}: the file does not exist"),
             PlanError::Unreadable(cause) => format!("{path}: {cause}"),
             PlanError::NoHeader => format!("{path}: does not start with `{}`", snapshot::header()),
-            PlanError::Outdated => OUTDATED_PLAN.to_owned(),
+            PlanError::Outdated => self.rerun.with_commands(OUTDATED_PLAN),
             PlanError::Newer => {
                 format!("{path}: a newer mcp-verdict wrote it, so update that dependency")
             }
@@ -86,7 +91,7 @@ impl Renderer {
 }
 
 pub(super) const OUTDATED_PLAN: &str =
-    "an older mcp-verdict wrote verdict.plan; update it with `MCP_VERDICT=overwrite cargo test`";
+    "an older mcp-verdict wrote verdict.plan; update it with `{overwrite}`";
 
 fn changed_lines(lines: &[ChangedLine]) -> String {
     let mut shown = String::new();
@@ -103,11 +108,11 @@ fn changed_lines(lines: &[ChangedLine]) -> String {
 fn for_snapshot(error: &SnapshotError) -> Option<Advice> {
     Some(plain(match error {
         SnapshotError::ToolsUnreadable(_) => {
-            "Run `MCP_VERDICT=learn cargo test` to save the server's tools and find working calls, or \
-             `MCP_VERDICT=overwrite cargo test` only to save them. Commit the files that it writes."
+            "Run `{learn}` to save the server's tools and find working calls, or \
+             `{overwrite}` only to save them. Commit the files that it writes."
         }
         SnapshotError::ToolsDiffer(..) | SnapshotError::Plan(..) => {
-            "If the change is meant, run `MCP_VERDICT=overwrite cargo test` and commit tools.json and verdict.plan."
+            "If the change is meant, run `{overwrite}` and commit tools.json and verdict.plan."
         }
         SnapshotError::NotCaptured(_) | SnapshotError::NotWritten(_) => return None,
     }))
@@ -117,6 +122,6 @@ fn for_snapshot(error: &SnapshotError) -> Option<Advice> {
 pub(super) fn advice_with_learned_file(fault: &ProjectFault) -> Option<Advice> {
     let ProjectFault::Snapshot(error) = fault else { return None };
     matches!(**error, SnapshotError::ToolsDiffer(..) | SnapshotError::Plan(..)).then_some(plain(
-        "If the change is meant, run `MCP_VERDICT=learn cargo test` and commit the files that it writes.",
+        "If the change is meant, run `{learn}` and commit the files that it writes.",
     ))
 }

@@ -1,6 +1,7 @@
 //! A tool crashes, or gives a result that clients cannot use.
 
 use super::Description;
+use super::messages::TOOL_RESULT;
 use crate::outcome::{Crash, ResultFault};
 use crate::report::Renderer;
 use crate::report::advice::{Advice, CRASH, plain};
@@ -37,7 +38,7 @@ impl Renderer {
             |why: &str| format!("the result does not fit the tool's `outputSchema`{why}");
         match fault {
             ResultFault::NotAnObject => {
-                Description::new("malformed-result", "the result is not an object", CRASH)
+                Description::new("malformed-result", "the result is not an object", TOOL_RESULT)
             }
             ResultFault::Refused(flaws) => self.describe_refusals(flaws),
             ResultFault::NoStructuredContent => Description::new(

@@ -8,6 +8,7 @@ use super::project::OUTDATED_PLAN;
 use crate::driver::{Hanging, MOST_FOR_SERVER, MOST_FOR_TOOL};
 use crate::outcome::Skip;
 use crate::report::advice::{Advice, SILENCE, plain};
+use crate::report::rerun::Rerun;
 use crate::run::TOOLS_LIST;
 use crate::safety::{Risk, Withheld};
 use crate::secrets;
@@ -26,7 +27,7 @@ const STALE: Advice = plain(
      `snapshot::tools_list` shows the change, and how to accept it.",
 );
 
-pub(super) fn describe(skip: &Skip) -> Description {
+pub(super) fn describe(skip: &Skip, rerun: &Rerun) -> Description {
     match skip {
         Skip::HeldBack(HeldBack::SwitchedOff) => {
             Description::new("switched-off", "`run = false` in verdict.toml", ALLOW)
@@ -59,8 +60,8 @@ pub(super) fn describe(skip: &Skip) -> Description {
         }
         Skip::OutdatedPlan => Description::new(
             "outdated-plan",
-            OUTDATED_PLAN,
-            plain("Run `MCP_VERDICT=overwrite cargo test`, and commit verdict.plan."),
+            rerun.with_commands(OUTDATED_PLAN),
+            plain("Run `{overwrite}`, and commit verdict.plan."),
         ),
         Skip::Dropped { test } => {
             Description::new("dropped", format!("HTTP clients drop the tool; see {test}"), None)

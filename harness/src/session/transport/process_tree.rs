@@ -74,13 +74,31 @@ impl ProcessTree {
         let mut limits = win32job::ExtendedLimitInfo::new();
         let job = win32job::Job::create_with_limit_info(limits.limit_kill_on_job_close())
             .map_err(io::Error::other)?;
-        let child = start(server.kill_on_drop(true))?;
-        if let Some(handle) = child.raw_handle() {
-            job.assign_process(handle as isize).map_err(io::Error::other)?;
-        }
+        const CREATE_SUSPENDED: u32 = 4;
+        // A launcher that ran before it is in the job could start the real server outside it.
+        let child = start(server.kill_on_drop(true).creation_flags(CREATE_SUSPENDED))?;
+        let handle = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
+        job.assign_process(handle as isize).map_err(io::Error::other)?;
+        resume(&child)?;
         Ok((Self { _job: job }, child))
     }
 
     /// Windows has no way to ask.
     pub(super) fn terminate(&mut self) {}
+}
+
+/// The standard library can start a process suspended, and has no stable way to let it go on.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn resume(child: &Child) -> io::Result<()> {
+    #[link(name = "ntdll")]
+    unsafe extern "system" {
+        fn NtResumeProcess(process: std::os::windows::io::RawHandle) -> i32;
+    }
+    let handle = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
+    // SAFETY: `child` keeps the handle open, and the call touches none of our memory.
+    match unsafe { NtResumeProcess(handle) } {
+        0.. => Ok(()),
+        status => Err(io::Error::other(format!("cannot resume the process: status {status:#x}"))),
+    }
 }

@@ -18,7 +18,8 @@ use crate::suite::Suite;
 
 pub(super) fn render(suite: &Suite) -> String {
     let mut text = header()
-        + "\n# Written by `MCP_VERDICT=overwrite cargo test`. Each line: test, verdict, change to the valid call.\n";
+        + "\n# The edition is the version of the planner that wrote this file. Each line: test, verdict, change to the valid call.\n\
+           # `binds` says that a made-up value is replaced, when it is sent, by what a step has given.\n";
     for tool in suite.tools.iter().map(|tool| &tool.plan) {
         let prefix = tool_prefix(&tool.tool);
         text.push('\n');
