@@ -6,6 +6,7 @@ use mcp_verdict_core::text::printable;
 
 /// A family of shells that quote alike.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names, reason = "PowerShell is a name")]
 pub enum Shell {
     /// sh, bash, zsh and fish, and Git Bash on Windows.
     Posix,
