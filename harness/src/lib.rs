@@ -123,7 +123,7 @@ macro_rules! main {
     ($cases:expr, $server:expr $(,)?) => {
         // A test with a `Client` may include this file as a module, for its `server()`.
         #[allow(dead_code)]
-        fn main() -> ::std::process::ExitCode {
+        pub(crate) fn main() -> ::std::process::ExitCode {
             $crate::__macro::main($cases, env!("CARGO_MANIFEST_DIR"), || $server)
         }
     };

@@ -3,7 +3,7 @@
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 
 use super::error::Error;
-use super::scaffold::{FEATURE, Layout};
+use super::scaffold::{FEATURE, Layout, TEST_ROOT};
 use super::source::{HARNESS, Source};
 
 pub(super) fn with_set_up(
@@ -29,8 +29,7 @@ pub(super) fn with_set_up(
     let mut cases = InlineTable::from_iter([("path", layout.folder.to_string_lossy().as_ref())]);
     cases.insert("features", Array::from_iter([FEATURE]).into());
     dev_dependencies.insert(&layout.crate_name, value(cases));
-    add_test_target(&mut manifest, &layout.test, required_features)?;
-    keep_out_of_package(&mut manifest, &format!("tests/{}.rs", layout.test));
+    add_test_target(&mut manifest, layout, required_features)?;
 
     // toml_edit writes `\n` throughout, and drops a byte-order mark.
     let edited = manifest.to_string();
@@ -43,30 +42,17 @@ pub(super) fn with_set_up(
         })
 }
 
-/// `cargo package` strips the test's dependencies, so in a published crate the test could not compile.
-fn keep_out_of_package(manifest: &mut DocumentMut, file: &str) {
-    let Some(package) = manifest.get_mut("package").and_then(Item::as_table_like_mut) else {
-        return;
-    };
-    if package.get("publish").and_then(Item::as_bool) == Some(false) {
-        return;
-    }
-    // `include` switches `exclude` off. A list that the workspace gives cannot be added to.
-    let (key, pattern) = match package.get("include") {
-        Some(_) => ("include", format!("!/{file}")),
-        None => ("exclude", format!("/{file}")),
-    };
-    if let Some(patterns) = package.entry(key).or_insert(value(Array::new())).as_array_mut() {
-        patterns.push(pattern);
-    }
-}
-
 fn add_test_target(
     manifest: &mut DocumentMut,
-    name: &str,
+    layout: &Layout,
     required_features: &[String],
 ) -> Result<(), Error> {
-    let mut target = Table::from_iter([("name", Value::from(name)), ("harness", false.into())]);
+    let path = format!("{}/{TEST_ROOT}", layout.folder.display());
+    let mut target = Table::from_iter([
+        ("name", Value::from(&layout.test)),
+        ("path", path.into()),
+        ("harness", false.into()),
+    ]);
     if !required_features.is_empty() {
         target.insert("required-features", value(Array::from_iter(required_features)));
     }

@@ -71,6 +71,7 @@ fn set_up(
             (MANIFEST, cases_manifest.as_str()),
             ("build.rs", scaffold::BUILD_SCRIPT),
             ("lib.rs", scaffold::LIBRARY),
+            (scaffold::TEST_ROOT, &scaffold::test_root(layout)),
         ] {
             journal.write(&layout.folder.join(file), text)?;
         }

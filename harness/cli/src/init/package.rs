@@ -44,10 +44,10 @@ impl Package {
             list(&package["targets"]).iter().filter(move |target| target["kind"][0] == kind)
         };
         let test = |target: &Value| {
-            (
-                text(&target["name"]),
-                fs::read_to_string(text(&target["src_path"])).unwrap_or_default(),
-            )
+            let name = text(&target["name"]);
+            // Our test's root only names the file in `tests/`.
+            let files = [text(&target["src_path"]), format!("tests/{name}.rs")];
+            (name, files.map(|file| fs::read_to_string(file).unwrap_or_default()).concat())
         };
         let binary = |target: &Value| Binary {
             name: text(&target["name"]),

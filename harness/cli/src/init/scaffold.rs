@@ -26,6 +26,8 @@ pub(super) const LIBRARY: &str = "\
 #[cfg(feature = \"cases\")]
 mcp_verdict::cases!();
 ";
+/// `cargo package` strips the test's dependencies. It leaves out a target that starts in the new crate's folder.
+pub(super) const TEST_ROOT: &str = "test.rs";
 const WHY_ADDED: &str = "# The server's features, so that cargo compiles mcp-verdict once. Safe to delete, here and in `cases`.\n";
 /// What a folder may hold already and still be ours.
 const DATA_FILES: [&str; 5] =
@@ -177,5 +179,13 @@ pub fn server() -> mcp_verdict::Server {{
 
 mcp_verdict::main!({cases}::CASES, server());
 "#
+    )
+}
+
+pub(super) fn test_root(layout: &Layout) -> String {
+    format!(
+        "// The test starts in this folder, so that `cargo package` leaves it out.\n\
+         #[path = \"../tests/{}.rs\"]\nmod verdict;\nuse verdict::main;\n",
+        layout.test
     )
 }
