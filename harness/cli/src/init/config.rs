@@ -14,7 +14,8 @@ use crate::input;
 const PROJECT_FOLDERS: [&str; 2] = ["${workspaceFolder}", "${CLAUDE_PROJECT_DIR}"];
 
 pub(super) fn read(path: &Path, name: Option<&str>) -> Result<Described, Box<dyn Error>> {
-    let described = serde_json::from_str(&input::text(path)?)
+    // Editors allow comments and trailing commas in these files.
+    let described = jsonc_parser::parse_to_serde_value(&input::text(path)?, &Default::default())
         .map_err(|error| format!("invalid JSON: {error}"))
         .and_then(|config| describe(entry(&config, name)?));
     Ok(described.map_err(|cause| format!("{}: {cause}", path.display()))?)
