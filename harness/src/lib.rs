@@ -146,7 +146,7 @@ pub mod __cli {
     pub use crate::libtest::run_suite;
     pub use crate::outcome::Status;
     pub use crate::report::{
-        Format, GroupKey, LearnProgress, ProgressBar, Renderer, Report, Shell, to_stderr,
+        Format, GroupKey, LearnProgress, ProgressBar, Renderer, Report, Shell, program, to_stderr,
     };
     pub use crate::report_files::ReportFiles;
     pub use crate::run::{

@@ -10,7 +10,7 @@ use std::{io, thread};
 
 use mcp_verdict::__cli::{
     Format, INTERRUPTED, LearnProgress, Project, Renderer, Report, ReportFiles, Runner, ToolSource,
-    catch_interrupt, is_interrupted, to_stderr, write_atomically,
+    catch_interrupt, is_interrupted, program, to_stderr, write_atomically,
 };
 use mcp_verdict_core::files;
 use mcp_verdict_fuzzer::Settings;
@@ -66,7 +66,8 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
                 print(|out| {
                     writeln!(
                         out,
-                        "tools.json and verdict.plan are up to date. Next, run `mcp-verdict run`"
+                        "tools.json and verdict.plan are up to date. Next, run `{} run`",
+                        program()
                     )
                 })?;
             }

@@ -15,6 +15,8 @@ mod learn;
 mod markdown;
 mod no_reply;
 mod notice;
+#[cfg(feature = "cli")]
+mod program;
 mod progress_bar;
 mod renderer;
 mod rerun;
@@ -31,6 +33,8 @@ pub use self::grouping::GroupKey;
 pub use self::learn::LearnProgress;
 pub(crate) use self::notice::Notice;
 pub use self::notice::to_stderr;
+#[cfg(feature = "cli")]
+pub use self::program::program;
 pub use self::progress_bar::ProgressBar;
 pub use self::renderer::Renderer;
 pub use self::shell::Shell;

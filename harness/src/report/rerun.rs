@@ -3,6 +3,8 @@
 use std::env;
 
 use super::Shell;
+#[cfg(feature = "cli")]
+use super::program;
 use crate::run::TestResult;
 #[cfg(feature = "cli")]
 use crate::secrets::{MASK, is_credential};
@@ -66,7 +68,9 @@ impl Rerun {
         match self {
             Self::Cargo(_) => Shell::of_user().in_mode("learn", "cargo test"),
             #[cfg(feature = "cli")]
-            Self::CommandLine { tools, server, .. } => format!("mcp-verdict learn{tools}{server}"),
+            Self::CommandLine { tools, server, .. } => {
+                format!("{} learn{tools}{server}", program())
+            }
         }
     }
 
@@ -75,7 +79,7 @@ impl Rerun {
             Self::Cargo(_) => Shell::of_user().in_mode("overwrite", "cargo test"),
             #[cfg(feature = "cli")]
             Self::CommandLine { server, has_snapshots: true, .. } => {
-                format!("mcp-verdict run --overwrite{server}")
+                format!("{} run --overwrite{server}", program())
             }
             #[cfg(feature = "cli")]
             Self::CommandLine { .. } => self.learn(),
@@ -115,7 +119,7 @@ impl Rerun {
             Self::Cargo(command) => format!("{command} --{}", flagged("")),
             #[cfg(feature = "cli")]
             Self::CommandLine { tools, server, .. } => {
-                format!("mcp-verdict run{tools}{}{server}", flagged("--filter "))
+                format!("{} run{tools}{}{server}", program(), flagged("--filter "))
             }
         }
     }

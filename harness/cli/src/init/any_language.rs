@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::Path;
 
 use mcp_verdict::__cli::{
-    Project, Renderer, holds_secret, to_stderr, untried_settings, write_atomically,
+    Project, Renderer, holds_secret, program, to_stderr, untried_settings, write_atomically,
 };
 use mcp_verdict_core::files;
 use mcp_verdict_core::settings::server::Address;
@@ -17,8 +17,7 @@ use crate::{input, server};
 
 const TOOLS: &str = "tools.json";
 const NEXT: &str = "\nThe tests really call your tools, except those that remove things, so point the server at\n\
-                    scratch data: `${scratch}` in its command is a temporary folder. Next, run:\n\n    \
-                    mcp-verdict learn\n    mcp-verdict run";
+                    scratch data: `${scratch}` in its command is a temporary folder. Next, run:";
 
 /// A server as the user has described it.
 pub(super) struct Described {
@@ -57,7 +56,8 @@ pub(super) fn init(args: &InitArgs) -> Result<String, Box<dyn Error>> {
     };
     let line_end = if rest.contains("\r\n") { "\r\n" } else { "\n" };
     write_atomically(&path, lines.replace('\n', line_end) + &rest)?;
-    Ok(done + &notes.iter().map(|note| format!("  {note}\n")).collect::<String>() + NEXT)
+    let notes: String = notes.iter().map(|note| format!("  {note}\n")).collect();
+    Ok(format!("{done}{notes}{NEXT}\n\n    {0} learn\n    {0} run", program()))
 }
 
 /// The lines for the top of the file. That file is committed, so a secret in the command is refused.
