@@ -35,12 +35,9 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
     found.extend(guesses::candidates(slot, purpose));
     if slot.planned.is_string() {
         found.push(made_up::unique_word(slot, purpose));
-        found.extend(paths::candidates(
-            slot,
-            purpose,
-            context.scratch,
-            needs_absolute_paths(context),
-        ));
+        found.extend(paths::candidates(slot, purpose, context.scratch, || {
+            needs_absolute_paths(context)
+        }));
     }
     found.extend(hints::in_schema(context, slot));
     found.extend(objects::in_description(slot));

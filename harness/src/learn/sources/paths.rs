@@ -54,10 +54,10 @@ pub(super) fn candidates(
     slot: &Slot,
     purpose: &Purpose,
     scratch: ScratchInfo<'_>,
-    is_absolute: bool,
+    is_absolute: impl FnOnce() -> bool,
 ) -> Vec<Candidate> {
     let Some(base) = base_score(slot, purpose) else { return Vec::new() };
-    let wanted = Entry::wanted_by(slot, purpose);
+    let (wanted, is_absolute) = (Entry::wanted_by(slot, purpose), is_absolute());
     let (if_relative, if_absolute) = if is_absolute || wants_absolute_path(slot, scratch) {
         (path::WRONG_STYLE, 0)
     } else {

@@ -52,11 +52,12 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
 
 /// The path that several tools have taken under this name, as all the tools of a server for workbooks do.
 fn usual_path<'c>(context: &Context<'c>, slot: &Slot) -> Option<&'c Value> {
+    if slot.class != Some(Class::Path) || role::holds_new_data(slot, &context.info.purpose) {
+        return None;
+    }
     let values = context.usable_steps().flat_map(|(_, step)| &step.values);
-    let is_wanted =
-        slot.class == Some(Class::Path) && !role::holds_new_data(slot, &context.info.purpose);
     let paths: Vec<_> = values
-        .filter(|value| is_wanted && value.kind == ValueKind::Argument && value.words == slot.words)
+        .filter(|value| value.kind == ValueKind::Argument && value.words == slot.words)
         .map(|value| &value.value)
         .collect();
     let uses = |path: &Value| paths.iter().filter(|other| **other == path).count();
