@@ -223,6 +223,8 @@ mod tests {
             ["took 3 ms, 12 bytes", "took 1.5s, 2 KB"],
             ["id 3f2a9c1 in /tmp/a/b.json", "id 0b5e77d0 in /home/ada/b.json"],
             ["stats.uptime: 0", "stats.uptime: 17"],
+            ["cache_size_mb: 0.25", "cache_size_mb: 0.24"],
+            ["waitedMillis: 3", "waitedMillis: 12"],
             ["| a    |------|", "| a |---|"],
             ["by Zqabcdefgh", "by zqzzzzzzzz"],
         ] {

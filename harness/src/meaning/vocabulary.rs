@@ -124,7 +124,8 @@ pub(crate) const EMPTY_RESULTS: WordList = "null None false 0";
 /// A field whose name has one of these as its last word depends on the machine or the moment.
 pub(crate) const MACHINE_FIELDS: WordList = "time date timestamp elapsed duration took latency ms sec second \
     minute hour day week month year age uptime dst pid port host hostname machine platform os arch version cwd \
-    memory cpu permission inode size byte seed locale username";
+    memory cpu permission inode size byte seed locale username \
+    kb mb gb kib mib gib kilobyte megabyte gigabyte millisecond millis microsecond nanosecond nano";
 
 // Words about behaviour.
 
