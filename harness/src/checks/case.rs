@@ -166,7 +166,14 @@ impl Calls<'_> {
             }
             exchange => exchange?,
         };
-        Ok(self.control.insert((arguments, exchange)).1.reply.clone())
+        let reply = exchange.reply.clone();
+        // A vain search for a property that the case lacks is nothing to compare it with.
+        let is_search = matches!(self.case.kind, Kind::ValidOptional | Kind::ValidMember)
+            && ![planned(0), planned(1)].contains(&Some(&arguments));
+        if !is_search || reply.has_succeeded() {
+            self.control = Some((arguments, exchange));
+        }
+        Ok(reply)
     }
 }
 
