@@ -4,6 +4,7 @@ use mcp_verdict_core::recipes::strings_in;
 use mcp_verdict_fuzzer::{Case, ToolPlan};
 use serde_json::Value;
 
+use crate::meaning::json::{self, Leaf};
 use crate::reply::Message;
 use crate::reply::wordings::{ABSENCE, URL, VALIDATION, WRAPPER};
 
@@ -133,6 +134,15 @@ impl Change {
                 && self.new_strings().all(|new| new != *text)
         };
         texts.filter(is_echoed).map(str::to_owned).collect()
+    }
+
+    /// The leaves of the call that the change has left alone, and whose property the error names.
+    pub(super) fn others_named_in<'c>(&self, call: &'c Value, error: &Message) -> Vec<Leaf<'c>> {
+        let mut leaves = json::leaves(call);
+        leaves.retain(|leaf| {
+            self.names.iter().all(|name| name != leaf.name) && Self::names_in(leaf.name, error)
+        });
+        leaves
     }
 
     /// Whether the error is worded as validation, and names a changed property.

@@ -289,11 +289,36 @@ fn an_error_about_state_or_another_value_fails_no_option() {
     for (error, cause) in [
         ("The job is not running", Cause::Proven),
         ("There is nothing to undo", Cause::Proven),
+        ("Row 3 is not empty, and strict needs it", Cause::Proven),
         ("cannot parse ada", Doubt::NotAboutTheChange.into()),
         ("strict is not supported", ArgumentFault::OnlyThisFails.into()),
     ] {
         let answer = |call: &str, _| reply(if call.contains("strict") { error } else { "ok" });
         assert_eq!(ruling(&option, None, answer).0, cause, "{error}");
+    }
+}
+
+#[test]
+fn an_error_about_an_option_that_we_added_fails_no_member() {
+    let member = |is_valid| Question {
+        kind: Kind::ValidMember,
+        arguments: Some(r#"{"rule":{"choices":["ada"],"type":"date"}}"#),
+        controls: vec![r#"{"rule":{"choices":["ada"],"type":"list"}}"#],
+        is_member: &|text| text != "ada",
+        is_valid,
+        ..question(Accept)
+    };
+    let is_optional = |call: &Value| call["rule"]["type"].is_string();
+    let is_required = |call: &Value| call["rule"]["choices"].is_array();
+    let fails = || Cause::from(ArgumentFault::OnlyThisFails);
+    for (question, error, cause) in [
+        (member(&is_optional), "choices are not allowed here", Doubt::NotAboutTheChange.into()),
+        (member(&is_required), "choices are not allowed here", fails()),
+        (member(&is_optional), "choices are not allowed with date", fails()),
+        (member(&is_optional), "that is not allowed here", fails()),
+    ] {
+        let answer = |call: &str, _| reply(if call.contains("date") { error } else { "ok" });
+        assert_eq!(ruling(&question, None, answer).0, cause, "{error}");
     }
 }
 

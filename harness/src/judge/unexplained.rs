@@ -5,6 +5,7 @@ use mcp_verdict_fuzzer::{Case, Kind, Verdict};
 use super::change::is_worded_as_validation;
 use super::replies::Needing;
 use super::{Judge, Round, decided, sameness};
+use crate::meaning::json;
 use crate::outcome::{ArgumentFault, Cause, Doubt};
 use crate::reply::wordings::{ABSENCE, ENGLISH, STATE, UNREADABLE};
 use crate::reply::{Channel, Message, Reply};
@@ -235,6 +236,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
             ArgumentFault::OnlyThisFails.into()
         } else if UNREADABLE.is_in(&error.text)
             || echoed.iter().any(|text| !(self.question.is_member)(text))
+            || self.names_a_made_up_option(error)
             || error.text.is_ascii()
                 && ENGLISH.is_in(&error.text)
                 && !is_worded_as_validation(error)
@@ -243,6 +245,15 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         } else {
             ArgumentFault::OnlyThisFails.into()
         }
+    }
+
+    /// A valid call can have an optional property that suits only some members, as `options` does `type: list`.
+    fn names_a_made_up_option(&self, error: &Message) -> bool {
+        let call = serde_json::from_str(self.arguments()).unwrap_or_default();
+        self.change().others_named_in(&call, error).iter().any(|leaf| {
+            leaf.value.as_str().is_some_and(|text| !(self.question.is_member)(text))
+                && (self.question.is_valid)(&json::without_property(&call, leaf))
+        })
     }
 
     /// The cause, once the error has been shown to come from the change.

@@ -65,6 +65,19 @@ pub(crate) fn with(arguments: &Arguments, pointer: &str, value: &Value) -> Argum
     if let Value::Object(call) = call { call } else { arguments.clone() }
 }
 
+/// The call without the property that holds this leaf.
+pub(crate) fn without_property(call: &Value, leaf: &Leaf<'_>) -> Value {
+    let (mut call, mut at) = (call.clone(), leaf.pointer.as_str());
+    while let Some((parent, _)) = at.rsplit_once('/') {
+        if let Some(Value::Object(members)) = call.pointer_mut(parent) {
+            members.remove(leaf.name);
+            break;
+        }
+        at = parent;
+    }
+    call
+}
+
 /// Replaces a text in each string of a value.
 pub(crate) fn replace(value: &Value, old: &str, new: &str) -> Value {
     match value {

@@ -235,7 +235,7 @@ pub(crate) static REFUSED_WRITE: Wording = wording![
 /// The server is in no state for the call, whatever its arguments are.
 pub(crate) static STATE: Wording = wording![
     r"(?i)\b(?:has|have) (?:not(?: yet)?|already) been \w+|\balready \w+(?:ed|ing)\b|\bnothing to \w+|\bno (?:active|open|current|pending|running) \w+",
-    r"(?i)\b(?:is|are|was) (?:currently |still |already )?(?:archived|locked|closed|frozen|paused|suspended|disabled|read-only|in use|in progress)\b",
+    r"(?i)\b(?:is|are|was) (?:currently |still |already )?(?:archived|locked|closed|frozen|paused|suspended|disabled|read-only|in use|in progress|occupied|not empty)\b",
     r"(?i)\bnot (?:yet |currently )?(?:locked|running|open|started|initiali[sz]ed|connected|active|enabled|configured|installed|loaded|selected)\b",
     r"(?i)\b(?:edition|licen[cs]e|subscription|backend|server|database)\b[^.\n]{0,40}\b(?:does ?n[o']t support|lacks)\b|\b(?:call|run|use) \S+ first\b",
 ];
