@@ -49,7 +49,9 @@ fn describe(entry: &Value) -> Result<Described, String> {
         _ => return Err("the server has neither a `command` nor a `url`".to_owned()),
     };
     let mut environment = Vec::new();
-    for (name, value) in entry["env"].as_object().into_iter().flatten() {
+    // VS Code takes null for a variable that is not set.
+    let variables = entry["env"].as_object().into_iter().flatten();
+    for (name, value) in variables.filter(|(_, value)| !value.is_null()) {
         match expanded(&plain(value)) {
             Ok(value) => environment.push((name.clone(), value)),
             Err(_) => notes.push(format!(
