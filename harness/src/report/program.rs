@@ -2,10 +2,14 @@
 
 use std::env;
 use std::path::Path;
+use std::sync::LazyLock;
 
 /// The start of a command that can be pasted. A project's own copy is on the path only under its package manager.
 pub fn program() -> &'static str {
-    program_at(&env::current_exe().unwrap_or_default(), |name| env::var_os(name).is_some())
+    static PROGRAM: LazyLock<&str> = LazyLock::new(|| {
+        program_at(&env::current_exe().unwrap_or_default(), |name| env::var_os(name).is_some())
+    });
+    *PROGRAM
 }
 
 fn program_at(binary: &Path, is_set: impl Fn(&str) -> bool) -> &'static str {
