@@ -17,7 +17,7 @@ pub(super) use self::steps::second_instance;
 use super::candidate::Candidate;
 use super::context::Context;
 use super::draft::Draft;
-use super::references::{SCRATCH_FOLDER, sample_of};
+use super::references::sample_of;
 use super::slot::Slot;
 use super::{json, safety};
 
@@ -35,9 +35,7 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
     found.extend(guesses::candidates(slot, purpose));
     if slot.planned.is_string() {
         found.push(made_up::unique_word(slot, purpose));
-        found.extend(paths::candidates(slot, purpose, context.scratch, || {
-            needs_absolute_paths(context)
-        }));
+        found.extend(paths::candidates(context, slot));
     }
     found.extend(hints::in_schema(context, slot));
     found.extend(objects::in_description(slot));
@@ -71,18 +69,6 @@ pub(super) fn candidates_in_error(
             && fits_schema(context, slot, draft, &sample_of(&candidate.value))
     });
     found
-}
-
-/// A relative path is tried first, so an absolute one in a step means that the server has insisted.
-fn needs_absolute_paths(context: &Context<'_>) -> bool {
-    let mut values = context.usable_steps().flat_map(|(_, step)| &step.values);
-    values.any(|value| {
-        value
-            .value
-            .as_str()
-            .and_then(|path| path.strip_prefix(SCRATCH_FOLDER))
-            .is_some_and(|rest| rest.starts_with("/${"))
-    })
 }
 
 fn is_usable(context: &Context<'_>, slot: &Slot, candidate: &Candidate) -> bool {

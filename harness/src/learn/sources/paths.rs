@@ -1,6 +1,7 @@
 //! Paths for files and folders: new ones, and ones that a file step has made.
 
 use crate::learn::candidate::{Candidate, Origin};
+use crate::learn::context::Context;
 use crate::learn::draft::Draft;
 use crate::learn::names::{self, Class, Purpose, Verb};
 use crate::learn::references::{SCRATCH_FOLDER, UNIQUE_WORD};
@@ -50,14 +51,22 @@ impl Entry {
     }
 }
 
-pub(super) fn candidates(
-    slot: &Slot,
-    purpose: &Purpose,
-    scratch: ScratchInfo<'_>,
-    is_absolute: impl FnOnce() -> bool,
-) -> Vec<Candidate> {
+/// A relative path is tried first, so an absolute one in a step means that the server has insisted.
+fn needs_absolute_paths(context: &Context<'_>) -> bool {
+    let mut values = context.usable_steps().flat_map(|(_, step)| &step.values);
+    values.any(|value| {
+        value
+            .value
+            .as_str()
+            .and_then(|path| path.strip_prefix(SCRATCH_FOLDER))
+            .is_some_and(|rest| rest.starts_with("/${"))
+    })
+}
+
+pub(super) fn candidates(context: &Context<'_>, slot: &Slot) -> Vec<Candidate> {
+    let (purpose, scratch) = (&context.info.purpose, context.scratch);
     let Some(base) = base_score(slot, purpose) else { return Vec::new() };
-    let (wanted, is_absolute) = (Entry::wanted_by(slot, purpose), is_absolute());
+    let (wanted, is_absolute) = (Entry::wanted_by(slot, purpose), needs_absolute_paths(context));
     let (if_relative, if_absolute) = if is_absolute || wants_absolute_path(slot, scratch) {
         (path::WRONG_STYLE, 0)
     } else {
