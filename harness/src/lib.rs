@@ -21,8 +21,9 @@
 //!
 //! What the tools do is yours to test, with a [`Client`] in any other file of `tests/`.
 //!
-//! The cases really call the tools. Those that remove things are held back, and those that write get no
-//! value that could name your data. Still, point the server at scratch data.
+//! The cases really call the tools, so the server is sealed: it can write only to a scratch folder, and
+//! reach no service. A server that cannot be sealed, such as one in process, gets calls only to the tools
+//! that are marked read-only, until `verdict.toml` says that all its data is scratch.
 
 #![deny(clippy::print_stderr, reason = "it panics where standard error is closed; use `to_stderr`")]
 #![cfg_attr(
@@ -41,12 +42,14 @@ mod learn;
 mod libtest;
 mod meaning;
 mod outcome;
+mod outside;
+mod project_folder;
 mod reply;
 mod report;
 mod report_files;
 mod run;
-mod safety;
 mod scratch;
+mod seal;
 mod secrets;
 mod server;
 mod session;
@@ -150,10 +153,10 @@ pub mod __cli {
     };
     pub use crate::report_files::ReportFiles;
     pub use crate::run::{
-        LearnError, LearnSummary, LoadError, Project, Results, Runner, Test, TestResult,
-        ToolSource, ToolsToCall, untried_settings,
+        LearnError, LearnSummary, LoadError, Project, Results, Runner, Terms, Test, TestResult,
+        ToolSource, ToolsToCall,
     };
-    pub use crate::secrets::holds_secret;
+    pub use crate::secrets::may_hold_secret;
     pub use crate::session::SessionError;
-    pub use crate::snapshot::{WriteError, new_settings, write_atomically};
+    pub use crate::snapshot::{WriteError, write_atomically};
 }

@@ -10,7 +10,8 @@ use std::{fmt, io};
 
 use tokio::io::DuplexStream;
 
-use crate::scratch::CommandSpec;
+use crate::scratch::{CommandSpec, Start};
+use crate::seal::Reach;
 #[cfg(feature = "http")]
 use crate::secrets;
 
@@ -25,6 +26,8 @@ pub(crate) enum ServerKind {
     InProcess(Factory),
     #[cfg(feature = "http")]
     Http(Endpoint),
+    /// The tests are only listed, and the user's expression for the server is not evaluated.
+    Unknown,
 }
 
 /// Its future gives what there is to say about how the server ended.
@@ -53,8 +56,8 @@ pub(crate) struct AccessToken {
 impl Server {
     /// Runs `command`, and talks to it over its standard input and output.
     ///
-    /// Its standard error is watched for panics and shown with failures. The process, and those that
-    /// it starts, end with the test run. `${scratch}` in its arguments or environment stands for the
+    /// It starts sealed in a scratch folder. Its standard error is watched for panics and shown with failures.
+    /// The process, and those that it starts, end with the test run. `${scratch}` in its arguments or environment stands for the
     /// scratch folder.
     ///
     /// ```
@@ -89,6 +92,8 @@ impl Server {
     ///
     /// `factory` is called once per connection, and serves newline-delimited JSON-RPC on the stream
     /// until it closes. Any MCP library and any version of rmcp will do.
+    ///
+    /// It cannot be sealed. Its tools that write are called only with `run-destructive = true` in `verdict.toml`.
     ///
     /// An error that it returns is shown if it is a `Box<dyn Error>`, an `io::Error` or a `String` in a
     /// `Result<(), _>`. Unwrap any other, since a panic is shown too.
@@ -158,7 +163,7 @@ impl Server {
 
     /// Stands in where tests are listed or failed, and no server is ever reached.
     pub(crate) fn absent() -> Self {
-        Self::in_process(|_| async {})
+        Self(ServerKind::Unknown)
     }
 
     #[cfg(feature = "http")]
@@ -192,20 +197,20 @@ fn describe_end<T: Any>(output: &T) -> Option<String> {
 }
 
 impl ServerKind {
-    /// Whether a second request can be sent while the answer to the first may still come.
-    pub(crate) fn is_stream(&self) -> bool {
-        self.is_process() || matches!(self, Self::InProcess(_))
-    }
-
-    pub(crate) fn is_process(&self) -> bool {
-        matches!(self, Self::Stdio(..) | Self::StdioWith(_))
-    }
-
-    /// Whether it cannot start without a scratch folder.
-    pub(crate) fn wants_scratch(&self) -> bool {
+    /// An unknown server is taken to be the usual kind.
+    pub(crate) fn reach(&self) -> Reach {
         match self {
-            Self::Stdio(_, spec) => spec.names_scratch(),
-            other => matches!(other, Self::StdioWith(_)),
+            Self::Stdio(..) | Self::StdioWith(_) | Self::Unknown => Reach::Command,
+            Self::InProcess(_) => Reach::InProcess,
+            #[cfg(feature = "http")]
+            Self::Http(_) => Reach::Url,
+        }
+    }
+
+    pub(crate) fn can_start(&self, start: Start) -> bool {
+        match self {
+            Self::Stdio(_, spec) => spec.can_start(start),
+            _ => start == Start::InScratch,
         }
     }
 }
@@ -219,6 +224,7 @@ impl fmt::Debug for Server {
             ServerKind::InProcess(_) => "Server::in_process(..)",
             #[cfg(feature = "http")]
             ServerKind::Http(_) => "Server::http(..)",
+            ServerKind::Unknown => "Server",
         })
     }
 }

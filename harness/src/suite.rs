@@ -1,16 +1,17 @@
 //! The tools under test, each with its definition and its cases.
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use mcp_verdict_core::json;
 use mcp_verdict_core::schema::SchemaError;
-use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_core::validator::{Fit, Validator};
 use mcp_verdict_fuzzer::{InvalidHeader, invalid_header};
 use mcp_verdict_fuzzer::{Kind, Plan, ToolPlan, Tools};
 use serde_json::Value;
 
-use crate::safety::{Guard, removal};
+use crate::meaning::names::Purpose;
+use crate::outside;
 use crate::session::Call;
 
 /// A tool list, and the plan that was made from it.
@@ -23,12 +24,12 @@ pub(crate) struct Tool {
     pub(crate) plan: ToolPlan,
     /// Its entry in `tools.json`.
     pub(crate) definition: Value,
-    is_destructive: bool,
+    is_read_only: bool,
     /// Each `x-mcp-header`, with the pointer to its argument.
     mirrored: Vec<(String, String)>,
     invalid_header: OnceLock<Option<InvalidHeader>>,
-    removes: OnceLock<bool>,
-    guard: OnceLock<Guard>,
+    purpose: OnceLock<Purpose>,
+    outside_values: OnceLock<HashSet<String>>,
     input: OnceLock<Option<Validator>>,
     output: OnceLock<Result<Validator, SchemaError>>,
 }
@@ -38,10 +39,8 @@ pub(crate) struct Tool {
 pub(crate) enum HeldBack {
     /// The settings have `run = false` for it.
     SwitchedOff,
-    /// It is marked `destructiveHint: true`.
-    Destructive,
-    /// It has no hint, and its name or description says that it removes things.
-    Removes,
+    /// Access is read-only, and it is not marked so.
+    MayWrite,
 }
 
 impl Suite {
@@ -80,13 +79,13 @@ impl Tool {
         let mut mirrored = Vec::new();
         find_mirrored(&definition["inputSchema"], "", &mut mirrored);
         Self {
-            is_destructive: tools.is_destructive(&plan.tool),
+            is_read_only: tools.is_read_only(&plan.tool),
             plan,
             definition,
             mirrored,
             invalid_header: OnceLock::new(),
-            removes: OnceLock::new(),
-            guard: OnceLock::new(),
+            purpose: OnceLock::new(),
+            outside_values: OnceLock::new(),
             input: OnceLock::new(),
             output: OnceLock::new(),
         }
@@ -122,24 +121,22 @@ impl Tool {
         self.invalid_header.get_or_init(|| invalid_header(&self.definition["inputSchema"])).as_ref()
     }
 
-    /// Why the tool gets no call, if it gets none.
-    pub(crate) fn held_back(&self, settings: &RunSettings) -> Option<HeldBack> {
-        if settings.tools.get(self.name()) == Some(&false) {
-            return Some(HeldBack::SwitchedOff);
-        }
-        if settings.allows_destructive(self.name()) {
-            None
-        } else if self.is_destructive {
-            Some(HeldBack::Destructive)
-        } else {
-            self.removes
-                .get_or_init(|| removal::removes(&self.definition))
-                .then_some(HeldBack::Removes)
-        }
+    pub(crate) fn purpose(&self) -> &Purpose {
+        self.purpose.get_or_init(|| Purpose::of(&self.definition))
     }
 
-    pub(crate) fn guard(&self) -> &Guard {
-        self.guard.get_or_init(|| Guard::new(&self.definition))
+    /// The hosts and outside paths in its schema, which it is never sent.
+    pub(crate) fn outside_values(&self) -> &HashSet<String> {
+        self.outside_values.get_or_init(|| outside::values_in(&self.definition["inputSchema"]))
+    }
+
+    /// Whether any `enum` or `const` of its schema has the text.
+    pub(crate) fn has_member(&self, text: &str) -> bool {
+        let mut is_found = false;
+        outside::visit_literals(&self.definition["inputSchema"], "", &mut |keyword, _, value| {
+            is_found |= matches!(keyword, "enum" | "const") && value == text;
+        });
+        is_found
     }
 
     /// Whether a second identical call changes nothing more, by the tool's own word.
@@ -162,7 +159,7 @@ impl Tool {
     }
 
     pub(crate) fn is_read_only(&self) -> bool {
-        self.definition["annotations"]["readOnlyHint"] == true
+        self.is_read_only
     }
 
     /// Whether the tool's schema surely allows a call that the plan does not hold.

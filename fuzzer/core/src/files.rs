@@ -82,20 +82,10 @@ fn settings_with(learned_bytes: &[u8], tools_path: &Path) -> Result<Settings, Er
     settings
         .read(&read_if_present(&own_path)?.unwrap_or_default())
         .map_err(|error| error.in_file(&own))?;
-    let state = &mut settings.run.state;
+    let state = &settings.run.state;
     state.check(&state.own).map_err(|error| error.in_file(&own))?;
     state.check(&state.learned).map_err(|error| error.in_file(&learned))?;
-    if let Some(scratch) = &mut state.scratch {
-        for path in &mut scratch.writable {
-            if let (Ok(below), Some(home)) = (path.strip_prefix("~"), std::env::home_dir()) {
-                *path = home.join(below);
-            }
-        }
-        for path in scratch.copy.iter_mut().chain(&mut scratch.folder).chain(&mut scratch.writable)
-        {
-            *path = tools_path.parent().unwrap_or(tools_path).join(&path);
-        }
-    }
+    settings.run.scratch.anchor_paths(tools_path.parent().unwrap_or(tools_path));
     Ok(settings)
 }
 

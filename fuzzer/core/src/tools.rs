@@ -64,8 +64,8 @@ impl Tools {
                     if !is_new {
                         tools.left_out.push(duplicate(&name, &place));
                     }
-                    // Which of two the server runs is not known, so the destructive one counts.
-                    if is_new || is_destructive(&definition) {
+                    // Which of two the server runs is not known, so one that may write counts.
+                    if is_new || tools.is_read_only(&name) && !is_read_only(&definition) {
                         tools.definitions.insert(name, definition);
                     }
                 }
@@ -97,15 +97,9 @@ impl Tools {
         self.definitions.get(name)
     }
 
-    /// Whether the tool says that it destroys things. A tool that says nothing is taken not to.
-    #[doc(hidden)]
-    pub fn is_destructive(&self, name: &str) -> bool {
-        self.definition(name).is_some_and(is_destructive)
-    }
-
     #[doc(hidden)]
     pub fn is_read_only(&self, name: &str) -> bool {
-        self.definition(name).is_some_and(|tool| tool["annotations"]["readOnlyHint"] == true)
+        self.definition(name).is_some_and(is_read_only)
     }
 
     /// The text of a `tools.json`.
@@ -120,8 +114,8 @@ impl Tools {
     }
 }
 
-fn is_destructive(tool: &Value) -> bool {
-    tool["annotations"]["destructiveHint"] == true && tool["annotations"]["readOnlyHint"] != true
+fn is_read_only(tool: &Value) -> bool {
+    tool["annotations"]["readOnlyHint"] == true
 }
 
 fn empty() -> Error {

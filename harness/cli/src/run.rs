@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{io, thread};
 
 use mcp_verdict::__cli::{
-    Format, INTERRUPTED, LearnProgress, Project, Renderer, Report, ReportFiles, Runner, ToolSource,
+    Format, INTERRUPTED, LearnProgress, Project, Report, ReportFiles, Runner, ToolSource,
     catch_interrupt, is_interrupted, program, to_stderr, write_atomically,
 };
 use mcp_verdict_core::files;
@@ -28,7 +28,17 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
     let (server, renderer) =
         server::choose(&args.server, &settings.run, args.out.as_deref(), false)?;
     let mut project = Project::new(server, path, settings);
-    let tools = project.capture().map_err(|error| renderer.no_reply_with_stderr(&error))?;
+    let tools = match project.capture() {
+        Err(failed) if project.may_be_for_seal(&failed) => {
+            project.unseal();
+            to_stderr(
+                "note: the server does not start sealed. `capture` calls no tool, so it starts it unsealed\n",
+            );
+            project.capture()
+        }
+        other => other,
+    };
+    let tools = tools.map_err(|error| renderer.no_reply_with_stderr(&error))?;
     for error in tools.left_out() {
         to_stderr(format_args!("warning: left out of the list: {error}\n"));
     }
@@ -53,8 +63,7 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
     let saved = args.tools.as_deref().map(input::tools).transpose()?;
     catch_interrupt();
     let mut progress = LearnProgress::new(&renderer, args.verbose);
-    let announce = |tools| to_stderr(Renderer::announcement(tools));
-    let summary = project.learn(saved, &announce, &mut move |event| progress.show(event));
+    let summary = project.learn(saved, &to_stderr, &mut move |event| progress.show(event));
     match summary {
         Ok(summary) => {
             print(|out| out.write_all(renderer.learn_summary(&summary).as_bytes()))?;
@@ -113,7 +122,7 @@ pub(crate) fn run(args: RunArgs) -> Exit {
         .map_err(|error| renderer.load_error(&error))?;
 
     let selected = select::indices(&runner, &args.filter, failed.as_ref())?;
-    to_stderr(Renderer::announcement(runner.tools_to_call(&selected)));
+    to_stderr(runner.tools_to_call(&selected));
     catch_interrupt();
     run_tests(
         &runner,

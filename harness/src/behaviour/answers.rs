@@ -85,7 +85,9 @@ pub(crate) fn is_error(answer: &Answer) -> bool {
 }
 
 fn as_written(text: &str, made_up: &[(String, String)]) -> String {
-    made_up.iter().fold(secrets::hide(text), |text, (sent, written)| text.replace(sent, written))
+    // Another machine has another secret there, or none that we know of.
+    let text = secrets::hide(text).replace(secrets::MASK, ANY);
+    made_up.iter().fold(text, |text, (sent, written)| text.replace(sent, written))
 }
 
 fn lines_of(response: &Value) -> Vec<String> {

@@ -131,9 +131,11 @@ impl Answered {
         let (target, mut scope) = (Arc::clone(driver.target()), self.scope_for(driver, source));
         match source {
             Source::Call { tool: name, arguments } => match target.suite.tool(name) {
-                Some(tool) if target.may_call(tool) => call_in(driver, tool, arguments, scope)
-                    .map_err(|trouble| as_read(*trouble, name).into()),
-                Some(_) => Err(unusable(StepProblem::HeldBack(name.clone()))),
+                Some(tool) => match target.held_back(tool) {
+                    Some(why) => Err(unusable(StepProblem::HeldBack(name.clone(), why))),
+                    None => call_in(driver, tool, arguments, scope)
+                        .map_err(|trouble| as_read(*trouble, name).into()),
+                },
                 None => Err(unusable(StepProblem::NotListed(name.clone()))),
             },
             Source::Resource { uri } => {

@@ -54,7 +54,8 @@ pub(crate) fn find_markers(driver: &mut Driver) -> BTreeMap<String, Markers> {
 /// The URIs of the first resources, and the templates that have one variable.
 fn resources(driver: &mut Driver) -> Vec<String> {
     let mut uris = Vec::new();
-    if driver.declares("resources") != Ok(true) {
+    // An address may be somebody's name.
+    if driver.declares("resources") != Ok(true) || driver.target().pool.world.has_private_data() {
         return uris;
     }
     for (method, list, key) in [

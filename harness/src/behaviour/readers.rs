@@ -14,7 +14,7 @@ use crate::suite::Tool;
 
 /// Whether the tool's hint or its name says that it only reads.
 pub(crate) fn reads(tool: &Tool) -> bool {
-    tool.guard().purpose.verb == Verb::Read
+    tool.purpose().verb == Verb::Read
 }
 
 /// Whether a request is about something of ours in particular, as a listing is not.
@@ -64,7 +64,7 @@ impl Readers {
             {
                 let steps =
                     Recipe::texts_of(&arguments).into_iter().flat_map(|text| steps_in(state, text));
-                for topic in steps.map(str::to_owned).chain(tool.guard().purpose.nouns.clone()) {
+                for topic in steps.map(str::to_owned).chain(tool.purpose().nouns.clone()) {
                     by_topic.entry(topic).or_default().push(all.len());
                 }
                 let mut slots = Slot::all_in_call(&tool.definition, &arguments);
@@ -79,7 +79,7 @@ impl Readers {
 
     /// The reads that need no step beyond those of this call, with the likeliest first.
     pub(crate) fn after(&self, tool: &Tool, arguments: &Arguments) -> Vec<Source> {
-        let (state, nouns) = (&self.target.state, &tool.guard().purpose.nouns);
+        let (state, nouns) = (&self.target.state, &tool.purpose().nouns);
         let taken = state.steps_behind(state.needs(tool.name()), Recipe::texts_of(arguments), &[]);
         let steps =
             taken.iter().copied().chain(state.connect().iter().map(String::as_str)).collect();
@@ -103,7 +103,7 @@ impl Readers {
         {
             let Some(arguments) = self.aimed(reader, &write) else { continue };
             let is_search = reader.slots.iter().any(|slot| slot.class == Some(Class::Query));
-            let is_related = names::overlap(nouns, &reader.tool.guard().purpose.nouns);
+            let is_related = names::overlap(nouns, &reader.tool.purpose().nouns);
             let rank = (!is_direct(state, &Recipe::texts_of(&arguments)), is_search, !is_related);
             found.push((rank, Source::Call { tool: reader.tool.name().to_owned(), arguments }));
         }
@@ -147,8 +147,8 @@ impl Readers {
 
     /// As `import_note` and `create_note` do.
     fn makes_the_same(&self, tool: &Tool, other: &str) -> bool {
-        let purpose = &tool.guard().purpose;
-        let other = self.target.suite.tool(other).map(|other| &other.guard().purpose);
+        let purpose = tool.purpose();
+        let other = self.target.suite.tool(other).map(|other| other.purpose());
         purpose.verb == Verb::Create
             && other.is_some_and(|other| other.verb == Verb::Create && other.nouns == purpose.nouns)
     }

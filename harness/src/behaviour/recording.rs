@@ -24,7 +24,7 @@ pub(crate) struct Played {
 
 /// Whether the tool's replies can be expected to stay the same.
 pub(crate) fn is_recorded(target: &Target, tool: &Tool) -> bool {
-    let purpose = &tool.guard().purpose;
+    let purpose = tool.purpose();
     tool.definition["annotations"]["openWorldHint"] != true
         && !target.settings.unrecorded.iter().any(|name| name == tool.name())
         && !names::has_any(&purpose.name, vocabulary::CHANCE_WORDS)
@@ -51,9 +51,12 @@ pub(crate) fn play<'r>(
     for request in requests {
         all.push(match (request, &last) {
             (Request::First { tool: name, arguments }, _) => {
-                let filler = target.suite.tool(name).filter(|filler| target.may_call(filler));
-                let problem = || unusable(StepProblem::HeldBack(name.clone()));
-                call(driver, filler.ok_or_else(problem)?, arguments)?;
+                let not_listed = || unusable(StepProblem::NotListed(name.clone()));
+                let filler = target.suite.tool(name).ok_or_else(not_listed)?;
+                if let Some(why) = target.held_back(filler) {
+                    return Err(unusable(StepProblem::HeldBack(name.clone(), why)));
+                }
+                call(driver, filler, arguments)?;
                 only(Answer::UNKNOWN)
             }
             (Request::Call(arguments), _) => played(last.insert(call(driver, tool, arguments)?)),

@@ -121,7 +121,7 @@ fn bystander(target: &Target, tool: &Tool, arguments: &Arguments) -> Option<Requ
         state.steps_behind(state.needs(tool.name()), Recipe::texts_of(arguments), state.connect());
     let maker = steps.into_iter().rev().find_map(|name| match &state.step(name)?.action {
         Action::Call { tool, .. } => {
-            target.suite.tool(tool).filter(|maker| maker.guard().purpose.verb == Verb::Create)
+            target.suite.tool(tool).filter(|maker| maker.purpose().verb == Verb::Create)
         }
         _ => None,
     })?;
@@ -154,8 +154,8 @@ fn reads_after(
             }
             let Ok(read) = written.read(driver, &source) else { continue };
             // After a removal, "not found" is the very effect.
-            let is_gone = tool.guard().purpose.verb == Verb::Remove
-                && is_direct(&target.state, &source.texts());
+            let is_gone =
+                tool.purpose().verb == Verb::Remove && is_direct(&target.state, &source.texts());
             if is_gone
                 || read.has_succeeded()
                     && (has_unique_word(&read.response().to_string())

@@ -7,7 +7,7 @@ use mcp_verdict_core::recipes::State;
 use mcp_verdict_fuzzer::{Case, Kind, Verdict};
 use serde_json::Value;
 
-use super::{ValidCalls, defaults, effects, environment, habits, recipe};
+use super::{ValidCalls, defaults, effects, habits, made_up_value, recipe};
 use crate::driver::{Arguments, Driver, Entry, Exchange, Label};
 use crate::judge::{self, Need, Question, result};
 use crate::outcome::{
@@ -38,7 +38,7 @@ pub(crate) fn check(
     let cause =
         if has_stopped_working { BehaviourFault::StoppedWorking(None).into() } else { cause };
     let cause = with_result_checks(cause, tool, index, &own);
-    let cause = environment::excuse(cause, &own, index == 0, driver.target());
+    let cause = made_up_value::excuse(cause, &own);
     let habit = habits::behind(&cause, driver, tool, case);
     let cause = match habit {
         Some(habit) if driver.target().settings.tolerated.contains(&habit) => {
@@ -88,7 +88,7 @@ impl Calls<'_> {
             is_known_good: &|name| {
                 target.state.values(tool.name()).any(|values| values.contains_key(name))
             },
-            is_member: &|text| tool.guard().has_member(&text.into()),
+            is_member: &|text| tool.has_member(text),
             is_valid: &|call| tool.allows(call),
         };
         let mut replies = Vec::new();

@@ -6,8 +6,10 @@ use serde_json::Value;
 
 use crate::driver::{Arguments, Driver, Label};
 use crate::outcome::{ArgumentFault, Cause, Doubt};
-use crate::safety::ONE_UNIT;
 use crate::suite::Tool;
+
+/// A character of several bytes that is one UTF-16 unit.
+const ONE_UNIT: &str = "界";
 
 pub(super) fn behind(
     cause: &Cause,
@@ -67,8 +69,7 @@ fn drop_new_nulls(value: &mut Value, base: &Value) {
 fn counts_utf16_units(driver: &mut Driver, tool: &Tool, case: &Case) -> bool {
     let Some(arguments) = &case.arguments else { return false };
     let with_units = |units: usize| {
-        arguments
-            .replace(|letter: char| letter.len_utf16() > 1, &ONE_UNIT.to_string().repeat(units))
+        arguments.replace(|letter: char| letter.len_utf16() > 1, &ONE_UNIT.repeat(units))
     };
     let is_valid = |call: &str| serde_json::from_str(call).is_ok_and(|call| tool.allows(&call));
     let narrow = with_units(1);

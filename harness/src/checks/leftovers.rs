@@ -23,7 +23,7 @@ pub(crate) fn rule_out(
     let (has_leftovers, is_used) = (driver.can_drop_leftovers(), driver.has_used_server());
     let outcome = check(driver);
     let is_suspect = could_come_of_leftovers(&outcome.cause);
-    let is_outage = matches!(&outcome.cause, Cause::Inconclusive(Doubt::Transient(error)) if error.resend == Resend::Harmless && !error.is_rate_limit);
+    let is_outage = matches!(&outcome.cause, Cause::Inconclusive(Doubt::Transient(error)) if error.resend == Resend::Harmless && !error.is_rate_limit && error.refused.is_empty());
     let is_worth_a_start = has_leftovers && is_suspect
         || is_used && (is_suspect || is_outage) && may_be_exhausted(driver, valid_calls, tool);
     if !is_worth_a_start || !valid_calls.start_over(tool, outcome.cause.status() == Status::Failed)

@@ -2,7 +2,7 @@
 
 use mcp_verdict_fuzzer::Verdict;
 
-use super::{ValidCalls, environment};
+use super::{ValidCalls, made_up_value};
 use crate::driver::{Driver, Exchange, Label, StepProblem};
 use crate::outcome::{BehaviourFault, Cause, Evidence, Outcome};
 use crate::reply::Reply;
@@ -34,12 +34,7 @@ pub(crate) fn check(driver: &mut Driver, valid_calls: &ValidCalls, tool: &Tool) 
     match (first, withheld) {
         _ if valid_calls.has_succeeded(tool) => Cause::Proven.into(),
         (Some(first), _) => {
-            let cause = environment::excuse(
-                BehaviourFault::NeverWorked.into(),
-                &first,
-                true,
-                driver.target(),
-            );
+            let cause = made_up_value::excuse(BehaviourFault::NeverWorked.into(), &first);
             Outcome::new(cause, Evidence::of(&first))
         }
         (None, Some(withheld)) => withheld.into(),

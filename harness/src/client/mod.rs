@@ -18,13 +18,13 @@ use crate::checks::sequence;
 use crate::driver::{Arguments, Driver, Label, Scope};
 use crate::outcome::{Outcome, ProjectFault, Skip, Warning};
 use crate::report::Renderer;
-use crate::run::Project;
+use crate::run::{Project, Terms};
 use crate::server::Server;
 use crate::suite::{HeldBack, Tool};
 
 /// A connection to a server of its own, for a test that you write.
 ///
-/// It has the scratch folder and the `connect` steps of `verdict.toml`. Every reply is checked as a case's
+/// The server is sealed as for the cases, and gets the `connect` steps of `verdict.toml`. Every reply is checked as a case's
 /// is: a crash, a timeout or a result that breaks its `outputSchema` panics. When the client is dropped it
 /// prints its calls and their replies, which the test runner shows for a failed test and under `--nocapture`.
 ///
@@ -60,6 +60,7 @@ impl Client {
     ///
     /// If the settings cannot be read, the server does not start, or a `connect` step fails.
     #[track_caller]
+    #[allow(clippy::print_stderr, reason = "a test runner captures only what the macros print")]
     pub fn start(server: Server, cases: Cases) -> Self {
         let (renderer, tools_path) = (Renderer::under_cargo(&server), cases.find_tools_path());
         let started = outside_any_runtime(|| {
@@ -71,6 +72,7 @@ impl Client {
             Ok((tools, driver, scope))
         });
         let (tools, driver, scope) = or_panic(started, &renderer);
+        eprintln!("{}", Terms::of(&driver.target().pool));
         Self { driver: Some(driver), scope, tools, renderer }
     }
 
@@ -78,7 +80,7 @@ impl Client {
     ///
     /// # Panics
     ///
-    /// If the server has no such tool, the tool is held back, or the reply is neither a usable result nor
+    /// If the server has no such tool, the tool has `run = false`, or the reply is neither a usable result nor
     /// an orderly error.
     #[track_caller]
     pub fn call(&mut self, tool: &str, arguments: Value) -> Reply {
@@ -90,7 +92,8 @@ impl Client {
     ///
     /// # Panics
     ///
-    /// Like [`call`](Self::call), and if one of those steps fails.
+    /// Like [`call`](Self::call), and if one of those steps fails. With read-only access, also if the tool may
+    /// write, since you have not written this call.
     #[track_caller]
     pub fn call_learned(&mut self, tool: &str) -> Reply {
         let definition = &self.tool(tool, false).definition;
@@ -126,22 +129,16 @@ impl Client {
     }
 
     /// The scratch folder, which is removed when the client is dropped.
-    ///
-    /// # Panics
-    ///
-    /// If there is none, for want of a `[scratch]` in `verdict.toml`.
-    #[track_caller]
     pub fn scratch(&self) -> &Path {
-        let scratch = self.scope.scratch.as_ref();
-        scratch.expect("there is no scratch folder; add a [scratch] table to verdict.toml").path()
+        self.scope.scratch().path()
     }
 
     fn driver(&self) -> &Driver {
         self.driver.as_ref().expect("the client has not been dropped")
     }
 
-    /// The tool with this name, if it may be called. A call that the user has spelled out is meant, even to
-    /// a tool that seems to remove things.
+    /// The tool with this name, if it may be called. A call that the user has spelled out is meant, whatever
+    /// the access.
     #[track_caller]
     fn tool(&self, name: &str, is_users_call: bool) -> Arc<Tool> {
         let target = self.driver().target();
@@ -150,7 +147,7 @@ impl Client {
             panic!("{}", text::printable(&text::unknown("tool", name, names)));
         };
         if let Some(held_back) = target.held_back(tool)
-            && !(held_back == HeldBack::Removes && is_users_call)
+            && !(held_back == HeldBack::MayWrite && is_users_call)
         {
             let why = self.renderer.details_of_outcome(&Skip::HeldBack(held_back).into());
             panic!("`{}` is held back: {why}", text::printable(name));

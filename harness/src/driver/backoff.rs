@@ -15,6 +15,8 @@ const FOR_OUTAGE: &[u64] = &[0, 5, 10, 20, 40, 60, 80, 100, 100, 100, 100, 100, 
 const FOR_LOST_REPLY: &[u64] = &[0, 100, 400];
 /// A backend that has never worked is most likely not there at all.
 const FOR_OUTAGE_FROM_THE_START: &[u64] = &[0, 20, 80];
+/// The seal does not change its mind.
+const FOR_REFUSAL: &[u64] = &[0];
 
 /// All calls of a run share one, so that an error which has outlasted its retries is not waited for again.
 #[derive(Default)]
@@ -79,6 +81,7 @@ impl Backoff {
 impl History {
     fn schedule(&self, error: &Transient) -> &'static [u64] {
         match error.is_rate_limit {
+            _ if !error.refused.is_empty() => FOR_REFUSAL,
             true if self.has_lasting_rate_limit => &[],
             true => FOR_RATE_LIMIT,
             false if self.lasting_outages.contains(&error.sign) => &[],

@@ -8,8 +8,8 @@ use mcp_verdict_fuzzer::{Case, Kind};
 use serde_json::{Map, Value};
 
 use super::bind::BoundCall;
-use super::retry::{Attempt, missing_reply};
-use super::screen::{Filled, templates_in};
+use super::retry::{Attempt, has_timed_out};
+use super::substitute::without_outside_values;
 use super::{Driver, Entry, Exchange, Label, Scope, StepError, StepProblem, Unsent};
 use crate::reply::{Message, Reply, Resend};
 use crate::session::{Call, SessionError};
@@ -51,7 +51,7 @@ impl Driver {
             if driver.is_fresh_for_each_call() && !driver.is_in_sequence {
                 driver.start_afresh()?;
             }
-            let is_repeatable = tool.is_idempotent() || driver.state.runs_destructive;
+            let is_repeatable = tool.is_idempotent() || driver.target.access().is_harmless();
             driver.on_sound_connection(is_repeatable, &|driver| {
                 driver.call_once(tool, arguments, label)
             })
@@ -78,7 +78,10 @@ impl Driver {
         let mut attempt = |driver: &mut Self| {
             let response = driver
                 .request(None, &|session, timeout| session.ask(method, name, params, timeout));
-            Ok(driver.record(&Label::None, method, Some(params.to_string()), response))
+            let mut exchange =
+                driver.record(&Label::None, method, Some(params.to_string()), response);
+            driver.weigh_refusals(method, &mut exchange, true);
+            Ok(exchange)
         };
         self.with_retries(&mut attempt).or_else(Unsent::into_exchange)
     }
@@ -91,7 +94,12 @@ impl Driver {
     ) -> Attempt {
         let attempt = self.prepare(tool, arguments).map(|(sent, scope)| {
             let planned = arguments.planned();
-            let mut exchange = self.send(tool.call(sent.as_deref().or(planned.flatten())), label);
+            let call = tool.call(sent.as_deref().or(planned.flatten()));
+            // The user's own code says what it makes of an error.
+            let mut exchange = match arguments {
+                Arguments::Exact(_) => self.send_unweighed(call, label),
+                _ => self.send(call, label),
+            };
             if let (Some(planned), Some(Ok(_)), Some(connection)) =
                 (planned, &exchange.response, &mut self.connection)
             {
@@ -102,7 +110,7 @@ impl Driver {
             }
             Exchange { sent, scope, ..exchange }
         });
-        let has_timed_out = missing_reply(&attempt).is_some_and(|failed| failed.error.is_timeout());
+        let has_timed_out = has_timed_out(&attempt);
         if has_timed_out || attempt.is_ok() {
             lock(&self.target.hangs).note(tool.name(), has_timed_out);
         }
@@ -136,7 +144,7 @@ impl Driver {
         Ok((Some(sent), scope))
     }
 
-    /// The values inside the text need their steps and their screening, so the valid call is prepared first.
+    /// The values inside the text need their steps, so the valid call is prepared first.
     fn prepare_stringified(
         &mut self,
         tool: &Tool,
@@ -165,22 +173,19 @@ impl Driver {
         let state = Arc::clone(&self.state);
         let bound = planned.and_then(|planned| BoundCall::of(tool, planned, case));
         let needs = state.needs(tool.name());
-        let is_screened = self.target.screens(tool);
-        let has_steps = bound.is_some() || !needs.is_empty() || !state.connect().is_empty();
-        if !has_steps && !is_screened && self.target.pool.scratch.is_none() {
-            return Ok((None, None));
-        }
         let mut scope =
             self.take_steps(needs, &bound.as_ref().map(BoundCall::templates).unwrap_or_default())?;
         let filled = bound.as_ref().map(|bound| bound.fill(&state, &mut scope)).transpose();
         let filled = filled.map_err(|problem| scope.failure(None, problem))?;
         let mut sent = filled.as_ref().map(compact);
-        if is_screened
-            && let Some(arguments) = &filled.or_else(|| serde_json::from_str(planned?).ok())
+        if !tool.outside_values().is_empty()
+            && let Some(call) = filled.or_else(|| serde_json::from_str(planned?).ok())
         {
-            let templates = &bound.map(|bound| bound.places()).unwrap_or_default();
-            let safer = self.make_safe(&Filled { tool, arguments, templates, case }, &mut scope);
-            sent = safer.map_err(|problem| scope.failure(None, problem))?.or(sent);
+            let safer = without_outside_values(tool, &state, &call, case, &mut scope);
+            sent = safer
+                .map_err(|problem| scope.failure(None, problem))?
+                .map(|call| compact(&call))
+                .or(sent);
         }
         Ok((sent, Some(Box::new(scope))))
     }
@@ -192,33 +197,22 @@ impl Driver {
         written: &Map<String, Value>,
         scope: &mut Scope,
     ) -> Result<String, StepProblem> {
-        let (arguments, written) =
-            (&scope.arguments(&self.state, tool, written)?, written.clone().into());
-        let templates = &templates_in(&self.state, &written);
-        let safer = self.make_safe(&Filled { tool, arguments, templates, case: None }, scope)?;
-        Ok(safer.unwrap_or_else(|| compact(arguments)))
-    }
-
-    /// The call with made-up values in the place of any that could do harm. `None` if it has none.
-    fn make_safe(
-        &self,
-        call: &Filled<'_>,
-        scope: &mut Scope,
-    ) -> Result<Option<String>, StepProblem> {
-        let scratch = scope.scratch.as_ref().and_then(|scratch| scratch.path().to_str());
-        let screened =
-            self.target.screen(&self.state, call, scratch).map_err(StepProblem::Withheld)?;
-        Ok(screened.map(|replacement| {
-            scope.echoes.extend(replacement.texts);
-            scope.replaced = replacement.lost.or(scope.replaced.take());
-            compact(&replacement.call)
-        }))
+        let call = scope.arguments(&self.state, tool, written)?;
+        Ok(compact(&without_outside_values(tool, &self.state, &call, None, scope)?.unwrap_or(call)))
     }
 
     /// Sends a call to a tool once, and notes on the connection that it has been used.
-    pub(super) fn send(&mut self, mut call: Call, label: &Label) -> Exchange {
+    pub(super) fn send(&mut self, call: Call, label: &Label) -> Exchange {
+        let is_repeatable = call.is_repeatable || self.target.access().is_harmless();
+        let tool = call.tool.clone();
+        let mut exchange = self.send_unweighed(call, label);
+        self.weigh_refusals(&tool, &mut exchange, is_repeatable);
+        exchange
+    }
+
+    fn send_unweighed(&mut self, mut call: Call, label: &Label) -> Exchange {
         self.calls_sent += 1;
-        call.is_repeatable |= self.state.runs_destructive;
+        call.is_repeatable |= self.target.access().is_harmless();
         let response = self.request(Some(&call), &|session, timeout| session.call(&call, timeout));
         let mut exchange = self.record(label, &call.tool, call.arguments, response);
         if let Reply::Transient(error) = &mut exchange.reply
@@ -250,11 +244,20 @@ impl Driver {
         response: Result<Value, SessionError>,
     ) -> Exchange {
         let answer = response.as_ref().map(Message::of).map_err(SessionError::clone);
+        let refused = match (&response, &self.connection) {
+            (Err(failed), _) => failed.refused.to_vec(),
+            (Ok(_), connection) => connection
+                .iter()
+                .flat_map(|connection| connection.session.take_refusals())
+                .collect(),
+        };
+        self.target.pool.refusals.note(&refused);
         self.transcript.push(Entry::Request {
             label: label.clone(),
             name: name.to_owned(),
             arguments,
             answer,
+            refused: refused.clone(),
         });
         let entry = self.transcript.0.last().cloned();
         let session = self.connection.as_mut().map(|connection| &mut connection.session);
@@ -268,9 +271,9 @@ impl Driver {
             }
             Err(failed) => {
                 self.disconnect_after(failed);
-                (Reply::of_missing(failed.clone()), failed.stderr.clone())
+                (Reply::of_missing(failed.clone()), failed.stderr.to_string())
             }
         };
-        Exchange { response: Some(response), stderr, entry, observed, ..reply.into() }
+        Exchange { response: Some(response), stderr, refused, entry, observed, ..reply.into() }
     }
 }

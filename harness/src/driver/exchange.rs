@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Entry, Scope, StepError};
 use crate::reply::{Message, Reply, Transient};
+use crate::seal::Refusal;
 use crate::session::{Observed, SessionError};
 
 pub(crate) struct Exchange {
@@ -18,6 +19,8 @@ pub(crate) struct Exchange {
     pub(crate) scope: Option<Box<Scope>>,
     /// What the server wrote to standard error during the request.
     pub(crate) stderr: String,
+    /// What the seal refused during the request.
+    pub(crate) refused: Vec<Refusal>,
     /// The request and its answer, as the transcript has them.
     pub(crate) entry: Option<Arc<Entry>>,
     pub(crate) observed: Observed,
@@ -31,6 +34,7 @@ impl From<Reply> for Exchange {
             sent: None,
             scope: None,
             stderr: String::new(),
+            refused: Vec::new(),
             entry: None,
             observed: Observed::default(),
         }
@@ -38,6 +42,10 @@ impl From<Reply> for Exchange {
 }
 
 impl Exchange {
+    pub(super) fn has_timed_out(&self) -> bool {
+        matches!(&self.response, Some(Err(failed)) if failed.error.is_timeout())
+    }
+
     /// The text of the response, or why none came. `None` if the request was not sent.
     pub(crate) fn answer(&self) -> Option<Result<Message, SessionError>> {
         Some(self.response.as_ref()?.as_ref().map(Message::of).map_err(SessionError::clone))

@@ -6,9 +6,7 @@ use mcp_verdict_core::drift::drifted_tools;
 use mcp_verdict_fuzzer::Tools;
 
 use super::{Anomaly, Driver, Target};
-use crate::safety::removal;
 use crate::session::{CallError, SessionError};
-use crate::suite::HeldBack;
 use crate::sync::lock;
 
 /// `None` until the first test needs the list, so that a case needs no other test to have run before it.
@@ -25,8 +23,6 @@ pub(crate) struct Live {
     pub(crate) differs: bool,
     /// The saved tools that are gone, or whose rules have changed.
     drifted: Vec<String>,
-    /// The tools that seem to remove things, if the list differs.
-    removing: Vec<String>,
     /// What went wrong on the side while the list was fetched.
     pub(crate) anomalies: Vec<Anomaly>,
 }
@@ -34,17 +30,6 @@ pub(crate) struct Live {
 impl Live {
     pub(crate) fn has_drifted(&self, tool: &str) -> bool {
         self.drifted.iter().any(|name| name == tool)
-    }
-
-    /// Why this list holds the tool back, where it is not the saved one.
-    pub(super) fn held_back(&self, tool: &str) -> Option<HeldBack> {
-        if !self.differs {
-            None
-        } else if self.tools.is_destructive(tool) {
-            Some(HeldBack::Destructive)
-        } else {
-            self.removing.iter().any(|name| name == tool).then_some(HeldBack::Removes)
-        }
     }
 }
 
@@ -69,7 +54,7 @@ impl Target {
         if let Some(Err(failed)) = &mut *fetched
             && failed.is_start_failure()
         {
-            (failed.error, failed.stderr) = (CallError::GivenUp, String::new());
+            *failed = SessionError::new(failed.stage, CallError::GivenUp, failed.timeout);
         }
         live
     }
@@ -95,12 +80,7 @@ impl Target {
             let tools = driver.list_tools()?;
             let drifted = drifted_tools(&list.saved, &tools);
             let differs = tools.definitions != list.saved.definitions;
-            let removes =
-                |name: &&str| differs && tools.definition(name).is_some_and(removal::removes);
-            let removing =
-                tools.schemas().map(|(name, _)| name).filter(removes).map(str::to_owned).collect();
             Ok(Arc::new(Live {
-                removing,
                 tools,
                 differs,
                 drifted,

@@ -14,12 +14,13 @@ mod live;
 mod output;
 mod pool;
 mod probing;
+mod refusals;
 mod related;
 mod retry;
 mod scope;
-mod screen;
 mod step_error;
 mod steps;
+mod substitute;
 mod target;
 mod transcript;
 
@@ -150,13 +151,10 @@ impl Driver {
     pub(crate) fn check_startup(&mut self) -> Result<(), SessionError> {
         let noise = self.connect()?.session.startup_noise.take();
         match noise {
-            Some(line) if self.target.pool.is_first_to_report_noise() => Err(SessionError {
-                stage: Stage::Starting,
-                error: CallError::NotJsonRpc(line),
-                timeout: self.target.settings.timeout,
-                stderr: String::new(),
-                limits: self.target.pool.limits(),
-            }),
+            Some(line) if self.target.pool.is_first_to_report_noise() => {
+                let timeout = self.target.settings.timeout;
+                Err(SessionError::new(Stage::Starting, CallError::NotJsonRpc(line), timeout))
+            }
             _ => Ok(()),
         }
     }
@@ -193,7 +191,7 @@ impl Driver {
     }
 
     fn is_fresh_for_each_call(&self) -> bool {
-        self.state.scratch.as_ref().is_some_and(|scratch| scratch.is_fresh_for_calls)
+        self.target.pool.world.folders.settings.is_fresh_for_calls
     }
 }
 

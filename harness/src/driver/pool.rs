@@ -6,14 +6,16 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use mcp_verdict_core::recipes::ScratchSettings;
 use mcp_verdict_core::settings::RunSettings;
-use mcp_verdict_core::settings::offer::Capability;
 
+use super::refusals::Refusals;
 use super::{Entry, Output};
-use crate::scratch::{Limits, ScratchFolders};
+use crate::scratch::Start;
+use crate::seal::{Reach, World};
 use crate::server::{Server, ServerKind};
-use crate::session::{Call, CallError, KnownFacts, Offer, Session, SessionError, Stage};
+use crate::session::{
+    Call, CallError, FailedStart, KnownFacts, Offer, Session, SessionError, Stage,
+};
 use crate::sync::lock;
 
 /// The last server may still hold a port or a lock, so a restart gets one more try after this long.
@@ -38,9 +40,8 @@ pub(super) struct Connection {
 /// Dropping it ends the connections.
 pub(crate) struct Pool {
     server: Mutex<ServerKind>,
-    is_process: bool,
-    starts_server: bool,
-    pub(crate) scratch: Option<ScratchFolders>,
+    pub(crate) world: World,
+    pub(crate) refusals: Refusals,
     offer: Arc<Offer>,
     startup_timeout: Duration,
     /// Under `rate-limit`: the time between two requests, and when the next may start.
@@ -62,23 +63,23 @@ struct Slots {
     slowest_start: Duration,
     has_connected: bool,
     has_given_up: bool,
+    is_seal_broken: bool,
 }
 
 impl Pool {
     /// Starts nothing yet.
     pub(crate) fn new(Server(server): Server, settings: &RunSettings) -> Self {
-        let scratch = settings.state.scratch.clone();
-        let scratch = scratch.or_else(|| server.wants_scratch().then(Default::default));
-        let offer = Arc::new(Offer::new(settings));
-        let only_as_root = || ScratchSettings { keeps_working_folder: true, ..Default::default() };
-        let scratch = scratch.or_else(|| offer.has(Capability::Roots).then(only_as_root));
-        let facts = KnownFacts { is_stream: server.is_stream(), ..KnownFacts::default() };
+        let world = World::new(server.reach(), settings);
+        let facts = KnownFacts {
+            is_stream: world.reach != Reach::Url,
+            start: world.starts()[0],
+            ..KnownFacts::default()
+        };
         Self {
-            is_process: server.is_process(),
-            starts_server: server.is_stream(),
             server: Mutex::new(server),
-            scratch: scratch.map(ScratchFolders::new),
-            offer,
+            offer: Arc::new(Offer::new(settings, &world.access)),
+            world,
+            refusals: Refusals::default(),
             startup_timeout: settings.startup_timeout,
             pace: settings.call_interval.map(|interval| (interval, Mutex::new(Instant::now()))),
             has_reported_noise: AtomicBool::new(false),
@@ -87,43 +88,38 @@ impl Pool {
         }
     }
 
-    /// A server that we do not start by a command has none.
-    pub(crate) fn limits(&self) -> Limits {
-        match &self.scratch {
-            Some(scratch) if self.is_process => Limits::of(&scratch.settings),
-            _ => Limits::default(),
-        }
-    }
-
     /// Whether each connection gets a server of its own.
     pub(crate) fn starts_server(&self) -> bool {
-        self.starts_server
-    }
-
-    /// Whether `confine` is set, and cannot be enforced.
-    pub(crate) fn lacks_confinement(&self) -> bool {
-        self.scratch.as_ref().is_some_and(|scratch| scratch.settings.is_confined)
-            && !self.limits().is_confined
+        self.world.reach != Reach::Url
     }
 
     pub(crate) fn is_process(&self) -> bool {
-        self.is_process
+        matches!(*lock(&self.server), ServerKind::Stdio(..) | ServerKind::StdioWith(_))
+    }
+
+    /// Whether a relative path leads into the scratch folder, which is known once the server has been reached.
+    pub(crate) fn starts_in_scratch(&self) -> bool {
+        self.world.reach == Reach::Command && lock(&self.slots).facts.start != Start::InProject
     }
 
     /// The same server under other settings. This pool is of no more use.
+    #[cfg(feature = "cli")]
     pub(crate) fn with_settings(&self, settings: &RunSettings) -> Self {
         lock(&self.slots).idle.clear();
-        Self::new(Server(std::mem::replace(&mut *lock(&self.server), Server::absent().0)), settings)
-    }
-
-    /// Whether the command runs a package that is installed in the current folder, and would fetch it elsewhere.
-    pub(crate) fn runs_local_package(&self) -> bool {
-        matches!(&*lock(&self.server), ServerKind::Stdio(_, spec) if spec.runs_local_package())
+        Self::new(
+            Server(std::mem::replace(&mut *lock(&self.server), ServerKind::Unknown)),
+            settings,
+        )
     }
 
     /// Whether a new connection finds none of the files that an earlier one left.
     pub(super) fn starts_clean(&self) -> bool {
-        self.is_process && self.scratch.as_ref().is_some_and(ScratchFolders::are_temporary)
+        self.world.reach == Reach::Command && self.world.folders.are_temporary()
+    }
+
+    /// No server is started after this, since a run that goes on would hide it.
+    pub(super) fn note_broken_seal(&self) {
+        lock(&self.slots).is_seal_broken = true;
     }
 
     /// Whether connecting was tried, and has never worked.
@@ -169,8 +165,10 @@ impl Pool {
             if let Some(connection) = slots.idle.pop() {
                 return Ok(connection);
             }
-            if slots.has_given_up {
-                return Err(self.start_failure(CallError::GivenUp, String::new()));
+            if slots.has_given_up || slots.is_seal_broken {
+                let is_said = std::mem::replace(&mut slots.has_given_up, true);
+                let error = if is_said { CallError::GivenUp } else { CallError::SealBroken };
+                return Err(SessionError::new(Stage::Connecting, error, self.startup_timeout));
             }
             // The first connection finds out what the others need to know.
             let most = if slots.has_connected { slots.most.unwrap_or(usize::MAX) } else { 1 };
@@ -179,12 +177,16 @@ impl Pool {
                 continue;
             }
             slots.open += 1;
-            let facts = slots.facts;
+            let (facts, is_first) = (slots.facts, !slots.has_connected);
             drop(slots);
             if is_second_try {
                 thread::sleep(BEFORE_SECOND_TRY);
             }
-            let (start, connected) = (Instant::now(), self.connect(facts, self.startup_timeout));
+            let start = Instant::now();
+            let connected = match is_first {
+                true => self.connect_first(facts),
+                false => self.connect(facts, self.startup_timeout),
+            };
             slots = lock(&self.slots);
             self.changed.notify_all();
             let error = match connected {
@@ -240,35 +242,50 @@ impl Pool {
         }
     }
 
+    /// A server that exits in the scratch folder may only lack the project's files. Trying that costs less than
+    /// a setting which the user has to find.
+    fn connect_first(&self, facts: KnownFacts) -> Result<Connection, SessionError> {
+        let has_exited = |failed: &SessionError| {
+            matches!(failed.error, CallError::Closed { .. } | CallError::Panic(_))
+        };
+        let mut failed = match self.connect(facts, self.startup_timeout) {
+            Err(failed) if has_exited(&failed) => failed,
+            other => return other,
+        };
+        for start in self.world.starts()[1..].iter().copied() {
+            if lock(&self.server).can_start(start) {
+                match (
+                    self.connect(KnownFacts { start, ..facts }, self.startup_timeout),
+                    &mut failed.start,
+                ) {
+                    (Ok(connection), _) => return Ok(connection),
+                    (Err(again), Some(first)) if start == Start::InProject => {
+                        first.in_project = Some(again)
+                    }
+                    (Err(again), _) => failed = again,
+                }
+            }
+        }
+        Err(failed)
+    }
+
     fn connect(&self, facts: KnownFacts, timeout: Duration) -> Result<Connection, SessionError> {
-        let connect =
-            || Session::connect(&self.server, self.scratch.as_ref(), &self.offer, facts, timeout);
+        let connect = || Session::connect(&self.server, &self.world, &self.offer, facts, timeout);
         let session = match connect() {
             // A server may end an HTTP session at any time, in its handshake too.
-            Err((CallError::SessionEnded, _)) => connect(),
+            Err(failed) if failed.error == CallError::SessionEnded => connect(),
             other => other,
         };
+        let start = (self.world.reach == Reach::Command)
+            .then(|| Box::new(FailedStart { bounds: self.world.bounds, in_project: None }));
         Ok(Connection {
-            session: session.map_err(|(error, stderr)| SessionError {
-                timeout,
-                ..self.start_failure(error, stderr)
-            })?,
+            session: session.map_err(|failed| SessionError { start, ..failed })?,
             connect_outputs: HashMap::new(),
             connect_entries: Vec::new(),
             was_called: false,
             succeeded: BTreeSet::new(),
             last_call: None,
         })
-    }
-
-    fn start_failure(&self, error: CallError, stderr: String) -> SessionError {
-        SessionError {
-            stage: Stage::Connecting,
-            error,
-            timeout: self.startup_timeout,
-            stderr,
-            limits: self.limits(),
-        }
     }
 
     pub(super) fn give_back(&self, connection: Connection) {

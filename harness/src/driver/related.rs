@@ -55,9 +55,7 @@ impl Driver {
         let call = self.filled_call(scope, tool, written)?;
         let exchange =
             self.with_retries(&mut |driver| Ok(driver.send(call.clone(), &Label::None)))?;
-        let has_timed_out =
-            matches!(&exchange.reply, Reply::Missing(failed) if failed.error.is_timeout());
-        lock(&self.target.hangs).note(tool.name(), has_timed_out);
+        lock(&self.target.hangs).note(tool.name(), exchange.has_timed_out());
         Ok(Exchange { sent: call.arguments, ..exchange })
     }
 
@@ -83,8 +81,9 @@ impl Driver {
         connection.was_called = true;
         connection.succeeded.insert(tool.name().to_owned());
         let record = |(call, response): (Call, Value)| {
-            let exchange =
+            let mut exchange =
                 self.record(&Label::Together, &call.tool, call.arguments.clone(), Ok(response));
+            self.weigh_refusals(&call.tool, &mut exchange, false);
             Exchange { sent: call.arguments, ..exchange }
         };
         Ok(calls.into_iter().zip(responses).map(record).collect())

@@ -47,14 +47,14 @@ impl Driver {
         if let Some(error) = self.target.backoff.ban() {
             return Err(Unsent::Transient(error));
         }
-        let mut tried = Tried::default();
+        let (mut tried, mut refused) = (Tried::default(), None);
         loop {
             let last = attempt(self);
             let Some(error) = transient_error(&last) else {
                 let is_success =
                     last.as_ref().is_ok_and(|sent| matches!(sent.reply, Reply::Success));
                 self.target.backoff.note_reply(is_success);
-                return last;
+                return refused.filter(|first| !is_explained_by(first, &last)).unwrap_or(last);
             };
             let Some(retry) = self.retry_for(error, &mut tried) else { return last };
             if let Resend::Noted(tool) = &error.resend {
@@ -65,6 +65,7 @@ impl Driver {
                 thread::sleep(wait);
             }
             self.transcript.push(Entry::Retry(retry));
+            refused = (!error.refused.is_empty()).then_some(last);
         }
     }
 
@@ -136,7 +137,9 @@ impl Driver {
         self.connect()?;
         let session = &mut self.connection.as_mut().expect("it has just connected").session;
         let timeout = self.target.settings.timeout;
-        self.target.pool.wait_for_turn();
+        let pool = &self.target.pool;
+        pool.wait_for_turn();
+        pool.refusals.note(&session.take_refusals());
         let mut answer = send(session, timeout);
         if answer.as_ref().is_err_and(CallError::is_hang_up)
             && call.is_none_or(|call| call.is_repeatable)
@@ -150,13 +153,11 @@ impl Driver {
             answer = send(session, timeout);
         }
         self.anomalies.extend(session.quirks.drain(..).map(Anomaly::Quirk));
-        answer.map_err(|error| SessionError {
-            stage: Stage::Request,
-            error,
-            timeout,
-            stderr: session.stderr(),
-            limits: self.target.pool.limits(),
-        })
+        if session.is_seal_broken() {
+            pool.note_broken_seal();
+            answer = Err(CallError::SealBroken);
+        }
+        answer.map_err(|error| session.failure(Stage::Request, error, timeout))
     }
 
     /// Ends the connection if this failure has left it of no use.
@@ -176,8 +177,33 @@ fn transient_error(attempt: &Attempt) -> Option<&Transient> {
     }
 }
 
+/// Whether a second try, with no refusal, shows that the seal was not why the `first` failed. Another error does
+/// not: the first try may have done half of its work, so that the name is now taken.
+fn is_explained_by(first: &Attempt, second: &Attempt) -> bool {
+    let words = |exchange: &Exchange| match exchange.answer()? {
+        Ok(message) => Some(
+            exchange
+                .scope
+                .as_ref()
+                .map_or(message.text.clone(), |scope| scope.as_planned(&message.text)),
+        ),
+        Err(_) => None,
+    };
+    match (first, second) {
+        (Ok(first), Ok(second)) => second.reply.has_succeeded() || words(first) == words(second),
+        (_, second) => second.is_ok(),
+    }
+}
+
+pub(super) fn has_timed_out(attempt: &Attempt) -> bool {
+    match attempt {
+        Ok(exchange) => exchange.has_timed_out(),
+        _ => missing_reply(attempt).is_some_and(|failed| failed.error.is_timeout()),
+    }
+}
+
 /// Why the request, or one of its steps, got no reply.
-pub(super) fn missing_reply(attempt: &Attempt) -> Option<&SessionError> {
+fn missing_reply(attempt: &Attempt) -> Option<&SessionError> {
     match attempt {
         Ok(Exchange { reply: Reply::Missing(failed), .. }) | Err(Unsent::NoConnection(failed)) => {
             Some(failed)

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::bind::adapted;
 use super::{Entry, Output, StepError, StepProblem, Unsent};
-use crate::safety::Replaced;
+use crate::outside::Withheld;
 use crate::scratch::{Scratch, unique_word};
 use crate::suite::Tool;
 
@@ -19,7 +19,7 @@ const SHORTEST_ECHO: usize = 4;
 
 #[derive(Clone, Default)]
 pub(crate) struct Scope {
-    pub(crate) scratch: Option<Arc<Scratch>>,
+    scratch: Option<Arc<Scratch>>,
     /// What each step gave, by its name.
     pub(crate) outputs: HashMap<String, Arc<Output>>,
     /// The steps that have been taken, those of `connect` first.
@@ -28,13 +28,17 @@ pub(crate) struct Scope {
     words: HashMap<String, String>,
     /// Each text that was put in, with its stand-in in the plan.
     pub(super) echoes: Vec<(String, String)>,
-    /// A value of the call or its steps that may have meant something, and was replaced to do no harm.
-    pub(crate) replaced: Option<Replaced>,
+    /// A host or an outside path of the call or its steps, in whose place a made-up one was sent.
+    pub(crate) replaced: Option<Withheld>,
 }
 
 impl Scope {
-    pub(crate) fn new(scratch: Option<Arc<Scratch>>) -> Self {
-        Self { scratch, ..Self::default() }
+    pub(crate) fn new(scratch: Arc<Scratch>) -> Self {
+        Self { scratch: Some(scratch), ..Self::default() }
+    }
+
+    pub(crate) fn scratch(&self) -> &Arc<Scratch> {
+        self.scratch.as_ref().expect("a scope that is used belongs to a connection")
     }
 
     pub(super) fn add_step(&mut self, name: &str, output: Output, entry: Option<Arc<Entry>>) {
@@ -48,7 +52,7 @@ impl Scope {
         let problem = match (problem, &self.replaced) {
             // The step may only have failed for want of that value.
             (StepProblem::Failed { answer, .. }, Some(replaced)) if answer.is_ok() => {
-                StepProblem::Withheld(replaced.withheld.clone())
+                StepProblem::Withheld(replaced.clone())
             }
             (problem, _) => problem,
         };
@@ -123,10 +127,7 @@ impl Scope {
                 let word = self.words.entry(reference.path.to_owned());
                 Ok(word.or_insert_with(unique_word).as_str().into())
             }
-            SCRATCH => {
-                let scratch = self.scratch.as_ref().ok_or(StepProblem::NoScratch)?;
-                Ok(scratch.path().to_string_lossy().into())
-            }
+            SCRATCH => Ok(self.scratch().path().to_string_lossy().into()),
             step => {
                 let output = self.outputs.get(step).cloned().unwrap_or_default();
                 output.get(reference.path).ok_or_else(|| StepProblem::NoSuchValue {

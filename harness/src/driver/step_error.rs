@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{Entry, Mismatch};
+use crate::outside::Withheld;
 use crate::reply::Message;
-use crate::safety::Withheld;
 use crate::scratch::FolderError;
 use crate::session::SessionError;
+use crate::suite::HeldBack;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct StepError {
@@ -26,9 +27,7 @@ pub(crate) enum StepProblem {
         answer: Box<Result<Message, SessionError>>,
         mismatch: Option<Box<Mismatch>>,
     },
-    HeldBack(String),
-    /// A learned step calls this tool, which seems to remove things.
-    Removes(String),
+    HeldBack(String, HeldBack),
     Withheld(Withheld),
     NotListed(String),
     /// The `result` of a step has nothing at the path of a `reference`.
@@ -43,7 +42,6 @@ pub(crate) enum StepProblem {
     },
     /// With the values of its references, this regex of `expect` does not compile.
     InvalidRegex(String),
-    NoScratch,
     Folder(FolderError),
 }
 

@@ -192,7 +192,7 @@ impl Driver {
         contents: Option<&[u8]>,
         scope: &mut Scope,
     ) -> Result<String, StepProblem> {
-        let scratch = scope.scratch.clone().ok_or(StepProblem::NoScratch)?;
+        let scratch = Arc::clone(scope.scratch());
         let path = scope.text(&self.state, path)?;
         let made = match contents {
             Some(contents) => scratch.make_file(Path::new(&path), contents),
@@ -227,7 +227,7 @@ impl Driver {
         Ok(Exchange { sent, ..exchange })
     }
 
-    /// What the user has written is sent as it is, even to a tool that only seems to remove things.
+    /// What the user has written is sent as it is, whatever the access.
     fn step_call(
         &self,
         name: &str,
@@ -237,12 +237,11 @@ impl Driver {
     ) -> Result<Call, StepProblem> {
         let is_users = self.state.own.steps.contains_key(name);
         let arguments = match self.target.held_back(tool) {
-            None | Some(HeldBack::Removes) if is_users => {
+            None | Some(HeldBack::MayWrite) if is_users => {
                 compact(&scope.arguments(&self.state, tool, written)?)
             }
             None => self.fill_written(tool, written, scope)?,
-            Some(HeldBack::Removes) => return Err(StepProblem::Removes(tool.name().to_owned())),
-            Some(_) => return Err(StepProblem::HeldBack(tool.name().to_owned())),
+            Some(why) => return Err(StepProblem::HeldBack(tool.name().to_owned(), why)),
         };
         Ok(tool.call(Some(&arguments)))
     }

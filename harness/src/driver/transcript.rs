@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Retry;
 use crate::reply::Message;
 use crate::scratch::unique_words_in;
+use crate::seal::Refusal;
 use crate::session::SessionError;
 
 #[derive(Clone, Default)]
@@ -19,6 +20,7 @@ pub(crate) enum Entry {
         name: String,
         arguments: Option<String>,
         answer: Result<Message, SessionError>,
+        refused: Vec<Refusal>,
     },
     /// A step made this file or folder.
     Made {

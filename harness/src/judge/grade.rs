@@ -36,7 +36,7 @@ pub(crate) fn of_exchange(tool: &Tool, exchange: &Exchange, planned: &str) -> Gr
     let Some(Ok(response)) = &exchange.response else { return Grade::Failed };
     let sent =
         serde_json::from_str(exchange.sent.as_deref().unwrap_or(planned)).unwrap_or_default();
-    of(exchange.reply.answer(), &response["result"], &sent, tool.guard().purpose.verb)
+    of(exchange.reply.answer(), &response["result"], &sent, tool.purpose().verb)
 }
 
 pub(crate) fn of(reply: &Reply, result: &Value, sent: &Value, verb: Verb) -> Grade {

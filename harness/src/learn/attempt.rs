@@ -6,7 +6,8 @@ use super::Stop;
 use super::grade::{self, Grade};
 use super::names::Verb;
 use crate::driver::{Exchange, StepError};
-use crate::reply::{Message, Reply};
+use crate::reply::{Message, Reply, Transient};
+use crate::seal::Refusal;
 use crate::session::SessionError;
 
 #[derive(Clone)]
@@ -29,8 +30,8 @@ pub(crate) enum Response {
     Tool(Result<Message, SessionError>),
     /// A step failed, so the call was not made.
     StepFailed(Box<StepError>),
-    /// An outage or a rate limit, with the words that showed it.
-    Transient(String),
+    /// A step met an outage or a rate limit.
+    Transient(Transient),
 }
 
 /// The same call, made twice in a row on a fresh connection. The repeat may have failed.
@@ -64,13 +65,17 @@ impl Attempt {
             (_, Some(Err(error))) => (Response::Tool(Err(error)), Value::Null),
             (Reply::Missing(error), None) => (Response::Tool(Err(*error.clone())), Value::Null),
             (Reply::Transient(transient), None) => {
-                (Response::Transient(transient.sign.clone()), Value::Null)
+                (Response::Transient(transient.clone()), Value::Null)
             }
             (_, None) => unreachable!("any other reply is read from a response"),
         };
         let is_inconclusive = match reply {
             Reply::Missing(failed) => failed.error.is_timeout(),
-            other => matches!(other, Reply::Transient(_) | Reply::NotTheTool),
+            // Another path may lead into the scratch folder.
+            Reply::Transient(error) => {
+                error.refused.is_empty() || !error.refused.iter().all(Refusal::is_write)
+            }
+            other => matches!(other, Reply::NotTheTool),
         };
         let sent =
             exchange.sent.and_then(|sent| serde_json::from_str(&sent).ok()).unwrap_or_default();

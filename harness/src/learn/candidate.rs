@@ -10,8 +10,6 @@ pub(super) struct Candidate {
     pub(super) value: Value,
     pub(super) score: Score,
     pub(super) origin: Origin,
-    /// Whether the value may name data that `learn` did not create.
-    pub(super) is_foreign: bool,
     /// All the values that an error has listed for the slot, if this is one of them.
     pub(super) choices: Vec<String>,
 }
@@ -43,6 +41,6 @@ pub(crate) enum Origin {
 
 impl Candidate {
     pub(super) fn new(value: impl Into<Value>, score: Score, origin: Origin) -> Self {
-        Self { value: value.into(), score, origin, is_foreign: false, choices: Vec::new() }
+        Self { value: value.into(), score, origin, choices: Vec::new() }
     }
 }

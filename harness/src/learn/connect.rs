@@ -54,7 +54,7 @@ impl Learner<'_> {
             last_error_without(&self.tools[index].history, name).is_some_and(|error| {
                 self.tools.iter().filter(|tool| tool.history.has_met_error(error)).count() > 1
             });
-        !step.is_foreign && (step.works_only_once || mends_shared_error)
+        step.works_only_once || mends_shared_error
     }
 
     /// Whether the draft does as well as the tool's working call, twice on one connection.

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::draft::Draft;
 use super::learned_step::LearnedStep;
+use super::privacy::Privacy;
 use super::references::{second_instance_of, unique_word_owners};
 use super::tool_info::ToolInfo;
 use super::{ScratchInfo, file_steps, names};
@@ -20,6 +21,7 @@ pub(super) struct Context<'c> {
     pub(super) state: &'c State,
     pub(super) learned_steps: &'c BTreeMap<String, LearnedStep>,
     pub(super) scratch: ScratchInfo<'c>,
+    pub(super) privacy: &'c Privacy,
     /// The tool's own step would make a cycle, except in an optional argument such as `parent_id`.
     pub(super) may_take_own_step: bool,
 }

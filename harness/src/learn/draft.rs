@@ -52,8 +52,7 @@ impl Draft {
                 .iter()
                 .filter_map(|rules| rules["properties"][argument]["enum"].as_array());
             let choices = members.flatten().filter_map(Value::as_str).map(str::to_owned).collect();
-            self.chosen
-                .insert(pointer("", argument), Candidate { is_foreign: true, choices, ..old });
+            self.chosen.insert(pointer("", argument), Candidate { choices, ..old });
         }
     }
 
@@ -106,10 +105,6 @@ impl Draft {
 
     pub(super) fn has_value(&self, pointer: &str, value: &Value) -> bool {
         self.chosen.get(pointer).is_some_and(|chosen| chosen.value == *value)
-    }
-
-    pub(super) fn has_foreign_value(&self) -> bool {
-        self.chosen.values().any(|candidate| candidate.is_foreign)
     }
 
     /// The draft's arguments that the smallest call does not have.

@@ -20,6 +20,7 @@ const MOST_BYTES: usize = 2_000;
 const ANY_ID: &str = r"[\w./-]*\w";
 const ANY_UUID: &str = r"[\w-]{36}";
 const SHORTEST_HASH: usize = 7;
+const LINE_START: &str = "(?m:^)";
 const GAP: &str = "(?s:.*?)";
 
 /// A capture group for one id.
@@ -38,7 +39,14 @@ struct Group {
 }
 
 /// Infers a pattern from the texts of two calls. What was `sent` needs no group, since a recipe knows it.
-pub(super) fn infer(first: &str, second: &str, sent_words: &[String], sent: &str) -> Option<Match> {
+/// The pattern has the word before each id, so there is a group only where that word `may_be_saved`.
+pub(super) fn infer(
+    first: &str,
+    second: &str,
+    sent_words: &[String],
+    sent: &str,
+    may_be_saved: &dyn Fn(&str) -> bool,
+) -> Option<Match> {
     let mut groups = Vec::new();
     let mut previous_end = 0;
     for place in variable_tokens(first) {
@@ -50,7 +58,9 @@ pub(super) fn infer(first: &str, second: &str, sent_words: &[String], sent: &str
             continue;
         }
         let mut group = Group::new(first, fixed_from, place.clone());
-        if let Some(second_id) = group.check(first, place, second) {
+        if may_be_saved(&group.prefix.replace(LINE_START, ""))
+            && let Some(second_id) = group.check(first, place, second)
+        {
             group.is_new_each_time = second_id != token;
             // What both texts have may be a banner or a count, unless its words say that it is an id.
             if group.is_new_each_time || group.is_called_an_id {
@@ -97,7 +107,7 @@ impl Group {
         let line = fixed.rsplit('\n').next().unwrap_or_default();
         let last_word = TOKEN.places_in(line).last().unwrap_or(0..0);
         let starts_line = last_word.start == 0 && (fixed_from == 0 || fixed.contains('\n'));
-        let anchor = if starts_line { "(?m:^)" } else { "" };
+        let anchor = if starts_line { LINE_START } else { "" };
         Self {
             start: id.start,
             prefix: format!("{anchor}{}", regex_syntax::escape(&line[last_word.start..])),
@@ -159,7 +169,9 @@ mod tests {
 
     fn read(texts: [&str; 3]) -> Option<Value> {
         let pattern =
-            super::infer(texts[0], texts[1], &["zqaaaaaaaa".to_owned()], "zqaaaaaaaa.md")?;
+            super::infer(texts[0], texts[1], &["zqaaaaaaaa".to_owned()], "zqaaaaaaaa.md", &|_| {
+                true
+            })?;
         let result = json!({"content": [{"type": "text", "text": texts[2]}]});
         Output::of_result(&result, Some(&pattern)).documents.pop()
     }

@@ -12,6 +12,7 @@ use super::id_pattern;
 use super::json::{self, Arguments};
 use super::learner::Learner;
 use super::names::{Purpose, Verb};
+use super::privacy::Privacy;
 use super::references::{UNIQUE_WORD, second_instance_of, unique_word_of};
 use super::step_values::{self, StepValue};
 use crate::driver::Output;
@@ -19,8 +20,6 @@ use crate::driver::Output;
 /// What the search knows about a step that it has added to the state.
 pub(super) struct LearnedStep {
     pub(super) purpose: Purpose,
-    /// Whether the step's call is about data that `learn` did not create.
-    pub(super) is_foreign: bool,
     /// Whether the step fails when it is repeated on one connection.
     pub(super) works_only_once: bool,
     pub(super) values: Vec<StepValue>,
@@ -37,7 +36,7 @@ impl Learner<'_> {
             return;
         }
         let old = self.state.step(&name);
-        let pattern = pattern_for(old, calls);
+        let pattern = pattern_for(old, calls, context.privacy);
         let learned = LearnedStep::new(&context, draft, calls, pattern.as_ref());
         let step = call_step(&context, draft, &name, pattern.clone());
         let has_changed = old.is_some_and(|old| !is_same_call(old, &step));
@@ -80,23 +79,13 @@ impl LearnedStep {
         let arguments = step_arguments(context, draft, &info.step);
         let mut values =
             step_values::in_arguments(info, arguments, &calls.first.sent, context.state);
-        values.extend(step_values::in_result(info, calls, pattern));
+        values.extend(step_values::in_result(info, calls, pattern, context.privacy));
         Self {
             purpose: info.purpose.clone(),
-            is_foreign: reads_foreign_data(context, draft),
             works_only_once: calls.repeat.grade == Grade::Failed,
             values,
         }
     }
-}
-
-/// Only a read-only tool can have been given foreign data. With `run-destructive`, no data counts as foreign.
-fn reads_foreign_data(context: &Context<'_>, draft: &Draft) -> bool {
-    let is_foreign_step =
-        |name: &String| context.learned_steps.get(name).is_some_and(|step| step.is_foreign);
-    context.info.tool.is_read_only()
-        && !context.state.runs_destructive
-        && (draft.has_foreign_value() || context.steps_of_draft(draft).iter().any(is_foreign_step))
 }
 
 fn call_step(context: &Context<'_>, draft: &Draft, name: &str, pattern: Option<Match>) -> Step {
@@ -114,7 +103,7 @@ fn step_arguments(context: &Context<'_>, draft: &Draft, step: &str) -> Arguments
 }
 
 /// The `match` for a result in prose. The old step's is kept while it matches, since recipes name its groups.
-fn pattern_for(old: Option<&Step>, calls: &CallPair) -> Option<Match> {
+fn pattern_for(old: Option<&Step>, calls: &CallPair, privacy: &Privacy) -> Option<Match> {
     let first = Output::of_result(&calls.first.result, None);
     if let Some(Step { action: Action::Call { pattern: Some(old), .. }, .. }) = old
         && old.regex.is_match(&first.text)
@@ -132,6 +121,7 @@ fn pattern_for(old: Option<&Step>, calls: &CallPair) -> Option<Match> {
         &second.text,
         &calls.first.unique_words,
         &calls.first.sent.to_string(),
+        &|words| privacy.allows_key(words),
     )
 }
 

@@ -11,6 +11,7 @@ use super::event::{Event, Reason, Try};
 use super::grade::Grade;
 use super::history::Proposal;
 use super::learned_step::LearnedStep;
+use super::privacy::Privacy;
 use super::restarts::Restarts;
 use super::search::Search;
 use super::tool_info::ToolInfo;
@@ -37,6 +38,7 @@ pub(super) struct Learner<'r> {
     scratch: ScratchInfo<'r>,
     /// Whether a try has changed or removed data since the last fresh start. Steps do not count, or else
     /// the `open_project` in `connect` would call for a fresh start after each fresh start.
+    privacy: Privacy,
     has_changed_data: bool,
     calls_at_fresh_start: usize,
     restarts: Restarts,
@@ -53,7 +55,7 @@ impl<'r> Learner<'r> {
         let mut tools = Vec::new();
         for tool in &input.suite.tools {
             if (input.may_call)(tool)
-                && let Some(info) = ToolInfo::new(tool, (input.permissions)(tool), &state)
+                && let Some(info) = ToolInfo::new(tool, &state)
             {
                 tools.push(ToolProgress::new(info, input.state.learned.tools.get(tool.name())));
             }
@@ -65,6 +67,7 @@ impl<'r> Learner<'r> {
             state,
             learned_steps: BTreeMap::new(),
             scratch: input.scratch,
+            privacy: Privacy::new(input.suite, input.has_private_data),
             has_changed_data: false,
             calls_at_fresh_start: 0,
             restarts: Restarts::default(),
@@ -250,6 +253,7 @@ impl<'r> Learner<'r> {
             state: &self.state,
             learned_steps: &self.learned_steps,
             scratch: self.scratch,
+            privacy: &self.privacy,
             may_take_own_step: false,
         }
     }

@@ -20,6 +20,7 @@ mod learner;
 mod optional;
 mod outage;
 mod prerequisites;
+mod privacy;
 mod recipes;
 mod references;
 mod restarts;
@@ -47,7 +48,6 @@ pub(crate) use self::unsolved::Unsolved;
 use crate::judge::grade;
 pub(crate) use crate::judge::grade::Grade;
 use crate::meaning::{json, names, role, slot, vocabulary};
-use crate::safety::Permissions;
 use crate::session::SessionError;
 use crate::suite::{Suite, Tool};
 
@@ -56,7 +56,8 @@ pub(crate) struct Input<'i> {
     /// The tools, planned without the recipes of the last `learn`.
     pub(crate) suite: &'i Suite,
     pub(crate) may_call: &'i dyn Fn(&Tool) -> bool,
-    pub(crate) permissions: &'i dyn Fn(&Tool) -> Permissions,
+    /// Whether replies may hold real data, so that no value from one is to be saved.
+    pub(crate) has_private_data: bool,
     /// The settings, with the recipes of the last `learn`.
     pub(crate) state: &'i State,
     pub(crate) scratch: ScratchInfo<'i>,
@@ -65,7 +66,6 @@ pub(crate) struct Input<'i> {
 /// What the search knows about the scratch folder.
 #[derive(Clone, Copy)]
 pub(crate) struct ScratchInfo<'s> {
-    pub(crate) exists: bool,
     /// Whether the server starts in the folder, so that a relative path leads into it.
     pub(crate) is_current: bool,
     /// The folder's name, if that is the same in every run.

@@ -4,8 +4,8 @@ use super::context::Context;
 use super::draft::Draft;
 use super::learned_step::LearnedStep;
 use super::names::{self, Verb};
+use super::vocabulary;
 use super::weights::{Cost, add_step};
-use super::{safety, vocabulary};
 
 /// A shorter word starts too many others.
 const SHORTEST_STEM: usize = 4;
@@ -21,8 +21,7 @@ pub(super) fn candidates<'c>(
     for (name, step) in context.usable_steps() {
         let chain = context.call_steps(std::slice::from_ref(name), Vec::new());
         let is_taken = taken.contains(name) || context.state.connect().contains(name);
-        let is_unsafe = step.is_foreign && !safety::may_get_foreign_data(context);
-        if is_taken || is_unsafe || !context.may_take(&chain) {
+        if is_taken || !context.may_take(&chain) {
             continue;
         }
         let is_related = gives_value_to(step, draft)

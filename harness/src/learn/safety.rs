@@ -7,33 +7,22 @@ use super::context::Context;
 use super::names::{self, Class, Purpose, Verb};
 use super::references::SCRATCH_FOLDER;
 use super::slot::Slot;
-use super::vocabulary;
+use super::{json, vocabulary};
 use crate::reply::wordings::REACHES_OUT;
 use crate::secrets::MASK;
 
 pub(super) fn may_send(context: &Context<'_>, slot: &Slot, candidate: &Candidate) -> bool {
-    if candidate.is_foreign && !may_get_foreign_data(context) {
-        return false;
-    }
-    let (info, text) = (context.info, candidate.value.to_string());
-    let is_literal = !context.state.has_reference(&text);
-    if text.contains(MASK)
-        || is_literal && !info.tool.guard().allows_literal(slot, &candidate.value, info.permissions)
+    let (info, value) = (context.info, &candidate.value);
+    let is_outside = |value: &Value| {
+        value.as_str().is_some_and(|text| info.tool.outside_values().contains(text))
+    };
+    if value.to_string().contains(MASK)
+        || json::leaves(value).iter().any(|leaf| is_outside(leaf.value))
     {
         return false;
     }
-    let is_users_folder =
-        context.state.scratch.as_ref().is_some_and(|scratch| scratch.folder.is_some());
-    let is_whole_folder = candidate.value == SCRATCH_FOLDER || candidate.value == ".";
-    !is_whole_folder
-        || context.info.tool.is_read_only()
-        || (info.permissions.may_name_data || !is_users_folder)
-            && may_write_in_whole_folder(slot, &info.purpose)
-}
-
-/// Data that `learn` did not create goes only to read-only tools, unless the user says that all data is scratch.
-pub(super) fn may_get_foreign_data(context: &Context<'_>) -> bool {
-    context.info.permissions.may_name_data
+    let is_whole_folder = value == SCRATCH_FOLDER || value == ".";
+    !is_whole_folder || info.tool.is_read_only() || may_write_in_whole_folder(slot, &info.purpose)
 }
 
 /// Whether a value that the server chose may be sent back to it in this slot.

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::attempt::{Attempt, CallPair};
 use super::json::{self, Arguments, Leaf};
 use super::names::{self, Class, Verb};
+use super::privacy::Privacy;
 use super::references::{SAMPLE_WORD, unique_word_of};
 use super::tool_info::ToolInfo;
 use crate::driver::Output;
@@ -94,6 +95,7 @@ pub(super) fn in_result(
     info: &ToolInfo<'_>,
     calls: &CallPair,
     pattern: Option<&Match>,
+    privacy: &Privacy,
 ) -> Vec<StepValue> {
     let first = Output::of_result(&calls.first.result, pattern);
     let repeat = Output::of_result(&calls.repeat.result, pattern);
@@ -112,7 +114,13 @@ pub(super) fn in_result(
         // A reference reads the first document that has the path, and a result can have several.
         let is_shadowed = first.get(&path).as_ref() != Some(field.value);
         let is_duplicate = found.iter().any(|earlier| earlier.value == reference);
-        if is_unreliable || is_shadowed || is_duplicate || field.is_echo(&calls.first, creates) {
+        let is_private = !privacy.allows_key(&path);
+        if is_unreliable
+            || is_shadowed
+            || is_duplicate
+            || is_private
+            || field.is_echo(&calls.first, creates)
+        {
             continue;
         }
         let (key, parent_key) = field.keys();

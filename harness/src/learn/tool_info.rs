@@ -10,12 +10,10 @@ use super::file_steps;
 use super::json::{self, Arguments};
 use super::names::{self, Purpose};
 use super::slot::Slot;
-use crate::safety::Permissions;
 use crate::suite::Tool;
 
 pub(super) struct ToolInfo<'t> {
     pub(super) tool: &'t Tool,
-    pub(super) permissions: Permissions,
     pub(super) purpose: Purpose,
     /// The nouns of the tool's name and of its arguments' names.
     pub(super) topics: Vec<String>,
@@ -39,7 +37,7 @@ pub(super) struct Variant {
 
 impl<'t> ToolInfo<'t> {
     /// Gives `None` if the plan has no valid call.
-    pub(super) fn new(tool: &'t Tool, permissions: Permissions, state: &State) -> Option<Self> {
+    pub(super) fn new(tool: &'t Tool, state: &State) -> Option<Self> {
         let mut calls = valid_calls(tool).into_iter();
         let (_, minimal) = calls.next()?;
         let mut user_values = state.own.arguments.clone();
@@ -58,7 +56,7 @@ impl<'t> ToolInfo<'t> {
             .flat_map(|name| names::nouns(&names::words(name)))
             .chain(purpose.nouns.clone())
             .collect();
-        Some(Self { tool, permissions, topics, purpose, step, minimal, variants, user_values })
+        Some(Self { tool, topics, purpose, step, minimal, variants, user_values })
     }
 
     pub(super) fn name(&self) -> &'t str {

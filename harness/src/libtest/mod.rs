@@ -119,8 +119,7 @@ fn wanted_reports() -> Result<ReportFiles, Notice> {
 /// False if it met an outage.
 fn learn(project: &mut Project, renderer: &Renderer, flags: &Flags) -> Result<bool, Notice> {
     let mut progress = LearnProgress::new(renderer, flags.shows_transcripts);
-    let announce = |tools| to_stderr(Renderer::announcement(tools));
-    let summary = project.learn(None, &announce, &mut move |event| progress.show(event));
+    let summary = project.learn(None, &to_stderr, &mut move |event| progress.show(event));
     let summary = summary.map_err(|error| Notice::NotLearned(renderer.learn_error(&error)))?;
     to_stderr(renderer.learn_summary(&summary));
     Ok(!summary.has_failed())

@@ -9,6 +9,7 @@ use super::print;
 use crate::outcome::{Cause, Skip, Status};
 use crate::report::{GroupKey, Notice, Renderer, to_stderr};
 use crate::run::{Results, Runner, Test, TestResult};
+use crate::suite::HeldBack;
 use crate::sync::lock;
 
 /// The causes that have been shown in full, each with the name of that test.
@@ -21,8 +22,13 @@ fn trial(
     run: impl FnOnce() -> Result<Completion, Failed> + Send + 'static,
 ) -> Trial {
     // Only a test that is ignored at run time shows its reason, but nextest would show it as passed.
-    let is_ignored = runner.is_held_back(test)
-        || flags.is_nextest && (runner.is_outdated_plan(test) || runner.is_withheld(test));
+    let is_listed_as_ignored = flags.arguments.list || flags.arguments.ignored;
+    let is_ignored = match runner.held_back(test) {
+        // A listing does not know how the server is reached, so nextest may have been told to run this.
+        Some(HeldBack::MayWrite) if flags.is_nextest => is_listed_as_ignored,
+        Some(_) => true,
+        None => flags.is_nextest && (runner.is_outdated_plan(test) || runner.is_withheld(test)),
+    };
     Trial::ignorable_test(test.name(), run).with_ignored_flag(is_ignored)
 }
 
@@ -38,7 +44,7 @@ pub(super) fn run(runner: Runner, renderer: &Renderer, flags: &Flags) -> (bool, 
     let shared = Arc::new((runner, renderer.clone(), flags.clone(), Shown::default()));
     let runner = &shared.0;
     let mut trials = Vec::new();
-    let (mut is_any_selected, mut to_run) = (false, Vec::new());
+    let mut selected = Vec::new();
     for (index, test) in runner.tests().iter().enumerate() {
         if !flags.admits(&test.name()) {
             continue;
@@ -53,22 +59,19 @@ pub(super) fn run(runner: Runner, renderer: &Renderer, flags: &Flags) -> (bool, 
             completion(&result, renderer, flags, shown)
         });
         if !flags.arguments.is_filtered_out(&trial) && !flags.arguments.bench {
-            is_any_selected = true;
             // libtest-mimic will pass over it, but the summary has to count it.
             if flags.arguments.is_ignored(&trial) {
                 runner.run(index);
-            } else {
-                to_run.push(index);
             }
+            selected.push(index);
         }
         trials.push(trial);
     }
+    let is_any_selected = !selected.is_empty();
     if let ([only], false) = (runner.tests(), is_any_selected) {
         to_stderr(format_args!("{}\n", Notice::NoCases(only.name().into())));
     }
-    if !flags.is_nextest {
-        to_stderr(Renderer::announcement(runner.tools_to_call(&to_run)));
-    }
+    to_stderr(runner.tools_to_call(&selected));
     let has_failed = libtest_mimic::run(&flags.arguments, trials).has_failed();
     let (runner, ..) = Arc::into_inner(shared).expect("every trial has ended");
     (!has_failed, is_any_selected.then(|| runner.finish()))
@@ -98,6 +101,11 @@ fn completion(
         || *result.cause() == Cause::Ignored(Skip::OutdatedPlan);
     match result.status {
         Status::Passed => Ok(Completion::Completed),
+        Status::Ignored
+            if flags.is_nextest && *result.cause() == Skip::HeldBack(HeldBack::MayWrite).into() =>
+        {
+            Err(Notice::NotListedAsIgnored(renderer.details(result)).into())
+        }
         Status::Ignored if flags.is_nextest && !is_excused => {
             Err(Notice::NotRun(renderer.details(result)).into())
         }

@@ -27,15 +27,6 @@ pub(crate) const CHANGE_VERBS: WordList = "update edit set modify patch append r
 pub(crate) const REMOVE_VERBS: WordList = "delete remove drop destroy clear purge forget erase reset unlink rm trash prune \
     del rmdir clean cleanup empty wipe truncate flush uninstall unregister unset discard evict expunge kill \
     terminate revoke";
-/// These removing verbs are as often an adjective or a noun: "a new, empty file".
-pub(crate) const ALSO_NO_VERBS: WordList = "empty clean clear trash drop flush unset";
-/// These come before the verb in a choice such as `hard_delete`.
-pub(crate) const BEFORE_VERBS: WordList = "hard soft force bulk batch";
-/// A verb after one of these is a second thing that the tool does: `find_and_delete`.
-pub(crate) const CONJUNCTIONS: WordList = "and or then";
-/// Such a tool leaves what exists as it is. One that saves or writes may replace it.
-pub(crate) const ADDING_VERBS: WordList =
-    "create add new make insert register post record log remember plan submit schedule";
 /// Other tools often work only after such a tool has been called.
 pub(crate) const SETUP_VERBS: WordList =
     "select use connect login open init initialize activate load switch authenticate";
@@ -91,9 +82,6 @@ pub(crate) const SETTINGS: WordList = "timezone tz date day due deadline birthda
 /// As the last word, these name something that a server has, though they are no id, name or path.
 pub(crate) const CONTAINERS: WordList = "table database db collection bucket branch url uri endpoint host \
     user account channel queue topic sheet namespace cluster environment";
-/// As the last word of a number's name, these point at something that a server has.
-pub(crate) const NUMBERED: WordList =
-    "index idx position pos row line slide page column no num nr pid";
 /// A property with one of these never gets a value from the server's text, which could do anything there.
 pub(crate) const NEVER_FROM_THE_SERVER: WordList =
     "command cmd script code sql pid process signal port";
@@ -113,6 +101,8 @@ pub(crate) const RELATIVE: WordList = "relative";
 pub(crate) const ASKS_FOR_MORE: WordList = "nothing either least";
 /// An error that is JSON has its text at the first of these pointers.
 pub(crate) const ERROR_TEXT_POINTERS: [&str; 3] = ["/message", "/error", "/error/message"];
+/// Results wrap their records in these.
+pub(crate) const ENVELOPES: WordList = "data result item list entry record row value hit match node edge document object response payload";
 /// A result has these fields whether or not the tool found anything.
 pub(crate) const BOOKKEEPING_FIELDS: WordList =
     "success ok status limit offset page size took ms time elapsed duration mode type";

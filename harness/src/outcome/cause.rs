@@ -5,9 +5,10 @@ use mcp_verdict_core::settings::habits::Habit;
 use mcp_verdict_fuzzer::{Error, InvalidHeader};
 
 use crate::driver::{Hanging, StepError, StepProblem, Unsent};
+use crate::outside::Withheld;
 use crate::reply::{Message, Transient};
-use crate::safety::Withheld;
 use crate::scratch::FolderError;
+use crate::seal::{Access, Refusal};
 use crate::session::{CallError, MessageFlaw, SessionError, Stage, Unmet};
 use crate::snapshot::SnapshotError;
 use crate::snapshot::replies::Difference;
@@ -167,6 +168,8 @@ pub(crate) enum ProjectFault {
     StaleKnownFailure(String),
     /// These patterns of `[known-failures]` cover no test.
     UnusedKnownFailures(Vec<String>),
+    /// There are tools, and under this access none may be called.
+    NothingToCall(Access),
 }
 
 /// Why the replies prove nothing.
@@ -183,8 +186,6 @@ pub(crate) enum Doubt {
     AboutData,
     /// A valid call got an orderly error that says nothing about what the case changed.
     NotAboutTheChange,
-    /// The error is that of a write which `confine` may have refused.
-    WriteRefused,
     /// A control got an error too.
     ControlFails,
     /// A control got the very same error.
@@ -211,10 +212,8 @@ pub(crate) enum Doubt {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Skip {
     HeldBack(HeldBack),
-    /// A value of the call could do harm, and no made-up one can take its place.
+    /// The call has a host or an outside path from the schema, and no made-up value does in its place.
     Withheld(Withheld),
-    /// A made-up value took the place of this one, and the call did not work with it.
-    Replaced(Withheld),
     NoToolToCall,
     /// The tool has changed since `tools.json` was saved.
     Stale,
@@ -251,15 +250,24 @@ impl Cause {
         matches!(
             self,
             Self::Ignored(
-                Skip::Stale | Skip::Dropped { .. } | Skip::Hanging(_) | Skip::Replaced(_)
+                Skip::Stale
+                    | Skip::Dropped { .. }
+                    | Skip::Hanging(_)
+                    | Skip::Withheld(_)
+                    | Skip::HeldBack(HeldBack::MayWrite)
             )
         )
     }
 
     /// Whether the test is ignored for a value or a step that could do harm.
     pub(crate) fn is_withheld(&self) -> bool {
-        matches!(self, Self::Ignored(Skip::Withheld(_) | Skip::Replaced(_)) | Self::Step(_))
+        matches!(self, Self::Ignored(Skip::Withheld(_)) | Self::Step(_))
             && self.status() == Status::Ignored
+    }
+
+    /// What the seal refused, if that is why nothing is proven.
+    pub(crate) fn refusals(&self) -> &[Refusal] {
+        if let Self::Inconclusive(Doubt::Transient(error)) = self { &error.refused } else { &[] }
     }
 
     /// Whether the server never came up.
@@ -286,15 +294,14 @@ fn status_without_reply(failed: &SessionError) -> Status {
 fn status_after_step(problem: &StepProblem) -> Status {
     match problem {
         StepProblem::Failed { .. }
-        | StepProblem::HeldBack(_)
+        | StepProblem::HeldBack(_, HeldBack::SwitchedOff)
         | StepProblem::NotListed(_)
         | StepProblem::Unfit { .. }
         | StepProblem::Folder(FolderError::Io(..)) => Status::Inconclusive,
-        StepProblem::Removes(_) | StepProblem::Withheld(_) => Status::Ignored,
-        StepProblem::NoSuchValue { .. }
-        | StepProblem::InvalidRegex(_)
-        | StepProblem::NoScratch
-        | StepProblem::Folder(_) => Status::Failed,
+        StepProblem::HeldBack(_, HeldBack::MayWrite) | StepProblem::Withheld(_) => Status::Ignored,
+        StepProblem::NoSuchValue { .. } | StepProblem::InvalidRegex(_) | StepProblem::Folder(_) => {
+            Status::Failed
+        }
     }
 }
 

@@ -17,6 +17,7 @@ pub(crate) use self::departure::Departure;
 pub(crate) use self::warning::{Sign, Warning};
 use crate::driver::{Entry, Exchange};
 use crate::reply::{Language, Message};
+use crate::seal::Refusal;
 use crate::session::SessionError;
 
 #[derive(Clone)]
@@ -46,6 +47,8 @@ pub(crate) struct Evidence {
     /// The arguments of the last control that was sent, and what came back.
     pub(crate) control: Option<(String, Result<Message, SessionError>)>,
     pub(crate) stderr: String,
+    /// What the seal refused during the call.
+    pub(crate) refused: Vec<Refusal>,
 }
 
 impl Outcome {
@@ -82,6 +85,7 @@ impl Evidence {
             reader: None,
             control: None,
             stderr: exchange.stderr.clone(),
+            refused: exchange.refused.clone(),
         }))
     }
 }

@@ -11,6 +11,7 @@ use regex_automata::meta::Regex;
 use serde_json::Value;
 
 pub(crate) use self::wordings::Language;
+use crate::seal::Refusal;
 use crate::secrets;
 use crate::session::{CallError, SessionError, Stage, Unmet};
 
@@ -59,6 +60,22 @@ pub(crate) struct Transient {
     /// Whether the HTTP session is gone, with whatever the server kept in it.
     pub(crate) has_ended_session: bool,
     pub(crate) resend: Resend,
+    /// What the seal refused, if that is the outage.
+    pub(crate) refused: Vec<Refusal>,
+}
+
+impl Transient {
+    pub(crate) fn of_seal(refused: Vec<Refusal>, resend: Resend) -> Self {
+        let sign = String::new();
+        Self {
+            is_rate_limit: false,
+            sign,
+            retry_after: None,
+            has_ended_session: false,
+            resend,
+            refused,
+        }
+    }
 }
 
 /// Whether a request that met a transient error may be sent again.
@@ -277,6 +294,7 @@ impl Reply {
             sign: format!("HTTP {status}"),
             retry_after,
             has_ended_session: failed.error == CallError::SessionEnded,
+            refused: Vec::new(),
         })
     }
 
@@ -341,5 +359,6 @@ fn transient(text: &str) -> Option<Transient> {
         sign: sign.to_owned(),
         retry_after: None,
         has_ended_session: false,
+        refused: Vec::new(),
     })
 }

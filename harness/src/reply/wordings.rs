@@ -226,9 +226,10 @@ pub(crate) static OWN_PART_MISSING: Wording = wording![
     r#"(?i)no such (?:table|column|function):? \S+|\b(?:relation|column) "[^"]+" does not exist|\btable '[^']+' doesn't exist"#,
 ];
 
-/// What a program says when the kernel refuses it a write.
-pub(crate) static REFUSED_WRITE: Wording = wording![
-    r"\bEACCES\b|\[Errno 13\]|\bos error 13\b|: [Pp]ermission ?[Dd]enied|AccessDeniedException",
+/// What a program says when the kernel refuses it something.
+pub(crate) static REFUSED: Wording = wording![
+    r"\bE(?:ACCES|PERM)\b|\[Errno 13?\]|\bos error 13?\b|AccessDeniedException",
+    r": (?:[Pp]ermission ?[Dd]enied|[Oo]peration not permitted)",
     r"attempt to write a readonly database|unable to open database file|SQLITE_(?:READONLY|CANTOPEN)",
 ];
 

@@ -23,10 +23,6 @@ pub(super) const PROTOCOL: Advice = plain(
     "The call did not reach the tool's argument check. If the tool cannot be called here, set `run = false` \
      for it in a verdict.toml.",
 );
-pub(super) const WRITABLE: Advice = plain(
-    "Under `confine = true`, the server cannot write outside its scratch folder. Point it at `${scratch}`, or \
-     add the path to `writable` under [scratch] in verdict.toml.",
-);
 
 /// Advice that is the same for every language.
 pub(super) const fn plain(text: &'static str) -> Advice {

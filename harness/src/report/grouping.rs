@@ -2,11 +2,12 @@
 
 use super::Renderer;
 use super::advice::Advice;
-use super::causes::skip::risk_text;
+use super::seal;
 use crate::driver::StepProblem;
 use crate::outcome::{
     ArgumentFault, BehaviourFault, Cause, Crash, Doubt, ResultFault, Skip, Status,
 };
+use crate::reply::Transient;
 use crate::reply::wordings::{URL, WRAPPER};
 use crate::run::TestResult;
 use crate::scratch::has_unique_word;
@@ -27,7 +28,7 @@ impl Renderer {
     pub(super) fn one_line(&self, result: &TestResult) -> String {
         match (result.cause(), telling_error(result)) {
             _ if result.known_failure.is_some() => self.headline(result),
-            (Cause::Inconclusive(Doubt::Transient(transient)), _) => self.quote(&transient.sign),
+            (Cause::Inconclusive(Doubt::Transient(transient)), _) => self.transient(transient),
             (
                 Cause::Step(error) | Cause::Behaviour(BehaviourFault::StoppedWorking(Some(error))),
                 _,
@@ -47,6 +48,14 @@ impl Renderer {
                     None => first_line.to_owned(),
                 }
             }
+        }
+    }
+
+    pub(super) fn transient(&self, error: &Transient) -> String {
+        if error.refused.is_empty() {
+            self.quote(&error.sign)
+        } else {
+            seal::headline(&error.refused)
         }
     }
 
@@ -77,9 +86,7 @@ impl Renderer {
                 .take(1)
                 .map(str::to_owned)
                 .collect(),
-            (Cause::Ignored(Skip::Withheld(withheld) | Skip::Replaced(withheld)), _) => {
-                vec![risk_text(withheld.risk).to_owned()]
-            }
+            (Cause::Ignored(Skip::Withheld(_)), _) => Vec::new(),
             (Cause::NoReply(_) | Cause::Crash(Crash::AfterReply(_)), _) => {
                 lasting_words(&self.one_line(result), result)
             }
@@ -99,7 +106,7 @@ fn telling_error(result: &TestResult) -> Option<&str> {
     use ArgumentFault::{InternalError, OnlyThisFails, RefusedValid};
     use Doubt::{
         AboutData, ControlFails, NotAboutTheChange, NotTheTool, SameError, UnclearCrash,
-        Unrepeatable, WriteRefused,
+        Unrepeatable,
     };
     match result.cause() {
         // A habit is one cause, however the server words it.
@@ -108,8 +115,8 @@ fn telling_error(result: &TestResult) -> Option<&str> {
         | Cause::Crash(Crash::InReply)
         | Cause::Behaviour(BehaviourFault::StoppedWorking(None))
         | Cause::Inconclusive(
-            AboutData | NotAboutTheChange | WriteRefused | NotTheTool | ControlFails | SameError
-            | Unrepeatable | UnclearCrash,
+            AboutData | NotAboutTheChange | NotTheTool | ControlFails | SameError | Unrepeatable
+            | UnclearCrash,
         ) => Some(result.outcome.message()?.text.as_str()).filter(|text| !text.is_empty()),
         _ => None,
     }

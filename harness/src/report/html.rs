@@ -119,6 +119,13 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
             r#"<p class="failed">✗ {NEVER_WORKED}: <bdi>{tool}</bdi>: <bdi>{reply}</bdi></p>"#
         )?;
     }
+    if let refusals @ [_, ..] = report.telling_refusals() {
+        writeln!(
+            page,
+            "<p>The seal refused <bdi>{}</bdi>.</p>",
+            escape(&super::seal::list(refusals))
+        )?;
+    }
     for warning in report.warnings() {
         let [tool, message] =
             [warning.tool.unwrap_or_default(), warning.message].map(|text| escape(&text));

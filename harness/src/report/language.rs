@@ -11,7 +11,7 @@ use crate::server::ServerKind;
 pub(super) fn of_server(kind: &ServerKind) -> Option<Language> {
     let command = match kind {
         ServerKind::Stdio(command, _) => command.as_std(),
-        ServerKind::StdioWith(_) => return None,
+        ServerKind::StdioWith(_) | ServerKind::Unknown => return None,
         ServerKind::InProcess(_) => return Some(Language::Rust),
         #[cfg(feature = "http")]
         ServerKind::Http(_) => return None,

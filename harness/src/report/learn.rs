@@ -6,10 +6,11 @@ use mcp_verdict_core::json::compact;
 use mcp_verdict_core::text::{count, printable};
 
 use super::groups::some_of;
-use super::{ProgressBar, Renderer, to_stderr};
+use super::renderer::wrap;
+use super::{ProgressBar, Renderer, seal, to_stderr};
 use crate::learn::{Event, Grade, Origin, Reason, Response, Stop, Try, Unsolved};
-use crate::reply::wordings::REFUSED_WRITE;
-use crate::run::{FirstSettings, Form, LearnError, LearnSummary};
+use crate::run::{LearnError, LearnSummary};
+use crate::seal::Access;
 use crate::secrets;
 
 const MOST_NAMES: usize = 5;
@@ -75,11 +76,7 @@ impl Renderer {
     /// The text that ends a `learn`.
     pub fn learn_summary(&self, summary: &LearnSummary) -> String {
         let unsolved = if summary.is_interrupted { &[][..] } else { &summary.learned.unsolved };
-        let mut out = summary
-            .first_settings
-            .as_ref()
-            .map(|first| self.first_settings(first))
-            .unwrap_or_default();
+        let mut out = String::new();
         if !unsolved.is_empty() {
             out += "no working call was found for these. Correct the values, and put the lines into verdict.toml:\n";
         }
@@ -93,15 +90,21 @@ impl Renderer {
         }
         if !unsolved.is_empty() {
             out += "\nthen learn again, since other tools may build on them.\n";
-            if !summary.has_scratch {
-                out += "with a [scratch] table in verdict.toml, files and folders can be made for the tools too.\n";
+            if let refused @ [_, ..] = &summary.refused[..] {
+                let _ = writeln!(
+                    out,
+                    "{}\n{}",
+                    seal::paragraph(refused),
+                    wrap(seal::advice(refused).0)
+                );
             }
         }
         if !summary.held_back.is_empty() {
+            let tools = some_of(&summary.held_back, MOST_NAMES);
             let _ = writeln!(
                 out,
-                "held back as destructive: {}\n  if all data is scratch, set `run-destructive = true` in verdict.toml and learn again",
-                some_of(&summary.held_back, MOST_NAMES)
+                "not called, since access is read-only: {tools}\n{}",
+                wrap(seal::ALL_SCRATCH)
             );
         }
         let _ = writeln!(
@@ -134,6 +137,16 @@ impl Renderer {
                 count(summary.recorded, "tool")
             );
         }
+        match summary.private_under {
+            Some(Access::Sealed) => {
+                out += "  no reply is recorded, since the command names data outside the project, which may be private.\n  \
+                 Give the server made-up data: in the project, or in `${scratch}` with `copy` under [scratch]\n"
+            }
+            Some(_) => {
+                out += "  no reply is recorded, since with read-only access the data may be real\n"
+            }
+            None => {}
+        }
         if summary.is_interrupted {
             out += "interrupted; the tools learned so far are saved, and the next `learn` goes on from there\n";
         }
@@ -146,54 +159,6 @@ impl Renderer {
                 "  the old recipes are kept for: {}\n  if those are gone for good, delete the file first",
                 some_of(&summary.learned.kept, MOST_NAMES)
             );
-        }
-        out
-    }
-
-    /// What a new `verdict.toml` has, and why it lacks the rest.
-    pub fn first_settings(
-        &self,
-        FirstSettings { form, failure, is_process }: &FirstSettings,
-    ) -> String {
-        let Form { confine, home, chdir } =
-            form.unwrap_or(Form { confine: false, home: false, chdir: false });
-        let mut out = "wrote verdict.toml. Read it, and commit it\n".to_owned();
-        if !is_process {
-            return out
-                + "  a server that no command starts gets no scratch folder, so point it at scratch data\n";
-        }
-        let parts = [
-            (
-                chdir,
-                "starts in a scratch folder",
-                "the scratch folder as its working folder (`chdir`)",
-            ),
-            (home, "has a scratch folder for its home", "`home`"),
-            (confine, "may write only to that folder", "`confine`"),
-        ];
-        let (kept, left_out): (Vec<_>, Vec<_>) = parts.into_iter().partition(|(is_on, ..)| *is_on);
-        if !kept.is_empty() {
-            let kept: Vec<_> = kept.into_iter().map(|(_, what, _)| what).collect();
-            let _ = writeln!(out, "  the server {}", kept.join(", and "));
-        }
-        if !left_out.is_empty() {
-            let left_out: Vec<_> = left_out.into_iter().map(|(.., name)| name).collect();
-            let _ = writeln!(
-                out,
-                "  left out, since the server does not start like that: {}",
-                left_out.join(", ")
-            );
-        }
-        if let Some(failed) = failure {
-            let lines: Vec<_> =
-                failed.stderr.lines().filter(|line| !line.trim().is_empty()).collect();
-            let refusal = lines.iter().find(|line| REFUSED_WRITE.is_in(line));
-            let telling = refusal
-                .or_else(|| lines.iter().find(|line| line.to_lowercase().contains("error")))
-                .or(lines.last());
-            let why = telling
-                .map_or_else(|| self.no_reply(failed), |line| self.server_text(line, SHOWN_CHARS));
-            let _ = writeln!(out, "  with all of them: {why}");
         }
         out
     }
@@ -212,7 +177,7 @@ impl Renderer {
         match response {
             Response::Tool(answer) => self.answer(answer).replace('\n', " "),
             Response::StepFailed(error) => self.step_error(error),
-            Response::Transient(sign) => self.quote(sign),
+            Response::Transient(error) => self.transient(error),
         }
     }
 

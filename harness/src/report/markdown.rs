@@ -30,6 +30,9 @@ fn write_page(page: &mut String, report: &Report) -> fmt::Result {
     if !idle.is_empty() {
         writeln!(page, "\n{}", report.advice_on_idle_tools())?;
     }
+    if let refusals @ [_, ..] = report.telling_refusals() {
+        writeln!(page, "\nThe seal refused {}.", code(&super::seal::list(refusals)))?;
+    }
     write_causes(page, report, Heading::Strict)?;
     write_causes(page, report, Heading::Inconclusive)?;
     let ignored = report.groups_under(Heading::Ignored);

@@ -20,6 +20,7 @@ mod program;
 mod progress_bar;
 mod renderer;
 mod rerun;
+mod seal;
 mod shell;
 mod steps;
 mod suggestion;
@@ -43,6 +44,7 @@ use crate::outcome::{ArgumentFault, Cause, Status};
 use crate::reply::Language;
 use crate::reply::wordings::FROM_BELOW;
 use crate::run::{Results, TestResult};
+use crate::seal::Refusal;
 use crate::secrets;
 
 /// The forms in which a report can be written.
@@ -121,6 +123,15 @@ impl Report {
         } else {
             format!("{lead} Run `{}` to search for calls that work.", self.renderer.rerun.learn())
         }
+    }
+
+    /// What the seal refused, where that may be why a tool never worked or a test proves nothing. A server may
+    /// have been refused its database as it started, and then fail every call with no further try.
+    fn telling_refusals(&self) -> &[Refusal] {
+        let is_in_doubt = |result: &TestResult| !result.cause().refusals().is_empty();
+        let may_tell = !self.results.tools_that_never_worked().is_empty()
+            || self.results.tests.iter().any(is_in_doubt);
+        if may_tell { &self.results.refused } else { &[] }
     }
 
     fn language(&self) -> Option<Language> {

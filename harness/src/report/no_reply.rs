@@ -1,12 +1,11 @@
 //! Why a request got no response, in words.
 
-use super::Renderer;
-use super::advice::{Advice, CRASH, PROTOCOL, SILENCE, WRITABLE, plain};
+use super::advice::{Advice, CRASH, PROTOCOL, SILENCE, plain};
 use super::causes::Description;
 use super::renderer::wrap;
+use super::{Renderer, seal};
 use crate::reply::Language::{JavaScript, Python, Rust};
-use crate::reply::wordings::REFUSED_WRITE;
-use crate::scratch::Limits;
+use crate::scratch::Bounds;
 use crate::secrets;
 use crate::session::{CallError, EXTENSION, LARGEST_MESSAGE, SessionError, Stage};
 
@@ -19,10 +18,9 @@ const NOISE: Advice = Advice(
         (Python, "That is `print(…, file=sys.stderr)`."),
     ],
 );
-const WRITABLE_AT_START: Advice = plain(
-    "Under `confine = true`, the server cannot write outside its scratch folder. If the command builds it \
-     first, build it yourself and name the built server. Or add the refused path to `writable` under \
-     [scratch] in verdict.toml.",
+const FINDS_NO_FILES: Advice = plain(
+    "Check that the command works by itself. Here the server's home and working folder are an empty scratch \
+     folder. If it needs files there, put them into a folder, and name that as `copy` under [scratch] in verdict.toml.",
 );
 
 impl Renderer {
@@ -36,8 +34,25 @@ impl Renderer {
         if !failed.stderr.is_empty() {
             message += &format!("\nthe end of its stderr:\n{}", self.stderr(&failed.stderr));
         }
-        message.extend(advice_on_scratch(failed).map(|advice| format!("\n{}", wrap(advice.0))));
+        if !failed.refused.is_empty() {
+            message += &format!("\n{}", seal::paragraph(&failed.refused));
+        }
+        message.extend(self.start_in_project(failed).map(|text| format!("\n{text}")));
+        message.extend(advice_on_start(failed).map(|advice| format!("\n{}", wrap(advice.0))));
         message
+    }
+
+    /// How the start in the project's folder went, if that tells more than the one in the scratch folder.
+    pub(super) fn start_in_project(&self, failed: &SessionError) -> Option<String> {
+        let again = failed.start.as_ref()?.in_project.as_ref()?;
+        let mut text = String::new();
+        if again.stderr.lines().last() != failed.stderr.lines().last() {
+            text += &format!("\n{}", self.stderr(&again.stderr));
+        }
+        if !again.refused.is_empty() && again.refused != failed.refused {
+            text += &format!("\n{}", seal::paragraph(&again.refused));
+        }
+        (!text.is_empty()).then(|| format!("it does not start in this folder either:{text}"))
     }
 
     pub(super) fn no_reply(&self, failed: &SessionError) -> String {
@@ -113,6 +128,11 @@ impl Renderer {
                 format!("its working folder `{}` does not exist", text(folder))
             }
             CallError::NoScratch(error) => format!("in [scratch]: {error}"),
+            CallError::BadEntry(entry) => entry.to_string(),
+            CallError::SealBroken => "the thread that answers the kernel for the seal has died. The server's writes, \
+                 connections and signals have all been refused since, and no further test is run. This is a bug in \
+                 mcp-verdict"
+                .to_owned(),
             CallError::NotPrepared => "the closure of `Server::stdio_with` panicked".to_owned(),
             CallError::UnknownVersions(versions) => {
                 format!(
@@ -179,40 +199,28 @@ impl Renderer {
     }
 }
 
-/// Names the settings that may have kept the server from starting, or have ended it.
-fn advice_on_scratch(failed: &SessionError) -> Option<Advice> {
-    let Limits { moves_folder, moves_home, is_confined } = failed.limits;
-    let has_ended = matches!(failed.error, CallError::Closed { .. });
-    if is_confined && REFUSED_WRITE.is_in(&failed.stderr) && has_ended {
-        return Some(if failed.is_start_failure() { WRITABLE_AT_START } else { WRITABLE });
+/// For a command that has run, and has not come up.
+fn advice_on_start(failed: &SessionError) -> Option<Advice> {
+    let bounds = failed.start.as_ref()?.bounds;
+    let has_ended = matches!(failed.error, CallError::Closed { .. } | CallError::Panic(_));
+    match bounds {
+        _ if !has_ended && !failed.error.is_timeout() => None,
+        Bounds::Sealed if failed.may_be_for_seal() => Some(seal::AT_START),
+        Bounds::Confined if !failed.refused.is_empty() => Some(seal::advice(&failed.refused)),
+        _ => has_ended.then_some(FINDS_NO_FILES),
     }
-    if !failed.is_start_failure() || !has_ended {
-        return None;
-    }
-    Some(plain(match (moves_folder, moves_home, is_confined) {
-        (false, false, false) => return None,
-        (true, false, false) => {
-            "Under [scratch] the server starts in another folder. If it needs its own, as `npm start` and \
-             `cargo run` do, set `chdir = false` there."
-        }
-        (true, ..) => {
-            "Under [scratch] the server starts in another folder. If it needs its own, as `npm start` and \
-             `cargo run` do, set `chdir = false` there. Or it may need files in its real home, which \
-             `home = true` hides, or a write that `confine = true` refuses."
-        }
-        (false, ..) => {
-            "The server may need files in its real home, which `home = true` under [scratch] hides, or a write \
-             that `confine = true` refuses. `writable` allows more paths."
-        }
-    }))
 }
 
 fn advice(failed: &SessionError) -> Option<Advice> {
-    if let Some(advice) = advice_on_scratch(failed) {
+    if let Some(advice) = advice_on_start(failed) {
         return Some(advice);
     }
     Some(match &failed.error {
-        CallError::GivenUp | CallError::NoScratch(_) | CallError::NotPrepared => return None,
+        CallError::GivenUp
+        | CallError::NoScratch(_)
+        | CallError::BadEntry(_)
+        | CallError::SealBroken
+        | CallError::NotPrepared => return None,
         CallError::Timeout { .. } if failed.is_start_failure() => {
             plain("If the server is only slow to start, raise `startup-timeout` in a verdict.toml.")
         }

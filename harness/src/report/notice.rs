@@ -3,13 +3,9 @@
 use std::fmt;
 use std::io::{self, Write};
 
-use mcp_verdict_core::text::{count, printable};
+use mcp_verdict_core::text::printable;
 
-use super::Renderer;
-use crate::run::ToolsToCall;
 use crate::snapshot::WriteError;
-
-const UNCONFINED: &str = "note: `confine` is not enforced. It needs a server that is started by a command, and Landlock on Linux 6.2 or later\n";
 
 /// Writes to standard error. Where that is closed, `eprint!` would panic.
 pub fn to_stderr(text: impl fmt::Display) {
@@ -24,6 +20,8 @@ pub(crate) enum Notice {
     /// The test with this name is the only one, and says why.
     NoCases(String),
     NotRun(String),
+    /// Only the running test knows that access is read-only.
+    NotListedAsIgnored(String),
     NotWritten(WriteError),
 }
 
@@ -44,24 +42,11 @@ impl fmt::Display for Notice {
                 write!(out, "warning: mcp-verdict has no cases to run; the test `{test}` says why")
             }
             Self::NotRun(details) => write!(out, "not run: {details}"),
-            Self::NotWritten(error) => write!(out, "error: {error}"),
-        }
-    }
-}
-
-impl Renderer {
-    /// The line before the first call.
-    pub fn announcement(
-        ToolsToCall { all: tools, not_read_only: writing, is_unconfined }: ToolsToCall,
-    ) -> String {
-        let note = if is_unconfined { UNCONFINED } else { "" };
-        let verb = if writing == 1 { "is" } else { "are" };
-        match tools {
-            0 => String::new(),
-            _ => format!(
-                "calling {}, of which {writing} {verb} not marked read-only\n{note}",
-                count(tools, "tool")
+            Self::NotListedAsIgnored(details) => write!(
+                out,
+                "not run: {details}\nnextest would show this as a pass. With `confine = false` under [scratch], it is listed as ignored",
             ),
+            Self::NotWritten(error) => write!(out, "error: {error}"),
         }
     }
 }

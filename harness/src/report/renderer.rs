@@ -7,8 +7,8 @@ use mcp_verdict_core::text::{excerpt, printable};
 use mcp_verdict_fuzzer::Case;
 
 use super::advice::Advice;
-use super::language;
 use super::rerun::Rerun;
+use super::{language, seal};
 use crate::outcome::{BehaviourFault, Cause, Crash, Outcome, Status};
 use crate::reply::{Channel, Language, Message};
 use crate::run::TestResult;
@@ -185,6 +185,9 @@ impl Renderer {
                 ));
             }
             stderr = &evidence.stderr;
+            if outcome.cause.refusals().is_empty() {
+                rows.push(("refused", seal::list(&evidence.refused)));
+            }
         }
         match &outcome.cause {
             Cause::Step(error)
@@ -197,6 +200,15 @@ impl Renderer {
             }
             _ => {}
         }
+        let refused = match &outcome.cause {
+            Cause::NoReply(failed) if failed.is_start_failure() => {
+                rows.push(("refused", seal::list(&failed.refused)));
+                rows.extend(self.start_in_project(failed).map(|text| ("also", text)));
+                &failed.refused
+            }
+            cause => cause.refusals(),
+        };
+        rows.extend(seal::line_to_allow(refused).map(|line| ("to allow", line)));
         if outcome.cause.status() == Status::Failed {
             rows.push(("stderr", self.stderr(stderr)));
         }
@@ -274,6 +286,10 @@ fn without_colours(text: &str) -> String {
 
 /// Breaks advice into lines that fit a terminal beside a margin. Code in backticks stays whole.
 pub(super) fn wrap(text: &str) -> String {
+    text.lines().map(wrap_line).collect::<Vec<_>>().join("\n")
+}
+
+fn wrap_line(text: &str) -> String {
     const WIDTH: usize = 80;
     let mut is_code = false;
     let words = text.split(|character| {
@@ -287,5 +303,5 @@ pub(super) fn wrap(text: &str) -> String {
             None => lines.push(word.to_owned()),
         }
     }
-    lines.join("\n")
+    lines.join(if text.starts_with("- ") { "\n  " } else { "\n" })
 }

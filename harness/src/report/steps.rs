@@ -7,7 +7,7 @@ use mcp_verdict_core::text::{excerpt, printable};
 use super::Renderer;
 use super::advice::{Advice, plain};
 use super::causes::Description;
-use super::causes::skip::{advice_for, why_withheld};
+use super::causes::skip::{GIVE_VALUE, advice_for, why_withheld};
 use super::renderer::SHOWN_TEXT;
 use crate::driver::{Mismatch, StepError, StepProblem};
 use crate::scratch::FolderError;
@@ -42,7 +42,7 @@ impl Renderer {
                 )
             }
             StepProblem::Withheld(withheld) => why_withheld(withheld),
-            StepProblem::HeldBack(tool) | StepProblem::Removes(tool) => {
+            StepProblem::HeldBack(tool, _) => {
                 format!("`{}` is held back", printable(tool))
             }
             StepProblem::NotListed(tool) => format!("there is no tool `{}`", printable(tool)),
@@ -53,7 +53,6 @@ impl Renderer {
                 "with the real value of `{}`, the call does not fit the schema as planned",
                 printable(&references.join("` and `"))
             ),
-            StepProblem::NoScratch => "there is no scratch folder".to_owned(),
             StepProblem::Folder(error) => error.to_string(),
         };
         format!("in {place}: {problem}")
@@ -99,12 +98,8 @@ impl Renderer {
 
 fn advice(problem: &StepProblem) -> Advice {
     plain(match problem {
-        StepProblem::Withheld(withheld) => return advice_for(withheld),
-        StepProblem::HeldBack(_) | StepProblem::Removes(_) => {
-            "A step never calls a tool that is held back. Set `run = true` under its [tools.NAME] in \
-             verdict.toml, or `run-destructive = true` if all data is scratch."
-        }
-        StepProblem::NoScratch => "Add a [scratch] table to verdict.toml.",
+        StepProblem::Withheld(_) => return GIVE_VALUE,
+        StepProblem::HeldBack(_, why) => return advice_for(*why),
         StepProblem::Folder(_) => {
             "Give the step a new path inside the scratch folder, such as `${unique}.txt`."
         }

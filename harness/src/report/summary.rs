@@ -8,7 +8,7 @@ use mcp_verdict_core::text::{count, excerpt};
 use super::advice::Advice;
 use super::groups::{Group, Heading, NEVER_WORKED, some_of};
 use super::warnings::ShownWarning;
-use super::{Report, renderer};
+use super::{Report, renderer, seal};
 use crate::outcome::Status;
 
 /// How many groups a section shows. The failures are all listed.
@@ -106,6 +106,19 @@ impl Report {
         Ok(())
     }
 
+    fn write_refusals(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
+        let refusals = self.telling_refusals();
+        if refusals.is_empty() {
+            return Ok(());
+        }
+        writeln!(
+            out,
+            "{}{}",
+            seal::paragraph(refusals),
+            notes.mark(self.advice(Some(seal::advice(refusals))))
+        )
+    }
+
     fn write_warnings(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
         let warnings = self.warnings();
         if !warnings.is_empty() {
@@ -185,6 +198,7 @@ impl fmt::Display for Report {
         for heading in [Heading::Strict, Heading::Inconclusive, Heading::Ignored] {
             self.write_section(&mut out, heading, &mut notes)?;
         }
+        self.write_refusals(&mut out, &mut notes)?;
         self.write_warnings(&mut out, &mut notes)?;
         for (index, note) in notes.0.iter().enumerate() {
             writeln!(out, "[{}] {}", index + 1, renderer::wrap(note).replace('\n', "\n    "))?;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use mcp_verdict_core::text::printable;
 
-use super::Renderer;
 use super::renderer::{SHOWN_NAME, SHOWN_TEXT};
+use super::{Renderer, seal};
 use crate::driver::{Entry, Label, Retry, Transcript};
 use crate::run::TestResult;
 use crate::secrets;
@@ -34,7 +34,7 @@ impl Renderer {
             format!("{} {arguments}", secrets::excerpt(name, SHOWN_NAME))
         };
         match entry {
-            Entry::Request { label, name, arguments, answer } => {
+            Entry::Request { label, name, arguments, answer, refused } => {
                 let label = match label {
                     Label::None => String::new(),
                     Label::Control => "[to compare] ".to_owned(),
@@ -43,8 +43,13 @@ impl Renderer {
                     Label::Suspect => "[the call before, alone] ".to_owned(),
                 };
                 let lead = if answer.is_ok() { "got " } else { "" };
+                let refused = if refused.is_empty() {
+                    String::new()
+                } else {
+                    format!("\n  {}", seal::headline(refused))
+                };
                 format!(
-                    "{label}{}\n  {lead}{}",
+                    "{label}{}{refused}\n  {lead}{}",
                     request(name, arguments.as_deref()),
                     self.answer(answer)
                 )

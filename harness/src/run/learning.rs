@@ -8,13 +8,13 @@ use mcp_verdict_core::recipes::{Action, Recipes, State};
 use mcp_verdict_fuzzer::{Error, Settings, Tools, plan_files};
 use serde_json::{Map, Value, json};
 
-use super::{FirstSettings, Project, ToolsToCall};
+use super::{Project, ToolsToCall};
 use crate::behaviour::find_markers;
 use crate::driver::{Anomaly, Arguments, Driver, Exchange, Label, StepError, Target, Transcript};
 use crate::interrupt::is_interrupted;
 use crate::learn::{self, Event, Input, Learned, ScratchInfo, Stop, ToolServer};
 use crate::reply::Reply;
-use crate::scratch::ScratchFolders;
+use crate::seal::{Access, Refusal};
 use crate::secrets;
 use crate::session::{CallError, SessionError};
 use crate::snapshot::{WriteError, check_writable, write_atomically};
@@ -29,10 +29,12 @@ pub struct LearnSummary {
     pub(crate) recorded: usize,
     /// Whether Ctrl-C has cut it short, so that only the tools learned so far are saved.
     pub is_interrupted: bool,
-    /// The tools that were not called, since they remove things.
+    /// The tools that were not called, since they may write.
     pub(crate) held_back: Vec<String>,
-    pub(crate) has_scratch: bool,
-    pub(crate) first_settings: Option<FirstSettings>,
+    /// The access, if replies may be private under it.
+    pub(crate) private_under: Option<Access>,
+    /// What the seal has refused, less what a tool has done without.
+    pub(crate) refused: Vec<Refusal>,
 }
 
 impl LearnSummary {
@@ -76,14 +78,16 @@ impl Project {
     ) -> Result<LearnSummary, LearnError> {
         let path = files::learned_path(&self.tools_path);
         check_writable(&path).map_err(LearnError::NotWritten)?;
-        let first_settings = self.write_first_settings()?;
-        let old_text = self.settings.run.state.learned.to_toml();
-        hide_secrets(&mut self.settings.run.state.learned);
         let is_saved = saved.is_some();
         let tools = saved.map_or_else(|| self.capture().map_err(no_server), Ok)?;
         let target = self.target_for_learning(&tools, is_saved)?;
         target.check_start().map_err(no_server)?;
-        announce(ToolsToCall::among(&target, target.suite.tools.iter().map(|tool| &**tool)));
+        let old_text = self.settings.run.state.learned.to_toml();
+        hide_secrets(&mut self.settings.run.state.learned);
+        announce(ToolsToCall::among(
+            &target,
+            target.suite.tools.iter().map(|tool| (&**tool, false)),
+        ));
 
         let mut learned = self.search(&target, show)?;
         hide_secrets(&mut learned.recipes);
@@ -101,7 +105,7 @@ impl Project {
         }
         self.settings = files::read_settings(&self.tools_path).map_err(LearnError::Settings)?;
         let mut recorded = 0;
-        if goes_on(&learned) {
+        if goes_on(&learned) && !self.pool.world.has_private_data() {
             show(Event::Recording);
             let target =
                 self.target_for_behaviour(&tools, is_saved).map_err(LearnError::Settings)?;
@@ -109,9 +113,11 @@ impl Project {
                 self.record_replies(&mut Driver::new(&target)).map_err(LearnError::NotWritten)?;
         }
         self.has_recorded = true;
-        let held_back = target.suite.tools.iter().filter(|tool| {
-            matches!(target.held_back(tool), Some(HeldBack::Destructive | HeldBack::Removes))
-        });
+        let held_back = target
+            .suite
+            .tools
+            .iter()
+            .filter(|tool| target.held_back(tool) == Some(HeldBack::MayWrite));
         let held_back = held_back.map(|tool| tool.name().to_owned()).collect();
         Ok(LearnSummary {
             learned,
@@ -120,8 +126,8 @@ impl Project {
             recorded,
             is_interrupted: is_interrupted(),
             held_back,
-            has_scratch: self.pool.scratch.is_some(),
-            first_settings,
+            private_under: self.pool.world.has_private_data().then(|| target.access().clone()),
+            refused: self.pool.refusals.in_doubt(),
         })
     }
 
@@ -171,19 +177,17 @@ impl Project {
         target: &Arc<Target>,
         show: &mut dyn FnMut(Event<'_>),
     ) -> Result<Learned, LearnError> {
-        let copied =
-            self.pool.scratch.as_ref().map(ScratchFolders::copied_files).unwrap_or_default();
+        let world = &self.pool.world;
         let scratch = ScratchInfo {
-            copied: &copied,
-            exists: self.pool.scratch.is_some(),
-            is_current: self.pool.limits().moves_folder,
-            name: self.pool.scratch.as_ref().and_then(ScratchFolders::lasting_name),
+            copied: &world.folders.copied_files(),
+            is_current: self.pool.starts_in_scratch(),
+            name: world.folders.lasting_name(),
         };
         let may_call = |tool: &Tool| target.may_call(tool);
         let input = Input {
             suite: &target.suite,
             may_call: &may_call,
-            permissions: &|tool| target.permissions(tool),
+            has_private_data: world.has_private_data(),
             state: &self.settings.run.state,
             scratch,
         };

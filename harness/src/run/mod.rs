@@ -1,6 +1,5 @@
 //! Which tests there are, and running them. [`Project`] is the way in, for `cargo test` and the command line.
 
-mod first_settings;
 mod known_failures;
 mod learning;
 mod project;
@@ -9,15 +8,16 @@ mod results;
 mod runner;
 mod test;
 mod test_result;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+mod tools_to_call;
 
-#[cfg(feature = "cli")]
-pub use self::first_settings::untried_settings;
-pub(crate) use self::first_settings::{FirstSettings, Form};
 pub use self::learning::{LearnError, LearnSummary};
 pub(crate) use self::project::LoadProblem;
 pub use self::project::{LoadError, Project, ToolSource};
 pub use self::results::Results;
-pub use self::runner::{Runner, ToolsToCall};
+pub use self::runner::Runner;
 pub(crate) use self::test::TOOLS_LIST;
 pub use self::test::Test;
 pub use self::test_result::TestResult;
+pub use self::tools_to_call::{Terms, ToolsToCall};

@@ -82,6 +82,25 @@ impl Project {
         tools
     }
 
+    /// The terms on which the server is called.
+    #[cfg(feature = "cli")]
+    pub fn terms(&self) -> super::Terms {
+        super::Terms::of(&self.pool)
+    }
+
+    /// Whether the seal may be why a request `failed`.
+    #[cfg(feature = "cli")]
+    pub fn may_be_for_seal(&self, failed: &SessionError) -> bool {
+        self.pool.world.access == crate::seal::Access::Sealed && failed.may_be_for_seal()
+    }
+
+    /// Goes on with read-only access, for a command that calls no tool.
+    #[cfg(feature = "cli")]
+    pub fn unseal(&mut self) {
+        self.settings.run.scratch.confine = Some(false);
+        self.pool = Arc::new(self.pool.with_settings(&self.settings.run));
+    }
+
     /// Gets the tools and their cases.
     pub fn load(self, source: ToolSource) -> Result<Runner, LoadError> {
         let has_learned_file = files::learned_path(&self.tools_path).exists();

@@ -25,8 +25,12 @@ impl Project {
         Ok(Target::new(&self.pool, suite, is_saved.then(|| tools.clone()), settings.run))
     }
 
-    /// Writes `verdict.replies`, and gives how many tools it has. Ctrl-C leaves the file as it is.
+    /// Writes `verdict.replies`, and gives how many tools it has. Ctrl-C leaves the file as it is, and so
+    /// do replies that may be private.
     pub(super) fn record_replies(&self, driver: &mut Driver) -> Result<usize, WriteError> {
+        if self.pool.world.has_private_data() {
+            return Ok(0);
+        }
         let (path, old) = (files::replies_path(&self.tools_path), replies::read(&self.tools_path));
         let new = record_all(driver, old.as_ref().unwrap_or(&replies::Replies::new()));
         // The tests that follow are not to meet what has been recorded.

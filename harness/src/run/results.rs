@@ -11,6 +11,7 @@ use super::known_failures::KnownFailures;
 use crate::checks::ValidCalls;
 use crate::driver::{Anomaly, Target};
 use crate::outcome::{Cause, Skip, Status, Warning};
+use crate::seal::Refusal;
 use crate::session::Quirk;
 use crate::suite::Suite;
 
@@ -28,6 +29,8 @@ pub struct Results {
     worked: HashSet<String>,
     /// By tool, the first error that a valid call got.
     first_errors: BTreeMap<String, String>,
+    /// What the seal has refused, less what a tool has done without.
+    pub(crate) refused: Vec<Refusal>,
     /// Whether connecting was tried, and never worked.
     pub is_unreachable: bool,
     /// Whether the server's own tool list differs from the saved one.
@@ -57,6 +60,7 @@ impl Results {
             warnings: Vec::new(),
             tolerated: target.settings.tolerated.clone(),
             worked: worked.map(|tool| tool.name().to_owned()).collect(),
+            refused: target.pool.refusals.in_doubt(),
             is_unreachable: target.pool.is_unreachable(),
             has_other_tools: target.fetched_live_list().is_some_and(|live| live.differs),
         };

@@ -1,5 +1,6 @@
 //! Runs tests one by one, and keeps their results.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -9,7 +10,7 @@ use mcp_verdict_fuzzer::Error;
 
 use super::known_failures::KnownFailures;
 use super::test::{Check, ToolCheck};
-use super::{LoadError, LoadProblem, Results, TOOLS_LIST, Test, TestResult};
+use super::{LoadError, LoadProblem, Results, TOOLS_LIST, Test, TestResult, ToolsToCall};
 use crate::checks::{self, ValidCalls};
 use crate::driver::{Anomaly, Driver, Pool, Target};
 use crate::interrupt::is_interrupted;
@@ -18,7 +19,7 @@ use crate::reply::Language;
 use crate::server::Server;
 use crate::snapshot::Snapshots;
 use crate::snapshot::replies::Replies;
-use crate::suite::{Suite, Tool};
+use crate::suite::{HeldBack, Suite, Tool};
 use crate::sync::lock;
 
 /// The tests against one server. Listing them starts nothing.
@@ -41,27 +42,6 @@ struct SoFar {
     language: Option<Language>,
 }
 
-/// What a run tells before its first call.
-#[derive(Clone, Copy)]
-pub struct ToolsToCall {
-    pub(crate) all: usize,
-    pub(crate) not_read_only: usize,
-    /// Whether `confine` is set, and cannot be enforced.
-    pub(crate) is_unconfined: bool,
-}
-
-impl ToolsToCall {
-    pub(super) fn among<'t>(target: &Arc<Target>, tools: impl Iterator<Item = &'t Tool>) -> Self {
-        let mut counts =
-            Self { all: 0, not_read_only: 0, is_unconfined: target.pool.lacks_confinement() };
-        for tool in tools.filter(|tool| target.may_call(tool)) {
-            counts.all += 1;
-            counts.not_read_only += usize::from(!target.only_reads(tool));
-        }
-        counts
-    }
-}
-
 impl Runner {
     pub(super) fn new(
         target: Arc<Target>,
@@ -75,6 +55,12 @@ impl Runner {
         }
         if let Err(error) = &replies {
             tests.push(Test::failing("snapshot::replies", ProjectFault::Replies(error.clone())));
+        }
+        if calls_nothing(&target) {
+            tests.push(Test::failing(
+                "verdict::access",
+                ProjectFault::NothingToCall(target.access().clone()),
+            ));
         }
         tests.extend(Test::of_target(&target, replies.unwrap_or_default()));
         let mut runner = Self::with_tests(target, tests, snapshots);
@@ -135,13 +121,13 @@ impl Runner {
         &self.tests
     }
 
-    pub(crate) fn is_held_back(&self, test: &Test) -> bool {
-        test.held_back(&self.target.settings).is_some()
+    pub(crate) fn held_back(&self, test: &Test) -> Option<HeldBack> {
+        test.held_back(&self.target)
     }
 
-    /// Whether it is a case that will not be sent, for a value that could do harm.
+    /// Whether it is plain, with no server running, that the test will be ignored for a value or a step.
     pub(crate) fn is_withheld(&self, test: &Test) -> bool {
-        test.tool().zip(test.case()).is_some_and(|(tool, case)| self.target.withholds(tool, case))
+        test.tool().is_some_and(|tool| self.target.withholds(tool, test.case()))
     }
 
     pub(crate) fn is_outdated_plan(&self, test: &Test) -> bool {
@@ -154,23 +140,26 @@ impl Runner {
 
     /// Counts the tools that these tests will call.
     pub fn tools_to_call(&self, indices: &[usize]) -> ToolsToCall {
-        let mut names = Vec::new();
+        let mut is_written = BTreeMap::new();
         for index in indices {
             match &self.tests[*index].0 {
-                Check::Tool(tool, _)
-                    if !self.is_held_back(&self.tests[*index]) && !self.is_stale(tool) =>
-                {
-                    names.push(tool.name());
+                Check::Tool(tool, _) if !is_written.contains_key(tool.name()) => {
+                    let is_held_back = self.target.held_back_as_saved(tool).is_some();
+                    is_written.extend(
+                        (is_held_back || !self.is_stale(tool)).then_some((tool.name(), false)),
+                    );
                 }
-                Check::Sequence(name) => names.extend(self.target.state.tools_in_test(name)),
+                Check::Sequence(name) => is_written.extend(
+                    self.target.state.tools_in_test(name).into_iter().map(|tool| (tool, true)),
+                ),
                 _ => {}
             }
         }
-        names.sort_unstable();
-        names.dedup();
+        let tools = is_written.into_iter();
         ToolsToCall::among(
             &self.target,
-            names.into_iter().filter_map(|name| self.target.suite.tool(name)),
+            tools
+                .filter_map(|(name, is_written)| Some((self.target.suite.tool(name)?, is_written))),
         )
     }
 
@@ -210,7 +199,7 @@ impl Runner {
 
     /// An error is a reason for which the check is not even begun.
     fn check(&self, test: &Test, driver: &mut Driver) -> Result<Outcome, Cause> {
-        if let Some(held_back) = test.held_back(&self.target.settings) {
+        if let Some(held_back) = test.held_back(&self.target) {
             return Err(Skip::HeldBack(held_back).into());
         }
         if is_interrupted() {
@@ -253,24 +242,22 @@ impl Runner {
         let state = &self.target.state;
         let markers =
             || state.markers(tool.name()).expect("only a tool with markers has such a test");
-        let outcome =
-            checks::leftovers::rule_out(driver, &self.valid_calls, tool, &|driver| match check {
-                ToolCheck::Case(index) => {
-                    checks::case::check(driver, &self.valid_calls, tool, *index)
-                }
-                ToolCheck::Works => checks::works::check(driver, &self.valid_calls, tool),
-                ToolCheck::Extremes => checks::extremes::check(driver, tool),
-                ToolCheck::Replies(recorded) => checks::replies::check(driver, tool, recorded),
-                ToolCheck::FaultyCall(index) => checks::faulty_call::check(
-                    driver,
-                    tool,
-                    state.faulty_calls(tool.name())[*index],
-                ),
-                ToolCheck::ReadsBack(place) => {
-                    checks::reads_back::check(driver, tool, markers(), place)
-                }
-                ToolCheck::InParallel => checks::in_parallel::check(driver, tool, markers()),
-            });
+        let once = |driver: &mut Driver| match check {
+            ToolCheck::Case(index) => checks::case::check(driver, &self.valid_calls, tool, *index),
+            ToolCheck::Works => checks::works::check(driver, &self.valid_calls, tool),
+            ToolCheck::Extremes => checks::extremes::check(driver, tool),
+            ToolCheck::Replies(recorded) => checks::replies::check(driver, tool, recorded),
+            ToolCheck::FaultyCall(index) => {
+                checks::faulty_call::check(driver, tool, state.faulty_calls(tool.name())[*index])
+            }
+            ToolCheck::ReadsBack(place) => {
+                checks::reads_back::check(driver, tool, markers(), place)
+            }
+            ToolCheck::InParallel => checks::in_parallel::check(driver, tool, markers()),
+        };
+        let outcome = checks::leftovers::rule_out(driver, &self.valid_calls, tool, &|driver| {
+            checks::refusals::rule_out(driver, &self.valid_calls, tool, &once)
+        });
         Ok(checks::credentials::check(driver, &self.valid_calls, tool, outcome))
     }
 
@@ -342,4 +329,13 @@ impl Runner {
         let results = results.into_iter().map(|(_, result)| result).collect();
         Results::new(&self.target, results, anomalies, &self.known_failures, &self.valid_calls)
     }
+}
+
+/// Whether there are tools, and neither a case nor a test of the user's may call any.
+fn calls_nothing(target: &Target) -> bool {
+    let is_held_back = |tool: &Arc<Tool>| target.held_back_as_saved(tool).is_some();
+    let (tools, state) = (&target.suite.tools, &target.state);
+    !tools.is_empty()
+        && tools.iter().all(is_held_back)
+        && state.own.tests.keys().all(|test| state.tools_in_test(test).is_empty())
 }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_core::settings::server_tests::ServerTest;
 use mcp_verdict_core::test_name::{tool_prefix, word};
 use mcp_verdict_fuzzer::Case;
@@ -136,10 +135,10 @@ impl Test {
     }
 
     /// Why the test is not to run, if the settings and the saved list say so.
-    pub(super) fn held_back(&self, settings: &RunSettings) -> Option<HeldBack> {
-        match (&self.0, self.tool()?.held_back(settings)?) {
+    pub(super) fn held_back(&self, target: &Target) -> Option<HeldBack> {
+        match (&self.0, target.held_back_as_saved(self.tool()?)?) {
             // The test of a schema calls nothing, so only the user's own word holds it back.
-            (Check::Schema(_), HeldBack::Destructive | HeldBack::Removes) => None,
+            (Check::Schema(_), HeldBack::MayWrite) => None,
             (_, held_back) => Some(held_back),
         }
     }

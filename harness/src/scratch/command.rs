@@ -3,27 +3,34 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
-use super::{Scratch, launchers};
+use super::launchers::Launcher;
+use super::{FolderError, Scratch, environment, named_paths};
 use crate::secrets;
 
 const PLACEHOLDER: &str = "${scratch}";
-const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
-/// With the place of each below a home folder.
-const HOME_VARIABLES: [(&str, &str); 9] = [
-    ("HOME", ""),
-    ("USERPROFILE", ""),
-    ("APPDATA", ""),
-    ("LOCALAPPDATA", ""),
-    ("XDG_RUNTIME_DIR", ""),
-    ("XDG_CACHE_HOME", ".cache"),
-    ("XDG_CONFIG_HOME", ".config"),
-    ("XDG_DATA_HOME", ".local/share"),
-    ("XDG_STATE_HOME", ".local/state"),
-];
-/// A relative path to one of these is the server itself. Any other is its data, which is to be scratch.
-const SCRIPTS: [&str; 14] =
-    ["js", "mjs", "cjs", "ts", "mts", "py", "pyz", "rb", "php", "pl", "sh", "jar", "dll", "exs"];
+
+/// Where a server is started.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Start {
+    #[default]
+    InScratch,
+    /// There too, with copies of the project's files that its command names, such as its configuration.
+    WithNamedFiles,
+    /// In our own working folder, as `npm start` needs.
+    InProject,
+}
+
+/// What a server is kept from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Bounds {
+    None,
+    /// It can write only to its scratch folder.
+    Confined,
+    /// It has no network either.
+    Sealed,
+}
 
 /// A command as the user wrote it.
 pub(crate) struct CommandSpec {
@@ -46,91 +53,122 @@ impl CommandSpec {
         }
     }
 
-    pub(crate) fn names_scratch(&self) -> bool {
-        let values = self.environment.iter().filter_map(|(_, value)| value.as_ref());
-        self.words.iter().chain(values).any(|word| word.to_string_lossy().contains(PLACEHOLDER))
-    }
-
-    pub(crate) fn runs_local_package(&self) -> bool {
-        self.folder.is_none() && launchers::runs_local_package(&self.words)
-    }
-
-    /// Prepares the command for one start, in a scratch folder or with none. What the user has set wins.
-    pub(crate) fn apply(&self, command: &mut Command, scratch: Option<&Scratch>) {
-        let moves = self.folder.is_none()
-            && scratch.is_some_and(|scratch| !scratch.settings.keeps_working_folder);
-        let mut placed: Vec<_> = self.words.iter().map(|word| filled(word, scratch)).collect();
-        if moves {
-            placed.iter_mut().enumerate().for_each(|(nth, word)| anchor(word, nth == 0));
+    /// Whether starting it so is another thing than starting it in the plain scratch folder.
+    pub(crate) fn can_start(&self, start: Start) -> bool {
+        match start {
+            Start::InScratch => true,
+            _ if self.folder.is_some() => false,
+            Start::WithNamedFiles => !self.named_files().is_empty(),
+            Start::InProject => true,
         }
-        let variables = scratch.map(|scratch| self.variables(scratch, moves)).unwrap_or_default();
-        let is_wanted = |name: &OsStr| {
-            variables.iter().any(|(ours, _)| name == *ours)
-                || self.environment.iter().any(|(users, _)| name == users)
-        };
-        let has_other_settings =
-            command.get_envs().any(|(name, value)| value.is_some() && !is_wanted(name))
-                || self.folder.is_none() && !moves && command.get_current_dir().is_some();
-        // Only a new command can have other arguments, and it lacks whatever cannot be read from the old.
-        if has_other_settings || !words(command).eq(&placed) {
-            let is_cleared = has_cleared_environment(command);
-            *command = Command::new(&placed[0]);
-            command.args(&placed[1..]);
-            if is_cleared {
-                command.env_clear();
+    }
+
+    /// Whether it names a file or a folder outside the project, other than its program and its script.
+    pub(crate) fn names_outside_data(&self, scratch: &Scratch) -> bool {
+        let mut named = named_paths::data_in(&self.words, &self.environment);
+        named.extend(self.folder.clone());
+        named.iter().any(|path| named_paths::is_outside(path, scratch))
+    }
+
+    fn named_files(&self) -> Vec<PathBuf> {
+        let mut named = named_paths::data_in(&self.words, &self.environment);
+        named.retain(|path| mcp_verdict_core::recipes::stays_inside(path) && path.is_file());
+        named
+    }
+
+    /// Prepares the command for one start. What the user has set wins.
+    pub(crate) fn apply(
+        &self,
+        command: &mut Command,
+        scratch: &Scratch,
+        start: Start,
+        bounds: Bounds,
+    ) -> Result<(), FolderError> {
+        let start = if self.folder.is_some() { Start::InProject } else { start };
+        if start == Start::WithNamedFiles {
+            for file in self.named_files().iter().filter(|file| !scratch.path().join(file).exists())
+            {
+                scratch.make(file, |place| fs::copy(file, place).map(drop))?;
             }
         }
-        command.envs(variables);
+        let mut placed: Vec<_> = self.words.iter().map(|word| filled(word, scratch)).collect();
+        if start != Start::InProject {
+            placed.iter_mut().enumerate().for_each(|(nth, word)| anchor(word, nth == 0));
+        }
+        let launcher = Launcher { words: &self.words, start, bounds };
+        placed.splice(1..1, launcher.options());
+        // Only a new command can have other arguments or no folder, and it lacks what cannot be read from the old.
+        let has_stale_folder = self.folder.is_none() && start == Start::InProject;
+        if !words(command).eq(&placed) || has_stale_folder && command.get_current_dir().is_some() {
+            *command = like(command, &placed);
+        }
+
+        for name in environment::kept_back() {
+            command.env_remove(name);
+        }
+        command.envs(environment::defaults(scratch, start, bounds >= Bounds::Confined));
+        command.envs(launcher.variables(scratch.settings.keeps_home));
         for (name, value) in &self.environment {
             match value {
                 Some(value) => command.env(name, filled(value, scratch)),
                 None => command.env_remove(name),
             };
         }
-        match (&self.folder, scratch) {
-            (Some(folder), _) => command.current_dir(filled(folder.as_os_str(), scratch)),
-            (None, Some(scratch)) if moves => command.current_dir(scratch.path()),
-            _ => command,
+        let is_cleared = has_cleared_environment(command);
+        command.envs(environment::for_coverage(scratch, |wanted| {
+            match self.environment.iter().find(|(name, _)| name == wanted) {
+                Some((_, value)) => value.clone().filter(|value| *value == filled(value, scratch)),
+                None => env::var_os(wanted).filter(|_| !is_cleared),
+            }
+        }));
+        match &self.folder {
+            Some(folder) => command.current_dir(filled(folder.as_os_str(), scratch)),
+            None if start == Start::InProject => command,
+            None => command.current_dir(scratch.path()),
         };
-    }
-
-    fn variables(&self, scratch: &Scratch, moves: bool) -> Vec<(&'static str, OsString)> {
-        let (settings, mut variables) = (&scratch.settings, Vec::new());
-        let below = |name, below| (name, scratch.path().join(below).components().as_path().into());
-        // A confined server could not write to the usual temporary folder.
-        if settings.is_home || settings.is_confined {
-            variables.extend(TEMP_VARIABLES.map(|name| below(name, "")));
-        }
-        if settings.is_home {
-            variables.extend(HOME_VARIABLES.map(|(name, place)| below(name, place)));
-        }
-        if moves {
-            variables.push(below("PWD", ""));
-        }
-        variables.extend(launchers::variables(&self.words, settings, moves));
-        variables
+        Ok(())
     }
 }
 
-fn words(command: &Command) -> impl Iterator<Item = &OsStr> {
+/// The same command with other words, as when another program is to start it.
+pub(crate) fn with_words(command: &mut Command, words: &[OsString]) -> Command {
+    let mut new = like(command, words);
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => new.env(name, value),
+            None => new.env_remove(name),
+        };
+    }
+    if let Some(folder) = command.get_current_dir() {
+        new.current_dir(folder);
+    }
+    new
+}
+
+/// A command that inherits variables only if the old one does.
+fn like(old: &mut Command, words: &[OsString]) -> Command {
+    let mut new = Command::new(&words[0]);
+    new.args(&words[1..]);
+    if has_cleared_environment(old) {
+        new.env_clear();
+    }
+    new
+}
+
+pub(crate) fn words(command: &Command) -> impl Iterator<Item = &OsStr> {
     [command.get_program()].into_iter().chain(command.get_args())
 }
 
-fn filled(word: &OsStr, scratch: Option<&Scratch>) -> OsString {
-    let Some((text, scratch)) = word.to_str().zip(scratch) else { return word.to_owned() };
+fn filled(word: &OsStr, scratch: &Scratch) -> OsString {
+    let Some(text) = word.to_str() else { return word.to_owned() };
     text.split(PLACEHOLDER).map(OsStr::new).collect::<Vec<_>>().join(scratch.path().as_os_str())
 }
 
 /// Makes a path to the server's code absolute, since the server will start in another folder.
 fn anchor(word: &mut OsString, is_program: bool) {
     let path = Path::new(word);
-    let is_code = match is_program {
-        true => path.components().count() > 1,
-        false => {
-            SCRIPTS.iter().any(|ending| path.extension() == Some(OsStr::new(ending)))
-                && path.is_file()
-        }
-    };
+    let is_code =
+        if is_program { path.components().count() > 1 } else { named_paths::is_script(path) };
     if is_code
         && path.is_relative()
         && let Ok(absolute) = path::absolute(path)

@@ -1,10 +1,12 @@
 //! Letting `cargo`, `python`, `npx` and `uv` find what is installed, from another home and another folder.
 
-use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use mcp_verdict_core::recipes::ScratchSettings;
+use serde_json::Value;
+
+use super::{Bounds, Start};
 
 /// Where launchers keep programs and packages, below the real home. None holds a server's data.
 const INSTALLED: [(&str, &str); 13] = [
@@ -22,63 +24,115 @@ const INSTALLED: [(&str, &str); 13] = [
     ("GOPATH", "go"),
     ("PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright"),
 ];
-/// The caches from which `npx` and `uvx` run a package. Both write there on each start.
+/// The caches from which `npx` and `uvx` run a package.
 const CACHES: [(&str, &str); 2] = [("npm_config_cache", ".npm"), ("UV_CACHE_DIR", ".cache/uv")];
+/// With no network, a launcher would try for a minute before it uses what it has, or gives up.
+const OFFLINE: [(&str, &str); 3] =
+    [("npm_config_offline", "true"), ("UV_OFFLINE", "1"), ("CARGO_NET_OFFLINE", "true")];
 
-fn program(words: &[OsString]) -> &str {
-    Path::new(&words[0]).file_stem().and_then(|name| name.to_str()).unwrap_or_default()
+/// Whether this is what npm, uv or cargo says when it lacks a package, and may not download it.
+pub(crate) fn is_offline_launcher(stderr: &str) -> bool {
+    ["ENOTCACHED", "network was disabled", "--offline"].iter().any(|words| stderr.contains(words))
 }
 
-/// `moves` says whether the server starts in the scratch folder.
-pub(super) fn variables(
-    words: &[OsString],
-    settings: &ScratchSettings,
-    moves: bool,
-) -> Vec<(&'static str, OsString)> {
-    let mut variables = Vec::new();
-    let is_uv_run = program(words) == "uv" && words.iter().any(|word| word == "run");
-    if let (Some(home), true) = (env::home_dir(), settings.is_home) {
-        // `uv run` needs nothing from its cache, and stops if it cannot write there.
-        let caches = CACHES
-            .iter()
-            .filter(|(name, _)| !(is_uv_run && settings.is_confined && name.starts_with("UV")));
-        for (name, below) in INSTALLED.iter().chain(caches) {
-            if env::var_os(name).is_none() && home.join(below).exists() {
-                variables.push((*name, home.join(below).into()));
+pub(super) struct Launcher<'l> {
+    pub(super) words: &'l [OsString],
+    pub(super) start: Start,
+    pub(super) bounds: Bounds,
+}
+
+impl Launcher<'_> {
+    fn program(&self) -> &str {
+        Path::new(&self.words[0]).file_stem().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.words.iter().any(|own| own.to_string_lossy().split('=').next() == Some(word))
+    }
+
+    /// What goes after the program. From another folder, `npx` would not see a package of the project, and would
+    /// fetch one of that name.
+    pub(super) fn options(&self) -> Vec<OsString> {
+        match self.local_package() {
+            Some(folder) if self.program() == "npx" && !self.has("--prefix") => {
+                vec!["--prefix".into(), folder.into()]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn variables(&self, keeps_home: bool) -> Vec<(&'static str, OsString)> {
+        let mut variables = Vec::new();
+        let (is_uv_run, local_package) =
+            (self.program() == "uv" && self.has("run"), self.local_package());
+        let is_confined = self.bounds >= Bounds::Confined;
+        if let (Some(home), false) = (env::home_dir(), keeps_home) {
+            // What runs from the project needs nothing from a cache, and stops if it cannot write there.
+            let needs_cache = !is_confined || !is_uv_run && local_package.is_none();
+            for (name, below) in INSTALLED.iter().chain(CACHES.iter().filter(|_| needs_cache)) {
+                if env::var_os(name).is_none() && home.join(below).exists() {
+                    variables.push((*name, home.join(below).into()));
+                }
             }
         }
-    }
-    if is_uv_run && settings.is_confined {
-        variables.push(("UV_NO_SYNC", "1".into()));
-    }
-    if let (Ok(project), true) = (env::current_dir(), moves) {
-        if is_uv_run
-            && project.join("pyproject.toml").is_file()
-            && !words.iter().any(|word| word.to_string_lossy().starts_with("--directory"))
-        {
-            variables.push(("UV_PROJECT", project.clone().into()));
+        if is_uv_run && is_confined {
+            variables.push(("UV_NO_SYNC", "1".into()));
         }
-        // `python -m` looks for the module in the working folder.
-        if (program(words).starts_with("python") || is_uv_run)
-            && words.iter().any(|word| word == "-m")
-        {
-            let others = env::var_os("PYTHONPATH")
-                .map(|paths| env::split_paths(&paths).map(|path| project.join(path)).collect());
-            let paths = [vec![project.clone()], others.unwrap_or_default()].concat();
-            variables.extend(env::join_paths(paths).ok().map(|paths| ("PYTHONPATH", paths)));
+        if self.bounds == Bounds::Sealed {
+            variables.extend(OFFLINE.map(|(name, value)| (name, value.into())));
         }
+        if let (Ok(project), false) = (env::current_dir(), self.start == Start::InProject) {
+            // pyenv looks there for `.python-version`.
+            variables.push(("PYENV_DIR", project.clone().into()));
+            if is_uv_run && project.join("pyproject.toml").is_file() && !self.has("--directory") {
+                variables.push(("UV_PROJECT", project.clone().into()));
+            }
+            // `python -m` looks for the module in the working folder.
+            if (self.program().starts_with("python") || is_uv_run) && self.has("-m") {
+                variables.extend(with_first("PYTHONPATH", &project, &project));
+            }
+            if let Some(folder) = local_package.filter(|_| self.program() == "bunx") {
+                variables.extend(with_first("PATH", &folder.join("node_modules/.bin"), &project));
+            }
+        }
+        variables
     }
-    variables
+
+    /// The folder of the project that has the package which `npx` or `bunx` is to run, or is that package.
+    fn local_package(&self) -> Option<PathBuf> {
+        if !["npx", "bunx"].contains(&self.program()) {
+            return None;
+        }
+        let package = self.words[1..]
+            .iter()
+            .filter_map(|word| word.to_str())
+            .find(|word| !word.starts_with('-'))?;
+        let is_installed = |folder: &Path| {
+            ["node_modules", "node_modules/.bin"]
+                .iter()
+                .any(|place| folder.join(place).join(package).exists())
+        };
+        let is_own = |folder: &Path| {
+            let manifest = fs::read(folder.join("package.json")).unwrap_or_default();
+            let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
+            manifest["bin"][package].is_string()
+                || manifest["name"] == package && !manifest["bin"].is_null()
+        };
+        let project = env::current_dir().ok()?;
+        project
+            .ancestors()
+            .find(|folder| is_installed(folder) || is_own(folder))
+            .map(Path::to_owned)
+    }
 }
 
-/// From another folder, `npx` would not see such a package, and would fetch one of that name.
-pub(super) fn runs_local_package(words: &[OsString]) -> bool {
-    let package = words[1..].iter().find(|word| !word.to_string_lossy().starts_with('-'));
-    let (Some(package), Ok(project)) = (package, env::current_dir()) else { return false };
-    let has_it = |folder: &Path| {
-        ["node_modules", "node_modules/.bin"]
-            .iter()
-            .any(|place| folder.join(place).join(package).exists())
-    };
-    ["npx", "bunx"].contains(&program(words)) && project.ancestors().any(has_it)
+/// A list of folders with one more at its start. Relative ones count from the project.
+fn with_first(
+    name: &'static str,
+    first: &Path,
+    project: &Path,
+) -> Option<(&'static str, OsString)> {
+    let old = env::var_os(name);
+    let others = old.iter().flat_map(env::split_paths).map(|path| project.join(path));
+    Some((name, env::join_paths([first.to_owned()].into_iter().chain(others)).ok()?))
 }

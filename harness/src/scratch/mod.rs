@@ -1,10 +1,12 @@
 //! The scratch folder: a temporary one for each connection, or one that the user owns.
 
 mod command;
-mod confine;
+mod coverage;
+mod environment;
 mod error;
 mod launchers;
 mod leftovers;
+mod named_paths;
 pub(crate) mod samples;
 mod seed;
 mod temp_root;
@@ -15,11 +17,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::{fs, io};
 
-use mcp_verdict_core::recipes::{ScratchSettings, stays_inside};
+use mcp_verdict_core::recipes::stays_inside;
+use mcp_verdict_core::settings::scratch::ScratchSettings;
 
-pub(crate) use self::command::CommandSpec;
-pub(crate) use self::confine::{can_confine, confined};
+pub(crate) use self::command::{Bounds, CommandSpec, Start, with_words, words};
+use self::coverage::Coverage;
 pub(crate) use self::error::FolderError;
+pub(crate) use self::launchers::is_offline_launcher;
 use self::temp_root::TempRoot;
 pub(crate) use self::unique::{has_unique_word, unique_word, unique_word_places, unique_words_in};
 use crate::sync::lock;
@@ -37,31 +41,14 @@ pub(crate) struct ScratchFolders {
     shared: Mutex<Weak<Scratch>>,
 }
 
-/// How `[scratch]` changes what a server's process can find and do.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Limits {
-    pub(crate) moves_folder: bool,
-    pub(crate) moves_home: bool,
-    pub(crate) is_confined: bool,
-}
-
-impl Limits {
-    pub(crate) fn of(settings: &ScratchSettings) -> Self {
-        let is_confined = settings.is_confined && can_confine();
-        Self {
-            moves_folder: !settings.keeps_working_folder,
-            moves_home: settings.is_home,
-            is_confined,
-        }
-    }
-}
-
 /// Dropping it removes what we made.
 pub(crate) struct Scratch {
     path: PathBuf,
     settings: ScratchSettings,
-    /// `None` in the user's folder.
-    temp_root: Option<Arc<TempRoot>>,
+    /// A temporary folder that holds the coverage, and the scratch folder unless that is the user's.
+    holder: PathBuf,
+    coverage: Coverage,
+    _temp_root: Arc<TempRoot>,
     /// In the user's folder, what we have put there, each folder before its contents.
     made: Mutex<Vec<PathBuf>>,
 }
@@ -95,7 +82,7 @@ impl ScratchFolders {
     }
 
     pub(crate) fn open(&self) -> Result<Arc<Scratch>, FolderError> {
-        let Some(folder) = &self.settings.folder else { return self.temporary() };
+        let Some(folder) = &self.settings.folder else { return self.filled(None) };
         let mut shared = lock(&self.shared);
         if let Some(scratch) = shared.upgrade() {
             return Ok(scratch);
@@ -103,31 +90,28 @@ impl ScratchFolders {
         // On Windows, a canonical path has a prefix that few servers take.
         let resolve = if cfg!(windows) { path::absolute } else { fs::canonicalize };
         let path = fs::read_dir(folder).and_then(|_| resolve(folder));
-        let scratch = self.filled(path.map_err(FolderError::at(folder))?, None)?;
+        let scratch = self.filled(Some(path.map_err(FolderError::at(folder))?))?;
         *shared = Arc::downgrade(&scratch);
         Ok(scratch)
     }
 
-    fn temporary(&self) -> Result<Arc<Scratch>, FolderError> {
+    fn filled(&self, users_folder: Option<PathBuf>) -> Result<Arc<Scratch>, FolderError> {
         let temp_root = match &mut *lock(&self.temp_root) {
             Some(temp_root) => Arc::clone(temp_root),
             none => Arc::clone(none.insert(Arc::new(TempRoot::new()?))),
         };
-        let path = temp_root
-            .folder()
-            .join(self.opened.fetch_add(1, Ordering::Relaxed).to_string())
-            .join(NAME);
+        let holder =
+            temp_root.folder().join(self.opened.fetch_add(1, Ordering::Relaxed).to_string());
+        let path = users_folder.unwrap_or_else(|| holder.join(NAME));
         fs::create_dir_all(&path).map_err(FolderError::at(&path))?;
-        self.filled(path, Some(temp_root))
-    }
-
-    fn filled(
-        &self,
-        path: PathBuf,
-        temp_root: Option<Arc<TempRoot>>,
-    ) -> Result<Arc<Scratch>, FolderError> {
-        let scratch =
-            Scratch { path, settings: self.settings.clone(), temp_root, made: Mutex::default() };
+        let scratch = Scratch {
+            path,
+            settings: self.settings.clone(),
+            coverage: Coverage::new(holder.join("coverage")),
+            holder,
+            _temp_root: temp_root,
+            made: Mutex::default(),
+        };
         if let Some(source) = &self.settings.copy {
             seed::copy(source, &scratch)?;
         }
@@ -140,10 +124,17 @@ impl Scratch {
         &self.path
     }
 
-    /// All that the server may write to. `None` if it is not confined.
-    pub(crate) fn writable(&self) -> Option<Vec<PathBuf>> {
-        let paths = self.settings.writable.iter().chain([&self.path]);
-        (self.settings.is_confined && can_confine()).then(|| paths.cloned().collect())
+    /// What a confined server may write to.
+    pub(crate) fn own_folders(&self) -> Vec<PathBuf> {
+        [&self.path, &self.coverage.folder]
+            .into_iter()
+            .filter(|path| path.exists())
+            .cloned()
+            .collect()
+    }
+
+    fn is_users(&self) -> bool {
+        self.settings.folder.is_some()
     }
 
     pub(crate) fn make_folder(&self, path: &Path) -> Result<(), FolderError> {
@@ -165,13 +156,13 @@ impl Scratch {
         let place = folder.join(relative.file_name().unwrap_or_default());
         let mut made = lock(&self.made);
         if place.symlink_metadata().is_ok() {
-            if self.temp_root.is_none() && !made.contains(&place) && !leftovers::is_ours(&place) {
+            if self.is_users() && !made.contains(&place) && !leftovers::is_ours(&place) {
                 return Err(FolderError::NotOurs(path.to_owned()));
             }
             fs::remove_file(&place).map_err(FolderError::at(path))?;
         }
         create(&place).map_err(FolderError::at(path))?;
-        if self.temp_root.is_none() {
+        if self.is_users() {
             leftovers::note(&place);
             made.push(place);
         }
@@ -200,7 +191,7 @@ impl Scratch {
                     .ok_or_else(|| FolderError::Outside(asked_for.to_owned()))?;
             }
             match fs::create_dir(&place) {
-                Ok(()) => lock(&self.made).extend(self.temp_root.is_none().then(|| place.clone())),
+                Ok(()) => lock(&self.made).extend(self.is_users().then(|| place.clone())),
                 Err(_) if place.is_dir() => {}
                 Err(error) => return Err(FolderError::at(asked_for)(error)),
             }
@@ -211,9 +202,11 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if self.temp_root.is_some() {
-            let _ = self.path.parent().map(fs::remove_dir_all);
+        self.coverage.deliver();
+        if !self.is_users() {
+            coverage::deliver_unrouted(&self.path, self.settings.copy.as_deref());
         }
+        let _ = fs::remove_dir_all(&self.holder);
         for place in lock(&self.made).iter().rev() {
             let mut above = place.ancestors().skip(1).take_while(|up| up.starts_with(&self.path));
             // A folder stays unless it is empty, since a tool may have moved the user's data into it.

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::MessageFlaw;
-use crate::scratch::{FolderError, Limits};
+use crate::scratch::{Bounds, FolderError, is_offline_launcher};
+use crate::seal::{BadEntry, Refusal};
 
 /// A request without a response, and its circumstances.
 #[derive(Debug, Clone, PartialEq)]
@@ -12,8 +13,18 @@ pub struct SessionError {
     pub(crate) error: CallError,
     /// How long the server was given.
     pub(crate) timeout: Duration,
-    pub(crate) stderr: String,
-    pub(crate) limits: Limits,
+    pub(crate) stderr: Box<str>,
+    /// What the seal refused meanwhile.
+    pub(crate) refused: Box<[Refusal]>,
+    /// `None` unless a command did not start.
+    pub(crate) start: Option<Box<FailedStart>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct FailedStart {
+    pub(crate) bounds: Bounds,
+    /// How it failed in the project's folder, if it was tried there too.
+    pub(crate) in_project: Option<SessionError>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +66,9 @@ pub(crate) enum CallError {
     },
     NoWorkingFolder(String),
     NoScratch(FolderError),
+    BadEntry(Box<BadEntry>),
+    /// The thread that answers the kernel for the seal has died.
+    SealBroken,
     /// The closure of `Server::stdio_with` panicked.
     NotPrepared,
     CannotStartThreads(String),
@@ -167,7 +181,22 @@ impl Quirk {
 }
 
 impl SessionError {
-    pub(crate) fn is_start_failure(&self) -> bool {
+    pub(crate) fn new(stage: Stage, error: CallError, timeout: Duration) -> Self {
+        Self { stage, error, timeout, stderr: Box::default(), refused: Box::default(), start: None }
+    }
+
+    /// Whether a sealed server may have been refused something, in any of the folders where it was tried.
+    pub(crate) fn may_be_for_seal(&self) -> bool {
+        let in_project = self.start.as_ref().and_then(|start| start.in_project.as_ref());
+        // Only Linux tells what it refuses. A launcher that has been told to stay offline gives up with no try.
+        !self.refused.is_empty()
+            || cfg!(target_os = "macos")
+            || is_offline_launcher(&self.stderr)
+            || in_project.is_some_and(Self::may_be_for_seal)
+    }
+
+    /// Whether the server never came up.
+    pub fn is_start_failure(&self) -> bool {
         self.stage == Stage::Connecting
     }
 

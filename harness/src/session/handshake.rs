@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::error::CallError;
 use super::message::MODERN;
 use super::transport;
-use super::{MessageFlaw, Offer, Session, json_rpc_error, retry_housekeeping};
-use crate::scratch::ScratchFolders;
+use super::{MessageFlaw, Offer, Session, SessionError, Stage, json_rpc_error, retry_housekeeping};
+use crate::scratch::Start;
+use crate::seal::World;
 use crate::server::ServerKind;
 use crate::sync::lock;
 
@@ -29,6 +30,7 @@ pub(crate) struct KnownFacts {
     pub(crate) is_modern: Option<bool>,
     /// Whether a second request can be sent while the answer to the first may still come.
     pub(crate) is_stream: bool,
+    pub(crate) start: Start,
     pub(crate) answers_notifications: bool,
     pub(crate) time_to_list: Duration,
     /// The only version to ask for, as a client of that version would. A refusal is then no error.
@@ -54,38 +56,44 @@ pub(super) fn meta(version: &str, offer: &Offer) -> String {
 }
 
 impl Session {
-    /// Starts the server and connects. An error comes with the end of the server's standard error.
+    /// Starts the server and connects.
     pub(crate) fn connect(
         kind: &Mutex<ServerKind>,
-        folders: Option<&ScratchFolders>,
+        world: &World,
         offer: &Arc<Offer>,
         facts: KnownFacts,
         timeout: Duration,
-    ) -> Result<Self, (CallError, String)> {
+    ) -> Result<Self, SessionError> {
         let open = || {
-            let scratch =
-                folders.map(ScratchFolders::open).transpose().map_err(CallError::NoScratch)?;
-            let transport = transport::open(&mut lock(kind), scratch.as_deref())?;
+            let scratch = world.folders.open().map_err(CallError::NoScratch)?;
+            let transport = transport::open(&mut lock(kind), world, &scratch, facts.start)?;
             Ok(Self::new(transport, facts, scratch, offer))
         };
-        let mut session = open().map_err(|error| (error, String::new()))?;
-        let was_probing = facts.is_modern.is_none();
-        match session.handshake(timeout) {
-            Ok(true) => Ok(Self { is_starting: false, ..session }),
+        let mut session =
+            open().map_err(|error| SessionError::new(Stage::Connecting, error, timeout))?;
+        let may_try_again = facts.is_modern.is_none();
+        let error = match session.handshake(timeout) {
+            _ if session.is_seal_broken() => CallError::SealBroken,
+            Ok(true) => return Ok(Self { is_starting: false, ..session }),
             // rmcp before 3 ends the connection over a first message that is not `initialize`.
-            Ok(false) | Err(CallError::Closed { .. } | CallError::Panic(_)) if was_probing => {
+            Ok(false) | Err(CallError::Closed { .. } | CallError::Panic(_)) if may_try_again => {
                 let is_modern = session.facts.is_modern.or(Some(false));
                 drop(session);
-                Self::connect(kind, folders, offer, KnownFacts { is_modern, ..facts }, timeout)
+                return Self::connect(
+                    kind,
+                    world,
+                    offer,
+                    KnownFacts { is_modern, ..facts },
+                    timeout,
+                );
             }
-            Ok(false) => Err((CallError::ProtocolChanged, session.stderr())),
+            Ok(false) => CallError::ProtocolChanged,
             Err(error) => match (error, session.startup_noise.take()) {
-                (CallError::Timeout { .. }, Some(noise)) => {
-                    Err((CallError::NotJsonRpc(noise), session.stderr()))
-                }
-                (error, _) => Err((error, session.stderr())),
+                (CallError::Timeout { .. }, Some(noise)) => CallError::NotJsonRpc(noise),
+                (error, _) => error,
             },
-        }
+        };
+        Err(session.failure(Stage::Connecting, error, timeout))
     }
 
     /// False if the era is now known, but a fresh connection is needed to speak it.

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 pub use self::error::SessionError;
-pub(crate) use self::error::{CallError, Denial, LoginError, Quirk, Stage};
+pub(crate) use self::error::{CallError, Denial, FailedStart, LoginError, Quirk, Stage};
 pub(crate) use self::handshake::{Greeting, KnownFacts, LEGACY, versions_in};
 use self::message::Outgoing;
 pub(crate) use self::message::{
@@ -35,6 +35,7 @@ use self::receiving::InFlight;
 pub(crate) use self::receiving::{INVALID_PARAMS, METHOD_NOT_FOUND};
 use self::transport::Transport;
 use crate::scratch::Scratch;
+use crate::seal::{Refusal, Seal};
 
 /// How often a request is continued after an `input_required`.
 const MOST_ROUNDS: usize = 10;
@@ -43,7 +44,7 @@ const CANCEL_TIMEOUT: Duration = Duration::from_millis(500);
 pub(crate) struct Session {
     transport: Box<dyn Transport>,
     /// This field comes after the transport, so that the server has ended when its folder is removed.
-    pub(crate) scratch: Option<Arc<Scratch>>,
+    pub(crate) scratch: Arc<Scratch>,
     /// `None` until the handshake has settled it.
     pub(crate) version: Option<&'static str>,
     pub(crate) greeting: Greeting,
@@ -71,7 +72,7 @@ impl Session {
     fn new(
         transport: Box<dyn Transport>,
         facts: KnownFacts,
-        scratch: Option<Arc<Scratch>>,
+        scratch: Arc<Scratch>,
         offer: &Arc<Offer>,
     ) -> Self {
         Self {
@@ -100,6 +101,27 @@ impl Session {
 
     pub(crate) fn stderr(&self) -> String {
         self.transport.stderr()
+    }
+
+    /// What the seal has refused since this was last asked.
+    pub(crate) fn take_refusals(&self) -> Vec<Refusal> {
+        self.transport.seal().map(Seal::take_refusals).unwrap_or_default()
+    }
+
+    pub(crate) fn is_seal_broken(&self) -> bool {
+        self.transport.seal().is_some_and(Seal::is_broken)
+    }
+
+    /// An error with what the server has logged, and has been refused.
+    pub(crate) fn failure(
+        &self,
+        stage: Stage,
+        error: CallError,
+        timeout: Duration,
+    ) -> SessionError {
+        let error = if self.is_seal_broken() { CallError::SealBroken } else { error };
+        let (stderr, refused) = (self.stderr().into(), self.take_refusals().into());
+        SessionError { stderr, refused, ..SessionError::new(stage, error, timeout) }
     }
 
     pub(crate) fn panic(&self) -> Option<String> {

@@ -9,6 +9,8 @@ use mcp_verdict_fuzzer::{Kind, plan_kind};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value, json};
 
+use crate::seal::Access;
+
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -36,7 +38,7 @@ pub(super) struct Answer {
 }
 
 impl Offer {
-    pub(crate) fn new(settings: &RunSettings) -> Self {
+    pub(crate) fn new(settings: &RunSettings, access: &Access) -> Self {
         let declared = |elicitation: Value| {
             let entry = |capability: &Capability| match capability {
                 Capability::Elicitation => (capability.name(), elicitation.clone()),
@@ -49,7 +51,7 @@ impl Offer {
         Self {
             capabilities: settings.capabilities.clone(),
             answers: settings.answers.clone(),
-            fills_forms: settings.state.runs_destructive,
+            fills_forms: access.is_harmless(),
             // An empty object means forms, and some older servers refuse a member that they do not know.
             declared: [declared(json!({})), declared(json!({"form": {}}))],
         }
@@ -63,7 +65,7 @@ impl Offer {
         &self.declared[usize::from(is_modern)]
     }
 
-    pub(super) fn answer(&self, request: &Value, root: Option<&Path>) -> Answer {
+    pub(super) fn answer(&self, request: &Value, root: &Path) -> Answer {
         let params = &request["params"];
         let wanted = match request["method"].as_str() {
             Some("elicitation/create") if params["mode"] != "url" => Some(Capability::Elicitation),
@@ -90,8 +92,7 @@ impl Offer {
                 )
             }
             Some(Capability::Roots) => {
-                let roots = root.map(|root| json!({"uri": file_uri(root), "name": "scratch"}));
-                (json!({"roots": Vec::from_iter(roots)}), None)
+                (json!({"roots": [{"uri": file_uri(root), "name": "scratch"}]}), None)
             }
         };
         Answer { result: Some(result), unmet }

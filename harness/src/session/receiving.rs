@@ -163,8 +163,7 @@ impl Session {
             self.observed.refusals.push(super::MessageFlaw::of_request(method, flaw));
             return Err(json!({"code": INVALID_PARAMS, "message": message}));
         }
-        let answer =
-            self.offer.answer(request, self.scratch.as_ref().map(|scratch| scratch.path()));
+        let answer = self.offer.answer(request, self.scratch.path());
         self.observed.unmet = self.observed.unmet.or(answer.unmet);
         let message = "mcp-verdict has not offered this capability";
         answer.result.ok_or_else(|| json!({"code": METHOD_NOT_FOUND, "message": message}))

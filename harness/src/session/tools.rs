@@ -43,7 +43,7 @@ impl Session {
             }
         }
         // A list that names the folder would differ from its snapshot in every run.
-        if let Some(folder) = self.scratch.as_ref().and_then(|dir| dir.path().to_str()) {
+        if let Some(folder) = self.scratch.path().to_str() {
             tools.iter_mut().for_each(|tool| name_scratch(tool, folder));
         }
         tools.iter_mut().for_each(secrets::hide_in_tool);

@@ -18,19 +18,6 @@ pub(crate) use self::plan_file::{ChangedLine, PlanError, header};
 use crate::session::SessionError;
 use crate::suite::Suite;
 
-const SETTINGS_TEMPLATE: &str = include_str!("verdict.template.toml");
-
-/// A `verdict.toml` with every setting commented out, except for the lines that start with one of `enabled`.
-pub fn new_settings(enabled: &[&str]) -> String {
-    let line = |line: &str| match line.strip_prefix("# ") {
-        Some(setting) if enabled.iter().any(|start| setting.starts_with(start)) => {
-            setting.replacen(" #", "   #", 1) + "\n"
-        }
-        _ => format!("{line}\n"),
-    };
-    SETTINGS_TEMPLATE.lines().map(line).collect()
-}
-
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum SnapshotError {
     ToolsUnreadable(Error),
@@ -93,11 +80,6 @@ impl Snapshots {
         if self.compare_plan(&plan).is_err() {
             write_atomically(&self.plan_path(), &plan)?;
         }
-        let settings_path = files::settings_path(&self.tools_path);
-        if settings_path.exists() {
-            Ok(())
-        } else {
-            write_atomically(&settings_path, new_settings(&[]))
-        }
+        Ok(())
     }
 }

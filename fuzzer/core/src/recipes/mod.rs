@@ -1,4 +1,4 @@
-//! The settings about state: the scratch folder, known-good values, and the steps that make them.
+//! The settings about state: known-good values, and the steps that make them.
 
 mod check;
 mod markers;
@@ -7,46 +7,22 @@ mod template;
 mod write;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
 
 pub use self::check::stays_inside;
 pub use self::markers::{Markers, Reader, Source};
-pub(crate) use self::read::{TOOL_KEYS, read_scratch};
+pub(crate) use self::read::TOOL_KEYS;
 pub use self::template::{Reference, SCRATCH, Segment, UNIQUE, strings_in};
 
 /// What `verdict.toml` and `verdict.learned.toml` say about state. The first wins over the second.
 #[derive(Debug, Clone, Default)]
 pub struct State {
-    /// Whether all data is scratch, so that destructive tools run.
-    pub runs_destructive: bool,
-    /// `None` without a `[scratch]`.
-    pub scratch: Option<ScratchSettings>,
     /// From `verdict.toml`.
     pub own: Recipes,
     /// From `verdict.learned.toml`.
     pub learned: Recipes,
-}
-
-/// The table `[scratch]`.
-#[derive(Debug, Clone, Default)]
-pub struct ScratchSettings {
-    /// The folder that it is filled from.
-    pub copy: Option<PathBuf>,
-    /// Whether it is the server's home too.
-    pub is_home: bool,
-    /// Whether the kernel refuses the server's writes outside it.
-    pub is_confined: bool,
-    /// What a confined server may write to as well.
-    pub writable: Vec<PathBuf>,
-    /// Whether the server starts in our own working folder, and not in the scratch folder.
-    pub keeps_working_folder: bool,
-    /// Whether each call gets a new one, rather than each connection.
-    pub is_fresh_for_calls: bool,
-    /// The user's own folder, in the place of a temporary one.
-    pub folder: Option<PathBuf>,
 }
 
 /// What one file says about how to call the tools.

@@ -4,40 +4,15 @@ use serde_json::{Map, Value};
 
 use super::template::{Segment, split};
 use super::{
-    Action, Expectation, FaultyCall, Markers, Match, Recipe, Recipes, SCRATCH, SampleFormat,
-    ScratchSettings, Step, UNIQUE,
+    Action, Expectation, FaultyCall, Markers, Match, Recipe, Recipes, SCRATCH, SampleFormat, Step,
+    UNIQUE,
 };
 use crate::settings::fields::{expect, flag, regex, string, strings, table, unknown_key};
 use crate::{Error, limits};
 
 pub(crate) const TOOL_KEYS: [&str; 6] =
     ["arguments", "run", "needs", "unadvertised", "replies", "mask"];
-const SCRATCH_KEYS: [&str; 7] = ["home", "confine", "writable", "chdir", "copy", "fresh", "folder"];
 const CALL_KEYS: [&str; 6] = ["call", "arguments", "match", "expect", "expect-error", "needs"];
-
-pub(crate) fn read_scratch(entry: &Value) -> Result<ScratchSettings, Error> {
-    let mut scratch = ScratchSettings::default();
-    for (key, value) in table("scratch", entry)? {
-        let path = format!("scratch.{key}");
-        match key.as_str() {
-            "copy" => scratch.copy = Some(string(&path, value)?.into()),
-            "folder" => scratch.folder = Some(string(&path, value)?.into()),
-            "home" => scratch.is_home = flag(&path, value)?,
-            "confine" => scratch.is_confined = flag(&path, value)?,
-            "writable" => {
-                scratch.writable = strings(&path, value)?.into_iter().map(Into::into).collect()
-            }
-            "chdir" => scratch.keeps_working_folder = !flag(&path, value)?,
-            "fresh" => {
-                let fresh = value.as_str().filter(|fresh| ["call", "connection"].contains(fresh));
-                scratch.is_fresh_for_calls =
-                    expect(&path, "\"call\" or \"connection\"", fresh)? == "call";
-            }
-            _ => return Err(unknown_key("[scratch]", key, &SCRATCH_KEYS)),
-        }
-    }
-    Ok(scratch)
-}
 
 fn names(key: &str, value: &Value) -> Result<Vec<String>, Error> {
     Ok(strings(key, value)?.into_iter().map(str::to_owned).collect())

@@ -14,7 +14,8 @@ pub enum Habit {
 }
 
 impl Habit {
-    const ALL: [Self; 3] = [Self::NullAsAbsent, Self::UnknownArgumentsRefused, Self::Utf16Lengths];
+    pub(super) const ALL: [Self; 3] =
+        [Self::NullAsAbsent, Self::UnknownArgumentsRefused, Self::Utf16Lengths];
 
     pub(super) fn named(name: &str) -> Result<Self, Error> {
         let found = Self::ALL.into_iter().find(|habit| habit.name() == name.replace('_', "-"));

@@ -5,6 +5,7 @@ pub(crate) mod fields;
 pub mod habits;
 pub mod lints;
 pub mod offer;
+pub mod scratch;
 pub mod server;
 pub mod server_tests;
 mod toml;
@@ -20,9 +21,10 @@ use self::fields::{TOP_KEYS, expect, flag, regex, strings, table, unknown_key};
 use self::habits::Habit;
 use self::lints::Lint;
 use self::offer::Capability;
+use self::scratch::ScratchSettings;
 use self::server::Address;
 use self::server_tests::ServerTest;
-use crate::recipes::{State, TOOL_KEYS, read_scratch};
+use crate::recipes::{State, TOOL_KEYS};
 use crate::{Error, Kind, text};
 
 const LONGEST_TIMEOUT: f64 = 86_400.0;
@@ -73,15 +75,18 @@ pub struct RunSettings {
     pub rejections: Vec<Regex>,
     /// Errors that mean "arguments accepted, then it failed".
     pub business_errors: Vec<Regex>,
-    /// The tools whose `run` is set.
-    pub tools: BTreeMap<String, bool>,
+    /// The tools with `run = false`.
+    pub switched_off: Vec<String>,
     /// The tools with `replies = false`.
     pub unrecorded: Vec<String>,
     /// What `verdict.replies` leaves out, each with its tool unless it is for all.
     pub masks: Vec<(Option<String>, Regex)>,
     /// Reasons, by test name with `*` wildcards.
     pub known_failures: BTreeMap<String, String>,
-    /// The scratch folder, the known-good values and the steps.
+    /// Whether the user has said that all data which the server can reach is scratch.
+    pub runs_destructive: bool,
+    pub scratch: ScratchSettings,
+    /// The known-good values and the steps.
     pub state: State,
 }
 
@@ -95,7 +100,7 @@ impl Default for RunSettings {
             call_interval: None,
             strict: false,
             require_success: false,
-            tolerated: Vec::new(),
+            tolerated: Habit::ALL.to_vec(),
             skipped_tests: Vec::new(),
             capabilities: Vec::new(),
             answers: Map::new(),
@@ -105,19 +110,14 @@ impl Default for RunSettings {
             sends_extremes: true,
             rejections: Vec::new(),
             business_errors: Vec::new(),
-            tools: BTreeMap::new(),
+            switched_off: Vec::new(),
             unrecorded: Vec::new(),
             masks: Vec::new(),
             known_failures: BTreeMap::new(),
+            runs_destructive: false,
+            scratch: ScratchSettings::default(),
             state: State::default(),
         }
-    }
-}
-
-impl RunSettings {
-    /// Whether a tool that is marked destructive may be called.
-    pub fn allows_destructive(&self, tool: &str) -> bool {
-        self.tools.get(tool).copied().unwrap_or(self.state.runs_destructive)
     }
 }
 
@@ -237,8 +237,8 @@ impl Settings {
                 self.run.capabilities = named.collect::<Result<_, _>>()?
             }
             "answers" => self.run.answers = offer::answers(value)?,
-            "run-destructive" => self.run.state.runs_destructive = flag(key, value)?,
-            "scratch" => self.run.state.scratch = Some(read_scratch(value)?),
+            "run-destructive" => self.run.runs_destructive = flag(key, value)?,
+            "scratch" => self.run.scratch = ScratchSettings::read(value)?,
             "rejections" => self.run.rejections = regexes(key, value)?,
             "business-errors" => self.run.business_errors = regexes(key, value)?,
             "mask" => {
@@ -290,7 +290,7 @@ impl Settings {
         for (key, value) in table(&format!("tools.{tool}"), entry)? {
             let path = format!("tools.{tool}.{key}");
             if key == "run" {
-                self.run.tools.insert(tool.to_owned(), flag(&path, value)?);
+                self.run.switched_off.extend((!flag(&path, value)?).then(|| tool.to_owned()));
             } else if key == "replies" {
                 self.run.unrecorded.extend((!flag(&path, value)?).then(|| tool.to_owned()));
             } else if key == "mask" {
@@ -319,12 +319,13 @@ fn permission_in(table: &Map<String, Value>) -> Option<String> {
         return Some(key.to_owned());
     }
     let scratch = table.get("scratch").unwrap_or(&Value::Null);
-    if let Some(key) = ["writable", "folder"].into_iter().find(|key| scratch.get(key).is_some()) {
-        return Some(format!("scratch.{key}"));
-    }
-    let (tool, _) =
-        table.get("tools")?.as_object()?.iter().find(|(_, tool)| tool["run"] == true)?;
-    Some(format!("tools.{tool}.run"))
+    let opens = |key: &&str| scratch.get(key).is_some();
+    let lifts = |key: &&str| scratch[key] == false;
+    let key = ["services", "writable", "folder"].into_iter().find(opens);
+    Some(format!(
+        "scratch.{}",
+        key.or_else(|| ["confine", "home", "chdir"].into_iter().find(lifts))?
+    ))
 }
 
 fn seconds(key: &str, value: &Value) -> Result<Duration, Error> {

@@ -3,21 +3,18 @@
 use std::error::Error;
 use std::path::Path;
 
-use mcp_verdict::__cli::{
-    Project, Renderer, holds_secret, program, to_stderr, untried_settings, write_atomically,
-};
+use mcp_verdict::__cli::{Project, Renderer, Terms, may_hold_secret, program, write_atomically};
+use mcp_verdict::Server;
 use mcp_verdict_core::files;
 use mcp_verdict_core::settings::server::Address;
 use mcp_verdict_fuzzer::Settings;
 use toml_edit::{Array, InlineTable, Value};
 
-use super::config;
+use super::{config, settings};
 use crate::args::InitArgs;
 use crate::{input, server};
 
 const TOOLS: &str = "tools.json";
-const NEXT: &str = "\nThe tests really call your tools, except those that remove things, so point the server at\n\
-                    scratch data: `${scratch}` in its command is a temporary folder. Next, run:";
 
 /// A server as the user has described it.
 pub(super) struct Described {
@@ -35,53 +32,64 @@ pub(super) fn init(args: &InitArgs) -> Result<String, Box<dyn Error>> {
         Some(path) => config::read(path, args.server.as_deref())?,
         None => Described { address: of_flags, environment: Vec::new(), notes: Vec::new() },
     };
-    let is_secret = |(name, value): &&(String, String)| holds_secret(name, value);
+    let is_secret = |(name, value): &&(String, String)| may_hold_secret(name, value);
     let (secret, plain): (Vec<_>, Vec<_>) = environment.iter().partition(is_secret);
     notes.extend(secret.iter().map(|(name, _)| {
-        format!("{name} is a secret, and is not saved. Set it in the environment")
+        format!("{name} may hold a secret, and is not saved. Set it in the environment")
     }));
     let lines = lines(&address, &plain)?;
     Settings::parse(&lines)?;
 
     let path = files::settings_path(Path::new(TOOLS));
-    let (rest, done) = match files::read_settings(Path::new(TOOLS))?.run.server {
-        Some(own) if own == address => return Ok("already set up; nothing was changed".to_owned()),
+    let old = files::read_settings(Path::new(TOOLS))?;
+    let (rest, done) = match &old.run.server {
+        Some(own) if *own == address => return Ok("already set up; nothing was changed".to_owned()),
         Some(_) => {
             return Err("verdict.toml names another `server` already; change it there".into());
         }
-        None if path.exists() => {
-            (input::text(&path)?, "added `server` to verdict.toml\n".to_owned())
-        }
-        None => first_settings(&address, &environment),
+        None if path.exists() => (input::text(&path)?, "added `server` to verdict.toml"),
+        None => (settings::CAPABILITIES.to_owned(), "wrote verdict.toml. Read it, and commit it"),
     };
-    let line_end = if rest.contains("\r\n") { "\r\n" } else { "\n" };
-    write_atomically(&path, lines.replace('\n', line_end) + &rest)?;
     let notes: String = notes.iter().map(|note| format!("  {note}\n")).collect();
-    Ok(format!("{done}{notes}{NEXT}\n\n    {0} learn\n    {0} run", program()))
+    let write = || {
+        let line_end = if rest.contains("\r\n") { "\r\n" } else { "\n" };
+        write_atomically(&path, lines.replace('\n', line_end) + &rest)
+    };
+    let settings = if path.exists() { old } else { Settings::parse(&rest)? };
+    match try_server(&address, &environment, settings) {
+        Ok(terms) => {
+            write()?;
+            Ok(format!(
+                "{done}\n{notes}  {terms}\n\nNext, run:\n\n    {0} learn\n    {0} run",
+                program()
+            ))
+        }
+        // The way on is a line in that file.
+        Err(NotStarted { why, is_for_seal: true }) => {
+            write()?;
+            Err(format!("{why}\n\n{done}, but change it first, as said above\n{notes}")
+                .trim_end()
+                .into())
+        }
+        Err(NotStarted { why, .. }) => {
+            Err(format!("{why}\n\nnothing was written\n{notes}").trim_end().into())
+        }
+    }
 }
 
 /// The lines for the top of the file. That file is committed, so a secret in the command is refused.
-fn lines(address: &Address, environment: &[&(String, String)]) -> Result<String, &'static str> {
-    let (server, has_secret) = match address {
-        Address::Url(url) => (Value::from(url), holds_secret("", url)),
+fn lines(address: &Address, environment: &[&(String, String)]) -> Result<String, String> {
+    let server = match address {
+        Address::Url(url) if may_hold_secret("", url) => {
+            return Err("nothing was written: the URL may hold a secret, and verdict.toml is to be committed. \
+                        Pass it with `--url` on each run, or send the secret with `--header`"
+                .to_owned());
+        }
+        Address::Url(url) => Value::from(url),
         Address::Command(words) => {
-            let flags = words
-                .iter()
-                .map(|word| if word.starts_with("--") && !word.contains('=') { word } else { "" });
-            let mut pairs = [""]
-                .into_iter()
-                .chain(flags)
-                .zip(words)
-                .filter(|(_, word)| !word.starts_with('-') || word.contains('='));
-            (Array::from_iter(words).into(), pairs.any(|(flag, word)| holds_secret(flag, word)))
+            settings::check_for_secrets(words).map(|()| Array::from_iter(words))?.into()
         }
     };
-    if has_secret {
-        return Err(
-            "nothing was written: the server's command or URL seems to hold a secret, and verdict.toml is \
-                    to be committed. Pass the secret in the environment, or name the server on each run",
-        );
-    }
     let mut lines = format!("server = {server}\n");
     if !environment.is_empty() {
         lines += &format!(
@@ -92,19 +100,30 @@ fn lines(address: &Address, environment: &[&(String, String)]) -> Result<String,
     Ok(lines + "\n")
 }
 
-/// The settings, and what to say of them. A server that cannot start may only have to be built first.
-fn first_settings(address: &Address, environment: &[(String, String)]) -> (String, String) {
-    let untried = |is_process| {
-        (untried_settings(is_process), "wrote verdict.toml. Read it, and commit it\n".to_owned())
+struct NotStarted {
+    why: String,
+    is_for_seal: bool,
+}
+
+/// Starts a command as the tests will, and calls no tool. A URL may need a header that only a run is given.
+fn try_server(
+    address: &Address,
+    environment: &[(String, String)],
+    settings: Settings,
+) -> Result<Terms, NotStarted> {
+    let server = match address {
+        Address::Command(words) => server::stdio(words, environment),
+        Address::Url(url) => Server::http(url),
     };
-    let Address::Command(words) = address else { return untried(false) };
-    let server = server::stdio(words, environment);
     let renderer = Renderer::on_command_line(&server, None, &[], true);
-    match Project::new(server, Path::new(TOOLS), Settings::default()).find_first_settings() {
-        Ok((text, found)) => (text, renderer.first_settings(&found)),
-        Err(error) => {
-            to_stderr(format_args!("warning: {}\n", renderer.learn_error(&error)));
-            untried(true)
-        }
+    let mut project = Project::new(server, Path::new(TOOLS), settings);
+    if matches!(address, Address::Command(_))
+        && let Err(failed) = project.capture()
+        && failed.is_start_failure()
+    {
+        let (why, is_for_seal) =
+            (renderer.no_reply_with_stderr(&failed), project.may_be_for_seal(&failed));
+        return Err(NotStarted { why, is_for_seal });
     }
+    Ok(project.terms())
 }

@@ -10,6 +10,7 @@ mod lock;
 mod manifest;
 mod package;
 mod scaffold;
+mod settings;
 mod source;
 
 use std::fs;
@@ -42,6 +43,7 @@ pub(crate) fn init(args: &InitArgs) -> Exit {
     } else if package.has_test_for(args.bin.as_deref()) {
         "already set up; nothing was changed".to_owned()
     } else {
+        settings::check_for_secrets(&args.arguments)?;
         let server = package.server(args.bin.as_deref())?;
         let layout = Layout::new(&package, server)?;
         let moved = set_up(&text, &package, server, &layout, args)?;
@@ -149,8 +151,8 @@ fn next_steps(server: &Binary, layout: &Layout, args: &InitArgs, moved: &[String
     };
     format!(
         "created {folder}/ and {test_file}\nupdated {MANIFEST} and Cargo.lock; {moved}\n\n\
-         The tests really call your tools, except those that remove things, so point the server at\n\
-         scratch data: `${{scratch}}` is a temporary folder, and by default its working folder and HOME.\n\
+         The tests really call your tools, so the server is sealed where this system can: it writes only to a\n\
+         scratch folder, which is `${{scratch}}` and its home, and reaches no service.\n\
          {start} in {test_file}. Next, run:\n\n    {command}"
     )
 }

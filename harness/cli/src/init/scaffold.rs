@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use mcp_verdict::__cli::new_settings;
 use toml_edit::{Array, InlineTable};
 
 use super::error::Error;
 use super::features::{Adjustments, CrateId};
 use super::package::{Binary, Package};
+use super::settings::CAPABILITIES;
 use super::source::{BUILD_SUPPORT, HARNESS, Source};
 
 /// In a workspace the new crate becomes a member, so all that it compiles is behind this feature.
@@ -141,18 +141,8 @@ fn build_dependency(
     (key, entry)
 }
 
-/// A new user's server starts on scratch data, and is linted. `overwrite` writes the template as it is, so that an older
-/// set-up runs as it did.
 pub(super) fn settings() -> String {
-    new_settings(&[
-        "tolerate =",
-        "capabilities =",
-        "[scratch]",
-        "home =",
-        "confine =",
-        "[lint]",
-        "test =",
-    ])
+    format!("{CAPABILITIES}\n[lint]\n# Lint errors fail the test `verdict::lint`.\ntest = true\n")
 }
 
 pub(super) fn test(layout: &Layout, binary: &str, arguments: &[String]) -> String {

@@ -39,7 +39,7 @@ impl Subject<'_> {
 /// A search shows our record for a word that the record does not have.
 pub(super) fn ignored_query(subject: &mut Subject<'_>) -> Option<Sign> {
     let (tool, state) = (subject.tool, Arc::clone(&subject.target.state));
-    if !reads(tool) || names::has_any(&tool.guard().purpose.description, INEXACT_SEARCH) {
+    if !reads(tool) || names::has_any(&tool.purpose().description, INEXACT_SEARCH) {
         return None;
     }
     let slot = subject.plain_slots().into_iter().find(|slot| {
@@ -77,8 +77,7 @@ pub(super) fn ignored_flag_value(subject: &mut Subject<'_>) -> Option<Sign> {
     let mut flags = subject.plain_slots();
     flags
         .retain(|slot| slot.planned.is_boolean() && !subject.smallest.contains_key(&slot.argument));
-    if flags.is_empty() || matches!(subject.tool.guard().purpose.verb, Verb::Create | Verb::Remove)
-    {
+    if flags.is_empty() || matches!(subject.tool.purpose().verb, Verb::Create | Verb::Remove) {
         return None;
     }
     let (smallest, scope) = (

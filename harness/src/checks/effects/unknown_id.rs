@@ -77,5 +77,5 @@ fn is_upsert(
         }
         has_asked |= is_aimed;
     }
-    !has_asked && names::has_any(&subject.tool.guard().purpose.name, vocabulary::UPSERT_VERBS)
+    !has_asked && names::has_any(&subject.tool.purpose().name, vocabulary::UPSERT_VERBS)
 }

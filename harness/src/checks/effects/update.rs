@@ -12,7 +12,7 @@ pub(super) fn dropped_field(subject: &mut Subject<'_>) -> Option<Sign> {
     let (tool, state) = (subject.tool, Arc::clone(&subject.target.state));
     let markers = state
         .markers(tool.name())
-        .filter(|_| names::has_any(&tool.guard().purpose.name, vocabulary::PATCH_VERBS))?;
+        .filter(|_| names::has_any(&tool.purpose().name, vocabulary::PATCH_VERBS))?;
     let reader = markers.readers.first()?;
     let places = places(&state, tool, &markers.arguments);
     let is_dropped = |subject: &mut Subject<'_>, left_out: &Place| {

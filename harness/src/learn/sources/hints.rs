@@ -26,10 +26,7 @@ pub(super) fn in_schema(context: &Context<'_>, slot: &Slot) -> Vec<Candidate> {
     for ((value, origin), position) in examples.chain(described).zip(0..) {
         if safety::may_take_from_server(context, slot, &value) {
             let score = score_of_example(slot) - hint::LATER_EXAMPLE * position;
-            found.push(Candidate {
-                is_foreign: safety::may_name_data(slot),
-                ..Candidate::new(value, score, origin)
-            });
+            found.push(Candidate::new(value, score, origin));
         }
     }
     if slot.planned.is_number() {
@@ -67,7 +64,6 @@ pub(super) fn message_in(body: &Value) -> Option<&str> {
 }
 
 pub(super) fn in_error(context: &Context<'_>, slot: &Slot, error: &str) -> Vec<Candidate> {
-    let definition = context.info.tool.definition.to_string();
     let mut values = values_in(error);
     // A list of tables or projects is data, and no rule.
     let is_plain_string = slot.planned.is_string()
@@ -79,20 +75,11 @@ pub(super) fn in_error(context: &Context<'_>, slot: &Slot, error: &str) -> Vec<C
     values.retain(|value| !has_unique_word(value) && names::words(value) != slot.words);
     let mut found = Vec::new();
     for (text, position) in values.into_iter().zip(0..) {
-        // A word that the tool's definition has too is one of its fixed choices, and not somebody's data.
         let choices =
             if listed.iter().any(|choice| choice == text) { listed.clone() } else { Vec::new() };
-        let is_choice = slot.class.is_none()
-            && (definition.contains(text)
-                || !choices.is_empty() && slot.ends_in(vocabulary::CHOICES));
-        let is_foreign = !is_choice && context.scratch.name != Some(text);
         let (value, score) = (text.into(), hint::IN_ERROR - hint::LATER_IN_ERROR * position);
         if safety::may_take_from_server(context, slot, &value) {
-            found.push(Candidate {
-                is_foreign,
-                choices,
-                ..Candidate::new(value, score, Origin::ErrorMessage)
-            });
+            found.push(Candidate { choices, ..Candidate::new(value, score, Origin::ErrorMessage) });
         }
     }
     found

@@ -12,6 +12,7 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
+pub(super) use self::objects::ANY_TEXT;
 pub(super) use self::paths::of_another_kind;
 pub(super) use self::steps::second_instance;
 use super::candidate::Candidate;
@@ -43,9 +44,7 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
     // These are checked against the schema with the real values that the steps gave.
     let of_steps = steps::candidates(context, slot, draft);
     found.extend(
-        of_steps
-            .iter()
-            .filter_map(|candidate| paths::with_content(slot, purpose, candidate, context.scratch)),
+        of_steps.iter().filter_map(|candidate| paths::with_content(slot, purpose, candidate)),
     );
     found.extend(of_steps);
     found.retain(|candidate| is_usable(context, slot, candidate));
@@ -63,7 +62,12 @@ pub(super) fn candidates_in_error(
     let error = hints::message_in(&body).unwrap_or(error);
     let mut found = hints::in_error(context, slot, error);
     found.extend(objects::in_error(slot, draft, error));
-    found.extend(paths::with_extension_in_error(slot, draft, error, context.scratch));
+    found.retain(|candidate| {
+        let mut choices = candidate.choices.iter().map(|choice| Value::from(&**choice));
+        context.privacy.allows_value(&candidate.value)
+            && choices.all(|choice| context.privacy.allows_value(&choice))
+    });
+    found.extend(paths::with_extension_in_error(slot, draft, error));
     found.retain(|candidate| {
         is_usable(context, slot, candidate)
             && fits_schema(context, slot, draft, &sample_of(&candidate.value))

@@ -11,7 +11,7 @@ use crate::learn::{json, names, safety};
 use crate::reply::wordings::KEYS;
 
 const MOST_KEYS: usize = 6;
-const ANY_TEXT: &str = "sample";
+pub(crate) const ANY_TEXT: &str = "sample";
 
 pub(super) fn in_description(slot: &Slot) -> Vec<Candidate> {
     if !slot.is_free_form {

@@ -75,10 +75,8 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot) -> Vec<Candidate> {
 
     let mut found = Vec::new();
     let mut add = |path: &str, score| found.push(Candidate::new(path, base + score, Origin::Path));
-    for (relative, score) in relative_paths(slot, purpose, wanted, scratch) {
-        if scratch.exists {
-            add(&format!("{SCRATCH_FOLDER}/{relative}"), score + if_absolute);
-        }
+    for (relative, score) in relative_paths(slot, purpose, wanted) {
+        add(&format!("{SCRATCH_FOLDER}/{relative}"), score + if_absolute);
         add(&relative, score + if_relative);
     }
     // The folder has one copy for all calls, so a tool must not take a file away from it.
@@ -100,9 +98,9 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot) -> Vec<Candidate> {
             .take(MOST_COPIED)
             .for_each(|file| add(&format!("{SCRATCH_FOLDER}/{file}"), score));
     }
-    if scratch.exists && slot.is_workspace() {
+    if slot.is_workspace() {
         add(SCRATCH_FOLDER, path::SCRATCH_AS_WORKSPACE);
-    } else if scratch.exists {
+    } else {
         add(SCRATCH_FOLDER, wanted.mismatch(EXISTING_FOLDER) + path::SCRATCH_AS_FOLDER);
     }
     if let Some(name) = scratch.name
@@ -136,16 +134,11 @@ fn wants_absolute_path(slot: &Slot, scratch: ScratchInfo<'_>) -> bool {
 }
 
 /// Each path comes with what is added to its score.
-fn relative_paths(
-    slot: &Slot,
-    purpose: &Purpose,
-    wanted: Entry,
-    scratch: ScratchInfo<'_>,
-) -> Vec<(String, Score)> {
+fn relative_paths(slot: &Slot, purpose: &Purpose, wanted: Entry) -> Vec<(String, Score)> {
     let mut paths = Vec::new();
     let mut add_files = |extension: &str, score: Score| {
         paths.push((new_file(extension), wanted.mismatch(NEW_FILE) + score));
-        if scratch.exists && file_steps::can_make(extension) {
+        if file_steps::can_make(extension) {
             paths.push((
                 made_by(&file_steps::for_extension(extension)),
                 wanted.mismatch(EXISTING_FILE) + score,
@@ -158,11 +151,9 @@ fn relative_paths(
         add_files(vocabulary::DEFAULT_EXTENSION, path::PLAIN_TEXT_INSTEAD);
     }
     paths.push((UNIQUE_WORD.to_owned(), wanted.mismatch(NEW_FOLDER)));
-    if scratch.exists {
-        let as_folder = wanted.mismatch(EXISTING_FOLDER);
-        paths.push((made_by(file_steps::FOLDER), as_folder));
-        paths.push((made_by(file_steps::EMPTY_FOLDER), as_folder + path::EMPTY_FOLDER));
-    }
+    let as_folder = wanted.mismatch(EXISTING_FOLDER);
+    paths.push((made_by(file_steps::FOLDER), as_folder));
+    paths.push((made_by(file_steps::EMPTY_FOLDER), as_folder + path::EMPTY_FOLDER));
     paths
 }
 
@@ -182,19 +173,13 @@ fn wanted_extension(slot: &Slot, purpose: &Purpose) -> Option<&'static str> {
 }
 
 /// For the path of a document that another tool has made: our own file of that kind, which has content.
-pub(super) fn with_content(
-    slot: &Slot,
-    purpose: &Purpose,
-    made: &Candidate,
-    scratch: ScratchInfo<'_>,
-) -> Option<Candidate> {
+pub(super) fn with_content(slot: &Slot, purpose: &Purpose, made: &Candidate) -> Option<Candidate> {
     let (path, wanted) = (made.value.as_str()?, Entry::wanted_by(slot, purpose));
     let (_, extension) = path
         .rsplit_once('.')
         .filter(|(_, extension)| names::is_among(extension, vocabulary::DOCUMENTS))?;
     let own = in_style_of(path, made_by(&file_steps::for_extension(extension)));
-    (scratch.exists && wanted.exists)
-        .then(|| Candidate::new(own, made.score + path::FILE_WITH_CONTENT, Origin::Path))
+    wanted.exists.then(|| Candidate::new(own, made.score + path::FILE_WITH_CONTENT, Origin::Path))
 }
 
 /// For the path of one of our files: that of a text file if it is a document, and of a picture if it is not.
@@ -234,7 +219,6 @@ pub(super) fn with_extension_in_error(
     slot: &Slot,
     draft: &Draft,
     error: &str,
-    scratch: ScratchInfo<'_>,
 ) -> Option<Candidate> {
     if slot.class != Some(Class::Path) {
         return None;
@@ -245,10 +229,6 @@ pub(super) fn with_extension_in_error(
     let step = file_steps::for_extension(&extension);
     let should_exist = file_steps::contains(&step) && !tried.contains(UNIQUE_WORD);
     let path = in_style_of(tried, if should_exist { made_by(&step) } else { new_file(&extension) });
-    let needs_scratch = !path.starts_with(UNIQUE_WORD);
-    if needs_scratch && !scratch.exists {
-        return None;
-    }
     Some(Candidate::new(path, weights::hint::EXTENSION_IN_ERROR, Origin::ErrorMessage))
 }
 

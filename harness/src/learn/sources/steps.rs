@@ -106,8 +106,7 @@ fn candidate(
         ValueKind::NewName | ValueKind::Argument => Origin::StepArgument(name.clone()),
         ValueKind::Result => Origin::StepResult(name.clone()),
     };
-    let is_foreign = value.is_foreign || step.is_foreign;
-    Some(Candidate { is_foreign, ..Candidate::new(value.value.clone(), score, origin) })
+    Some(Candidate::new(value.value.clone(), score, origin))
 }
 
 /// `tool` is the purpose of the slot's tool, and `step` that of the tool which gives the value.

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::driver::{Exchange, Output, Scope, StepError, StepProblem};
 use crate::learn::{Event, Grade, Input, Learned, Origin, Reason, ScratchInfo, ToolServer, learn};
 use crate::reply::{Message, Reply};
-use crate::safety::Permissions;
+use crate::scratch::{Scratch, ScratchFolders};
 use crate::suite::{Suite, Tool};
 
 /// What a server remembers until its next fresh start. Handlers choose what the strings mean.
@@ -42,12 +42,13 @@ pub(super) struct Setup {
     tools: Vec<Value>,
     handler: Handler,
     state: State,
+    has_private_data: bool,
 }
 
 impl Setup {
     pub(super) fn new(signatures: &[&str], handler: Handler) -> Self {
         let tools = signatures.iter().copied().map(definition).collect();
-        Self { tools, handler, state: State::default() }
+        Self { tools, handler, state: State::default(), has_private_data: false }
     }
 
     /// Gives one argument of the first tool another schema.
@@ -56,8 +57,8 @@ impl Setup {
         self
     }
 
-    pub(super) fn run_destructive(mut self) -> Self {
-        self.state.runs_destructive = true;
+    pub(super) fn with_private_data(mut self) -> Self {
+        self.has_private_data = true;
         self
     }
 
@@ -70,20 +71,18 @@ impl Setup {
     pub(super) fn learn(&self) -> Outcome {
         let tools = Tools::from_value(json!({"tools": self.tools})).unwrap();
         let suite = Suite::new(&tools, fuzz(&tools));
-        let scratch = ScratchInfo { exists: false, is_current: false, name: None, copied: &[] };
-        let may_name_data = |tool: &Tool| self.state.runs_destructive || tool.is_read_only();
-        let permissions =
-            |tool: &Tool| Permissions { may_remove: true, may_name_data: may_name_data(tool) };
+        let scratch = ScratchInfo { is_current: false, name: None, copied: &[] };
         let input = Input {
             suite: &suite,
             may_call: &|_| true,
-            permissions: &permissions,
+            has_private_data: self.has_private_data,
             state: &self.state,
             scratch,
         };
         let mut server = FakeServer {
             suite: &suite,
             handler: self.handler,
+            scratch: ScratchFolders::new(Default::default()).open().unwrap(),
             connection: Connection::default(),
             calls: Vec::new(),
         };
@@ -133,12 +132,6 @@ impl Outcome {
         self.learned.unsolved.iter().map(|unsolved| unsolved.tool.as_str()).collect()
     }
 
-    pub(super) fn was_sent(&self, tool: &str, text: &str) -> bool {
-        self.calls
-            .iter()
-            .any(|(name, arguments)| name == tool && arguments.to_string().contains(text))
-    }
-
     pub(super) fn tries(&self, tool: &str) -> Vec<(Reason, Vec<Origin>, Grade)> {
         let tries = self.tries.iter().filter(|tried| tried.tool == tool);
         tries.map(|tried| (tried.reason.clone(), tried.origins.clone(), tried.grade)).collect()
@@ -152,6 +145,7 @@ impl Outcome {
 struct FakeServer<'s> {
     suite: &'s Suite,
     handler: Handler,
+    scratch: Arc<Scratch>,
     connection: Connection,
     calls: Vec<(String, Value)>,
 }
@@ -195,8 +189,11 @@ impl FakeServer<'_> {
         step: &str,
         scope: &mut Scope,
     ) -> Result<Output, StepProblem> {
-        let Action::Call { tool, arguments, pattern } = &state.step(step).unwrap().action else {
-            return Err(StepProblem::NoScratch);
+        let (tool, arguments, pattern) = match &state.step(step).unwrap().action {
+            Action::Call { tool, arguments, pattern } => (tool, arguments, pattern),
+            Action::File { path, .. } | Action::Sample { path, .. } | Action::Folder { path } => {
+                return scope.text(state, path).map(Output::of_path);
+            }
         };
         let arguments = scope.arguments(state, self.suite.tool(tool).unwrap(), arguments)?;
         match self.send(tool, &arguments) {
@@ -214,12 +211,12 @@ impl FakeServer<'_> {
 
     fn connect(&mut self, state: &State) -> Result<Scope, Box<StepError>> {
         if self.connection.connected.is_none() {
-            let mut scope = Scope::default();
+            let mut scope = Scope::new(Arc::clone(&self.scratch));
             self.take_steps(state, state.steps_behind(state.connect(), [], &[]), &mut scope)?;
             scope.outputs.retain(|step, _| state.connect().contains(step));
             self.connection.connected = Some(scope.outputs);
         }
-        let mut scope = Scope::default();
+        let mut scope = Scope::new(Arc::clone(&self.scratch));
         scope.outputs.extend(self.connection.connected.clone().unwrap_or_default());
         Ok(scope)
     }

@@ -4,7 +4,7 @@ mod fake;
 
 use serde_json::{Value, json};
 
-use self::fake::{Data, Setup};
+use self::fake::{Data, Handler, Setup};
 use super::learner::CALLS_PER_TOOL;
 use super::{Grade, Origin, Reason};
 
@@ -193,26 +193,31 @@ fn a_connect_step_does_not_make_a_failing_tool_restart_the_server() {
 }
 
 #[test]
-fn foreign_data_reaches_a_writing_tool_only_with_run_destructive() {
-    let setup =
-        Setup::new(&["list_members", "get_member member_id", "promote_member member_id"], members);
-    let careful = setup.learn();
-    assert!(careful.was_sent("get_member", "m-4711"));
-    assert!(!careful.was_sent("promote_member", "m-4711"));
-    assert_eq!(careful.unsolved(), ["promote_member"]);
-
-    let free = setup.run_destructive().learn();
+fn a_listing_is_referred_to_even_where_data_is_private() {
+    let setup = Setup::new(&["list_members", "get_member member_id"], members).with_private_data();
     assert_eq!(
-        free.recipe("promote_member"),
+        setup.learn().recipe("get_member"),
         [r#"arguments = { member_id = "${list_members.members.0.id}" }"#]
     );
 }
 
 #[test]
-fn a_value_in_an_error_reaches_a_writing_tool_only_with_run_destructive() {
-    let setup = Setup::new(&["draw shape"], shapes);
-    assert!(!setup.learn().was_sent("draw", "oval"));
-    assert!(setup.run_destructive().learn().was_sent("draw", "oval"));
+fn where_data_is_private_no_word_of_a_reply_is_saved_from_an_error_a_key_or_prose() {
+    let patients: Handler = |_, tool, arguments| match tool {
+        "list_by_key" => Ok(r#"{"Varrowby": {"id": "p-4471"}}"#.to_owned()),
+        "list_in_prose" => Ok("Patient Varrowby #4471".to_owned()),
+        _ if ["Varrowby", "p-4471", "4471"].iter().any(|id| arguments["id"] == *id) => {
+            Ok("asthma".to_owned())
+        }
+        _ if tool == "get_by_name" => Err("no such id; use one of: Varrowby, Quill".to_owned()),
+        _ => Err("not found".to_owned()),
+    };
+    for tools in [&["get_by_name id"][..], &["list_by_key", "get id"], &["list_in_prose", "get id"]]
+    {
+        let setup = Setup::new(tools, patients);
+        assert!(setup.learn().file().contains("Varrowby"), "{tools:?}");
+        assert!(!setup.with_private_data().learn().file().to_lowercase().contains("varrowby"));
+    }
 }
 
 #[test]

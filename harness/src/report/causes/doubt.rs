@@ -4,7 +4,9 @@ use super::Description;
 use super::server::CORRECT_SCHEMA;
 use crate::outcome::Doubt;
 use crate::reply::Resend;
-use crate::report::advice::{Advice, PROTOCOL, WRITABLE, plain};
+use crate::report::advice::{Advice, PROTOCOL, plain};
+use crate::report::seal;
+use crate::seal::Refusal;
 use crate::session::Unmet;
 
 const KNOWN_GOOD: Advice = plain(
@@ -27,6 +29,11 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
         Doubt::NotTheTool => {
             Description::new("not-the-tool", "the protocol answered, not the tool", PROTOCOL)
         }
+        Doubt::Transient(error) if !error.refused.is_empty() => Description::new(
+            if error.refused.iter().all(Refusal::is_write) { "write-refused" } else { "sealed" },
+            seal::headline(&error.refused),
+            seal::advice(&error.refused),
+        ),
         Doubt::Transient(error) if error.is_rate_limit => Description::new(
             "rate-limit",
             "the call met a rate limit, which outlasted the retries",
@@ -39,7 +46,7 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
             "the reply was lost, and the call was not sent again, since the server may have run it",
             plain(
                 "The reply was lost on the way, so the call may have run. It is sent again only to a tool that \
-                 is marked read-only or idempotent, or under `run-destructive = true`.",
+                 is marked read-only or idempotent, or where all data is scratch.",
             ),
         ),
         Doubt::Transient(_) => Description::new(
@@ -69,11 +76,6 @@ pub(super) fn describe(doubt: &Doubt) -> Description {
                 "If the error is right for this call, add it to `business-errors` in a verdict.toml, or give \
                  the tool `arguments` with which the call works.",
             ),
-        ),
-        Doubt::WriteRefused => Description::new(
-            "write-refused",
-            "the server was refused a write, which `confine` may have done",
-            WRITABLE,
         ),
         Doubt::ControlFails => Description::new(
             "control-fails",

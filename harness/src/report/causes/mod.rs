@@ -10,9 +10,8 @@ mod server;
 pub(super) mod skip;
 
 use super::Renderer;
-use super::advice::{Advice, WRITABLE, plain};
+use super::advice::{Advice, plain};
 use crate::outcome::{BehaviourFault, Cause, Status};
-use crate::reply::wordings::REFUSED_WRITE;
 use crate::run::TestResult;
 
 /// A cause in words.
@@ -58,11 +57,6 @@ impl Renderer {
             && result.has_learned_file
         {
             description.advice = project::advice_with_learned_file(fault).or(description.advice);
-        } else if let Cause::Step(error)
-        | Cause::Behaviour(BehaviourFault::StoppedWorking(Some(error))) = cause
-            && error.message().is_some_and(|message| REFUSED_WRITE.is_in(&message.text))
-        {
-            description.advice = Some(WRITABLE);
         }
         description
     }

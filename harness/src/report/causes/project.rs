@@ -5,13 +5,17 @@ use std::fmt::Write;
 use mcp_verdict_core::text::{excerpt, printable};
 
 use super::Description;
+use super::skip::advice_for;
 use crate::outcome::ProjectFault;
 use crate::report::Renderer;
 use crate::report::advice::{Advice, plain};
 use crate::report::renderer::wrap;
+use crate::report::seal::ALL_SCRATCH;
 use crate::run::{LoadError, LoadProblem};
+use crate::seal::Access;
 use crate::secrets;
 use crate::snapshot::{self, ChangedLine, PlanError, SnapshotError};
+use crate::suite::HeldBack;
 
 const SHOWN_LINES: usize = 60;
 const REMOVE_ENTRY: Advice = plain("Remove the stale entry from [known-failures] in verdict.toml.");
@@ -27,6 +31,16 @@ impl Renderer {
                 "snapshot",
                 error.to_string(),
                 plain("`{overwrite}` writes the file anew."),
+            ),
+            ProjectFault::NothingToCall(Access::ReadOnly(why)) => Description::new(
+                "no-tool-to-call",
+                format!("no tool may be called: access is read-only, since {why}"),
+                plain(ALL_SCRATCH),
+            ),
+            ProjectFault::NothingToCall(_) => Description::new(
+                "no-tool-to-call",
+                "no tool may be called: each has `run = false`",
+                advice_for(HeldBack::SwitchedOff),
             ),
             ProjectFault::StaleKnownFailure(pattern) => {
                 let pattern = printable(pattern);

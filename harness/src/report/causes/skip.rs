@@ -1,27 +1,23 @@
 //! Why a test was not run.
 
-use mcp_verdict_core::json::compact;
 use mcp_verdict_core::text::excerpt;
 
 use super::Description;
 use super::project::OUTDATED_PLAN;
 use crate::driver::{Hanging, MOST_FOR_SERVER, MOST_FOR_TOOL};
 use crate::outcome::Skip;
+use crate::outside::Withheld;
 use crate::report::advice::{Advice, SILENCE, plain};
 use crate::report::rerun::Rerun;
+use crate::report::seal::ALL_SCRATCH;
 use crate::run::TOOLS_LIST;
-use crate::safety::{Risk, Withheld};
 use crate::secrets;
 use crate::suite::HeldBack;
 
-const ALLOW: Advice = plain(
-    "To test a tool that is held back, set `run = true` under its [tools.NAME] in a verdict.toml. If all \
-     data is scratch, `run-destructive = true` allows every destructive one.",
-);
-const ALLOW_REMOVING: Advice = plain(
-    "Give the tool its true `destructiveHint`. To test it as it is, set `run = true` under its [tools.NAME] in \
-     a verdict.toml, or `run-destructive = true` if all data is scratch.",
-);
+const SWITCH_ON: Advice =
+    plain("To test the tool, remove `run = false` from its [tools.NAME] in verdict.toml.");
+pub(in crate::report) const GIVE_VALUE: Advice =
+    plain("To send such a value, put one into the tool's `arguments` in a verdict.toml.");
 const STALE: Advice = plain(
     "These cases were planned from a schema that the server no longer advertises, so they were not run. \
      `snapshot::tools_list` shows the change, and how to accept it.",
@@ -29,30 +25,18 @@ const STALE: Advice = plain(
 
 pub(super) fn describe(skip: &Skip, rerun: &Rerun) -> Description {
     match skip {
-        Skip::HeldBack(HeldBack::SwitchedOff) => {
-            Description::new("switched-off", "`run = false` in verdict.toml", ALLOW)
+        Skip::HeldBack(why @ HeldBack::SwitchedOff) => {
+            Description::new("switched-off", "`run = false` in verdict.toml", advice_for(*why))
         }
-        Skip::HeldBack(HeldBack::Destructive) => {
-            Description::new("destructive", "the tool is marked destructive", ALLOW)
-        }
-        Skip::HeldBack(HeldBack::Removes) => Description::new(
-            "destructive",
-            "the tool's name or description says that it removes things",
-            ALLOW_REMOVING,
+        Skip::HeldBack(why @ HeldBack::MayWrite) => Description::new(
+            "read-only",
+            "access is read-only, and the tool is not marked so",
+            advice_for(*why),
         ),
-        Skip::Withheld(withheld) => Description::new(
-            "withheld",
-            format!("not sent: {}", why_withheld(withheld)),
-            advice_for(withheld),
-        ),
-        Skip::Replaced(withheld) => {
-            let headline = format!(
-                "the call does not work with a made-up value, and {}",
-                why_withheld(withheld)
-            );
-            Description::new("replaced", headline, advice_for(withheld))
+        Skip::Withheld(withheld) => {
+            Description::new("withheld", why_withheld(withheld), GIVE_VALUE)
         }
-        Skip::NoToolToCall => Description::new("no-tool-to-call", "every tool is held back", ALLOW),
+        Skip::NoToolToCall => Description::new("no-tool-to-call", "every tool is held back", None),
         Skip::Stale => {
             let headline =
                 format!("the tool has changed since tools.json was saved; see {TOOLS_LIST}");
@@ -79,29 +63,17 @@ pub(super) fn describe(skip: &Skip, rerun: &Rerun) -> Description {
     }
 }
 
-pub(in crate::report) fn why_withheld(Withheld { pointer, value, risk }: &Withheld) -> String {
+pub(in crate::report) fn why_withheld(Withheld { pointer, value }: &Withheld) -> String {
     let (place, value) =
-        (excerpt(pointer.trim_start_matches('/'), 60), secrets::excerpt(&compact(value), 60));
-    format!("`{place}` = {value} {}", risk_text(*risk))
+        (excerpt(pointer.trim_start_matches('/'), 60), secrets::excerpt(value, 60));
+    format!(
+        "`{place}` = \"{value}\" leads outside the scratch folder, and no made-up value does in its place"
+    )
 }
 
-pub(in crate::report) fn risk_text(risk: Risk) -> &'static str {
-    match risk {
-        Risk::Removes => "asks the tool to remove things",
-        Risk::ReachesOut => "is a host or a path outside the scratch folder",
-        Risk::MayNameData => "could name data that the run did not make",
-    }
-}
-
-pub(in crate::report) fn advice_for(withheld: &Withheld) -> Advice {
-    match withheld.risk {
-        Risk::Removes => ALLOW_REMOVING,
-        Risk::ReachesOut => {
-            plain("To send such a value, put one into the tool's `arguments` in a verdict.toml.")
-        }
-        Risk::MayNameData => plain(
-            "If the tool only reads, mark it `readOnlyHint: true`. If all data is scratch, set \
-             `run-destructive = true` in a verdict.toml.",
-        ),
+pub(in crate::report) fn advice_for(why: HeldBack) -> Advice {
+    match why {
+        HeldBack::SwitchedOff => SWITCH_ON,
+        HeldBack::MayWrite => plain(ALL_SCRATCH),
     }
 }

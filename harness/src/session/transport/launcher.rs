@@ -6,23 +6,16 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
+use crate::scratch::with_words;
+
 /// The same command with its launcher spelled out, if there is one.
-pub(super) fn with_launcher(command: &std::process::Command) -> Option<Command> {
+pub(super) fn with_launcher(command: &mut std::process::Command) -> Option<Command> {
     let own_path = command.get_envs().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
     let path = own_path.map_or_else(|| env::var_os("PATH"), |(_, path)| path.map(OsStr::to_owned));
-    let mut found =
-        Command::new(find(Path::new(command.get_program()), &path.unwrap_or_default())?);
-    found.args(command.get_args());
-    for (name, value) in command.get_envs() {
-        match value {
-            Some(value) => found.env(name, value),
-            None => found.env_remove(name),
-        };
-    }
-    if let Some(folder) = command.get_current_dir() {
-        found.current_dir(folder);
-    }
-    Some(found)
+    let found = find(Path::new(command.get_program()), &path.unwrap_or_default())?;
+    let words: Vec<_> =
+        [found.into()].into_iter().chain(command.get_args().map(OsStr::to_owned)).collect();
+    Some(with_words(command, &words).into())
 }
 
 fn find(program: &Path, path: &OsStr) -> Option<PathBuf> {
@@ -57,7 +50,7 @@ mod tests {
         assert_eq!(found.as_std().get_program(), folder.join("npx.cmd"));
         assert!(
             found.as_std().get_args().eq(["-y"])
-                && found.as_std().get_envs().count() == 1
+                && found.as_std().get_envs().filter(|(_, value)| value.is_some()).count() == 1
                 && absent.is_none()
         );
     }

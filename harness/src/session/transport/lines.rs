@@ -13,6 +13,7 @@ use tokio::time::{Sleep, sleep};
 
 use super::{CallError, LARGEST_MESSAGE, Outgoing, Transport};
 use crate::interrupt::is_interrupted;
+use crate::seal::Seal;
 
 /// How often a wait looks for Ctrl-C.
 const INTERRUPT_POLL: Duration = Duration::from_millis(100);
@@ -30,6 +31,10 @@ pub(super) trait Monitor: Send {
     fn poll(&mut self, context: &mut Context<'_>);
 
     fn panic(&self) -> Option<String>;
+
+    fn seal(&self) -> Option<&Seal> {
+        None
+    }
 
     /// Asks the server to end.
     fn terminate(&mut self) {}
@@ -209,6 +214,10 @@ where
     fn forget_stderr(&mut self) {
         self.poller.monitor.forget_stderr();
         (self.poller.is_busy, self.poller.after_panic) = (true, None);
+    }
+
+    fn seal(&self) -> Option<&Seal> {
+        self.poller.monitor.seal()
     }
 
     fn panic(&self) -> Option<String> {

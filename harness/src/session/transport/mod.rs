@@ -13,32 +13,53 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use mcp_verdict_fuzzer::wire::Sdks;
+use tokio::process::Command;
 
 use super::error::CallError;
 use super::message::{HttpHead, HttpProbe, LARGEST_MESSAGE, Outgoing};
-use crate::scratch::{CommandSpec, Scratch};
+use crate::scratch::{CommandSpec, Scratch, Start, with_words, words};
+use crate::seal::{self, Seal, World};
 use crate::server::ServerKind;
 
 pub(super) fn open(
     kind: &mut ServerKind,
-    scratch: Option<&Scratch>,
+    world: &World,
+    scratch: &Scratch,
+    start: Start,
 ) -> Result<Box<dyn Transport>, CallError> {
     match kind {
-        ServerKind::Stdio(command, spec) => {
-            spec.apply(command.as_std_mut(), scratch);
-            stdio::open(command, scratch.and_then(Scratch::writable).as_deref())
-        }
+        ServerKind::Stdio(command, spec) => open_command(command, spec, world, scratch, start),
         ServerKind::StdioWith(prepare) => {
-            let scratch = scratch.expect("this way always gets a scratch folder");
             let prepared = catch_unwind(AssertUnwindSafe(|| prepare(scratch.path())));
-            let mut command = prepared.map_err(|_| CallError::NotPrepared)?;
-            CommandSpec::of(&command).apply(&mut command, Some(scratch));
-            stdio::open(&mut command.into(), scratch.writable().as_deref())
+            let command = prepared.map_err(|_| CallError::NotPrepared)?;
+            let spec = CommandSpec::of(&command);
+            open_command(&mut command.into(), &spec, world, scratch, start)
         }
         ServerKind::InProcess(factory) => in_process::open(factory.clone()),
         #[cfg(feature = "http")]
         ServerKind::Http(endpoint) => http::open(endpoint),
+        ServerKind::Unknown => Err(CallError::GivenUp),
     }
+}
+
+fn open_command(
+    command: &mut Command,
+    spec: &CommandSpec,
+    world: &World,
+    scratch: &Scratch,
+    start: Start,
+) -> Result<Box<dyn Transport>, CallError> {
+    if spec.names_outside_data(scratch) {
+        world.note_outside_data();
+    }
+    spec.apply(command.as_std_mut(), scratch, start, world.bounds).map_err(CallError::NoScratch)?;
+    let rules = world.rules(scratch).map_err(|entry| CallError::BadEntry(Box::new(entry)))?;
+    let mut wrapped = rules.as_ref().map(seal::wrapper).unwrap_or_default();
+    if wrapped.is_empty() {
+        return stdio::open(command, rules.as_ref());
+    }
+    wrapped.extend(words(command.as_std()).map(ToOwned::to_owned));
+    stdio::open(&mut with_words(command.as_std_mut(), &wrapped).into(), rules.as_ref())
 }
 
 /// How a message came, where some clients do not take it that way, and which.
@@ -80,6 +101,11 @@ pub(super) trait Transport: Send {
 
     /// Starts afresh, so that a call is shown with its own standard error only.
     fn forget_stderr(&mut self) {}
+
+    /// What binds the server's process, if anything does.
+    fn seal(&self) -> Option<&Seal> {
+        None
+    }
 
     /// The Rust panic on standard error, if there is one.
     fn panic(&self) -> Option<String> {

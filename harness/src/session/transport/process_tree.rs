@@ -8,7 +8,7 @@ use std::io;
 use tokio::process::{Child, Command};
 
 /// Starts the server's own process.
-type Start<'s> = &'s dyn Fn(&mut Command) -> io::Result<Child>;
+type Start<'s> = &'s mut dyn FnMut(&mut Command) -> io::Result<Child>;
 
 #[cfg(unix)]
 const SUPERVISOR: &str = "trap '' HUP INT TERM

@@ -1,6 +1,5 @@
 //! A server in a child process.
 
-use std::path::PathBuf;
 use std::pin::{Pin, pin};
 use std::process::Stdio;
 use std::task::{Context, Poll};
@@ -15,19 +14,28 @@ use super::lines::{Lines, Monitor};
 use super::process_tree::ProcessTree;
 use super::stderr::Stderr;
 use super::{CallError, Transport, launcher};
-use crate::scratch::confined;
+use crate::seal::{Rules, Seal};
 
-/// With `writable`, the server is confined to those paths.
 pub(super) fn open(
     command: &mut Command,
-    writable: Option<&[PathBuf]>,
+    rules: Option<&Rules>,
 ) -> Result<Box<dyn Transport>, CallError> {
     if let Some(folder) = command.as_std().get_current_dir().filter(|folder| !folder.is_dir()) {
         return Err(CallError::NoWorkingFolder(folder.display().to_string()));
     }
     let lines = Lines::open(|| {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let (tree, mut child) = ProcessTree::spawn(command, &|command| spawn(command, writable))?;
+        let mut seal = None;
+        let (tree, mut child) = ProcessTree::spawn(command, &mut |command| {
+            let Some(rules) = rules else { return command.spawn() };
+            let runtime = Handle::current();
+            let (child, bound) = Seal::around(rules, || {
+                let _entered = runtime.enter();
+                command.spawn()
+            })?;
+            seal = Some(bound);
+            Ok(child)
+        })?;
         let (stdout, stdin) =
             child.stdout.take().zip(child.stdin.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let stderr = child.stderr.take();
@@ -41,6 +49,7 @@ pub(super) fn open(
                 chunk: vec![0; 64 << 10],
                 log: Stderr::default(),
                 end: None,
+                seal,
             },
         ))
     });
@@ -51,7 +60,7 @@ pub(super) fn open(
                 && error.kind() == io::ErrorKind::NotFound
                 && use_launcher(command) =>
         {
-            open(command, writable)
+            open(command, rules)
         }
         Err(error) => Err(CallError::CannotRun {
             program: command.as_std().get_program().display().to_string(),
@@ -60,17 +69,8 @@ pub(super) fn open(
     }
 }
 
-fn spawn(command: &mut Command, writable: Option<&[PathBuf]>) -> io::Result<Child> {
-    let Some(writable) = writable else { return command.spawn() };
-    let runtime = Handle::current();
-    confined(writable, || {
-        let _entered = runtime.enter();
-        command.spawn()
-    })
-}
-
 fn use_launcher(command: &mut Command) -> bool {
-    launcher::with_launcher(command.as_std()).map(|found| *command = found).is_some()
+    launcher::with_launcher(command.as_std_mut()).map(|found| *command = found).is_some()
 }
 
 struct Process {
@@ -80,6 +80,8 @@ struct Process {
     chunk: Vec<u8>,
     log: Stderr,
     end: Option<String>,
+    /// It has to answer for the server until that has ended.
+    seal: Option<Seal>,
 }
 
 impl Monitor for Process {
@@ -107,6 +109,10 @@ impl Monitor for Process {
 
     fn panic(&self) -> Option<String> {
         self.log.panic()
+    }
+
+    fn seal(&self) -> Option<&Seal> {
+        self.seal.as_ref()
     }
 
     fn terminate(&mut self) {

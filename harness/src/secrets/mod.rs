@@ -2,6 +2,9 @@
 //!
 //! The list belongs to the process, as its environment does. So no place that prints can lack it.
 
+mod dotenv;
+mod recognise;
+
 use std::cmp::Reverse;
 use std::env;
 use std::ffi::OsStr;
@@ -11,88 +14,30 @@ use std::sync::{LazyLock, Mutex};
 use mcp_verdict_core::text;
 use serde_json::Value;
 
+#[cfg(feature = "http")]
+pub(crate) use self::recognise::is_credential;
+#[cfg(feature = "cli")]
+pub use self::recognise::may_hold_secret;
+use self::recognise::{SHORTEST_OPAQUE, SHORTEST_TOKEN, SHORTEST_VARIABLE, is_random, secrets_in};
 use crate::sync::lock;
 
 pub(crate) const MASK: &str = "•••";
-/// A header or a flag with one of these anywhere in its name holds a credential.
-const CREDENTIAL_NAMES: [&str; 9] =
-    ["auth", "token", "key", "secret", "pass", "cookie", "credential", "session", "signature"];
-/// A variable holds a secret if a word of its name ends in one of these, as `APIKEY` does.
-const SECRET_ENDINGS: [&str; 11] = [
-    "key",
-    "token",
-    "secret",
-    "pass",
-    "password",
-    "passwd",
-    "passphrase",
-    "credential",
-    "cookie",
-    "auth",
-    "authorization",
-];
-/// The same, but only as a whole word that follows another: `DB_PWD`, and not `PWD`.
-const SECRET_LAST_WORDS: [&str; 4] = ["pwd", "pat", "jwt", "bearer"];
-/// A variable whose name ends in one of these is only about a secret: `TOKEN_FILE`, `AUTH_MODE`.
-const ABOUT_A_SECRET: [&str; 16] = [
-    "file", "path", "dir", "sock", "url", "uri", "host", "mode", "type", "method", "name", "user",
-    "header", "prefix", "limit", "enabled",
-];
-/// A word this long in a header value may be the credential itself, as in `Bearer …`.
-const SHORTEST_TOKEN: usize = 8;
-/// A variable's value that is shorter is a flag or a count.
-const SHORTEST_VARIABLE: usize = 6;
-/// A value this long, of letters and digits, is taken for a credential under any name.
-const SHORTEST_OPAQUE: usize = 20;
+/// These are in any `.env` file, and in our own messages.
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "0.0.0.0"];
 
 static KNOWN: LazyLock<Mutex<Secrets>> = LazyLock::new(|| {
     let mut secrets = Secrets::default();
     env::vars_os().for_each(|(name, value)| secrets.add_variable(&name, &value));
+    dotenv::variables().iter().for_each(|(name, value)| secrets.add_from_file(name, value));
     Mutex::new(secrets)
 });
 
-/// Each secret in every spelling that a server might echo, the longest first.
 #[derive(Default)]
-struct Secrets(Vec<String>);
-
-/// Whether a header or a flag holds a credential.
-pub(crate) fn is_credential(name: &str, value: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let is_opaque =
-        value.len() >= SHORTEST_OPAQUE && is_random(value) && !value.contains(['/', '\\']);
-    let has_scheme = ["Bearer ", "Basic "].iter().any(|scheme| value.starts_with(scheme));
-    is_opaque || has_scheme || CREDENTIAL_NAMES.iter().any(|part| name.contains(part))
-}
-
-/// Whether a variable, or a word of a command after this flag, is or has a secret.
-#[cfg(feature = "cli")]
-pub fn holds_secret(name: &str, value: &str) -> bool {
-    let mut found = Secrets::default();
-    let (name, value) =
-        value.split_once('=').filter(|_| !value.contains("://")).unwrap_or((name, value));
-    found.add_variable(name.as_ref(), value.as_ref());
-    !found.0.is_empty() || value.contains("Bearer ")
-}
-
-/// Whether it looks generated, as the password `postgres` does not.
-fn is_random(value: &str) -> bool {
-    value.contains(|letter: char| letter.is_ascii_alphabetic())
-        && value.contains(|digit: char| digit.is_ascii_digit())
-        && !value.contains(' ')
-}
-
-fn names_a_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let words: Vec<_> = name.split(['_', '-']).filter(|word| !word.is_empty()).collect();
-    let says_so = |word: &&str| {
-        let singular = word.strip_suffix('s').unwrap_or(word);
-        SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending) || singular.ends_with(ending))
-    };
-    match words[..] {
-        [.., last] if ABOUT_A_SECRET.contains(&last) => false,
-        [_, .., last] if SECRET_LAST_WORDS.contains(&last) => true,
-        _ => words.iter().any(says_so),
-    }
+struct Secrets {
+    /// Each secret in every spelling that a server might echo, the longest first.
+    spellings: Vec<String>,
+    /// Those that count only for being in a `.env` file, such as `production`.
+    plain: Vec<String>,
 }
 
 #[cfg(feature = "http")]
@@ -112,7 +57,7 @@ pub(crate) fn note(secret: &str) {
 
 #[cfg(feature = "http")]
 pub(crate) fn note_url(url: &str) {
-    lock(&KNOWN).add_url(url);
+    lock(&KNOWN).add_variable("".as_ref(), url.as_ref());
 }
 
 /// Notes its variables, and arguments such as `API_KEY=…` and `--token …`.
@@ -123,12 +68,7 @@ pub(crate) fn note_command(command: &Command) {
     }
     let mut flag = "";
     for word in command.get_args().filter_map(OsStr::to_str) {
-        known.add_url(word);
-        match word.split_once('=') {
-            Some((name, value)) => known.add_variable(name.as_ref(), value.as_ref()),
-            None if !word.starts_with('-') => known.add_variable(flag.as_ref(), word.as_ref()),
-            None => {}
-        }
+        known.add_variable(if word.starts_with('-') { "" } else { flag }.as_ref(), word.as_ref());
         flag = if word.starts_with("--") && !word.contains('=') { word } else { "" };
     }
 }
@@ -152,13 +92,20 @@ pub(crate) fn hide_in(value: &mut Value) {
 }
 
 /// The same for a tool list, which has to be the same on every machine. A password that is a common word
-/// is left alone there, since the list would have that word without it too.
+/// is left alone there, since the list would have that word without it too. A plain value of a `.env` file
+/// that the list has is public from then on, or it could not be sent as a member of an enum.
 pub(crate) fn hide_in_tool(tool: &mut Value) {
-    let mut random = lock(&KNOWN).0.clone();
-    random.retain(|secret| {
-        secret.len() >= SHORTEST_OPAQUE || secret.len() >= SHORTEST_TOKEN && is_random(secret)
+    let mut known = lock(&KNOWN);
+    let mut spellings = known.spellings.clone();
+    spellings.retain(|secret| {
+        let is_long = secret.len() >= SHORTEST_OPAQUE && !known.plain.contains(secret);
+        is_long || secret.len() >= SHORTEST_TOKEN && is_random(secret)
     });
-    Secrets(random).hide_in(tool);
+    Secrets { spellings, plain: Vec::new() }.hide_in(tool);
+    if !known.plain.is_empty() {
+        let (text, Secrets { spellings, plain }) = (tool.to_string(), &mut *known);
+        spellings.retain(|secret| !plain.contains(secret) || !text.contains(secret));
+    }
 }
 
 impl Secrets {
@@ -166,30 +113,21 @@ impl Secrets {
         let (Some(name), Some(value)) = (name.to_str(), value.to_str().map(str::trim)) else {
             return;
         };
-        self.add_url(value);
-        let is_count =
-            value.len() < SHORTEST_TOKEN && value.bytes().all(|byte| byte.is_ascii_digit());
-        if names_a_secret(name)
-            && value.len() >= SHORTEST_VARIABLE
-            && !is_count
-            && !value.contains("${scratch}")
-        {
-            self.add_with_parts(value);
-        }
+        let secrets = secrets_in(name, value).into_iter();
+        secrets
+            .filter(|secret| secret.len() >= SHORTEST_VARIABLE)
+            .for_each(|secret| self.add_with_parts(secret));
     }
 
-    /// The password of `postgres://ada:…@host`, and the key of `https://host/?api_key=…`.
-    fn add_url(&mut self, url: &str) {
-        let Some((_, rest)) = url.split_once("://") else { return };
-        let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let login = address.split('/').next().and_then(|authority| authority.rsplit_once('@'));
-        if let Some((_, password)) = login.and_then(|(login, _)| login.split_once(':'))
-            && password.len() >= SHORTEST_VARIABLE
-        {
-            self.add(password);
-        }
-        for (name, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
-            self.add_variable(name.as_ref(), value.as_ref());
+    /// A shorter value is a flag or a port.
+    fn add_from_file(&mut self, name: &str, value: &str) {
+        self.add_variable(name.as_ref(), value.as_ref());
+        for line in value.lines().map(str::trim) {
+            let is_known = self.spellings.iter().any(|secret| secret == line);
+            if line.len() >= SHORTEST_VARIABLE && !is_known && !LOOPBACK.contains(&line) {
+                self.plain.push(line.to_owned());
+                self.add(line);
+            }
         }
     }
 
@@ -217,21 +155,21 @@ impl Secrets {
             secret.bytes().map(in_url).collect(),
             secret.to_owned(),
         ] {
-            if !self.0.contains(&spelling) {
-                self.0.push(spelling);
+            if !self.spellings.contains(&spelling) {
+                self.spellings.push(spelling);
             }
         }
-        self.0.sort_by_key(|secret| Reverse(secret.len()));
+        self.spellings.sort_by_key(|secret| Reverse(secret.len()));
     }
 
     fn hide(&self, text: &str) -> String {
-        let present = self.0.iter().filter(|secret| text.contains(*secret));
+        let present = self.spellings.iter().filter(|secret| text.contains(*secret));
         present.fold(text.to_owned(), |text, secret| hide_one(&text, secret))
     }
 
     fn hide_in(&self, value: &mut Value) {
         match value {
-            _ if self.0.is_empty() => {}
+            _ if self.spellings.is_empty() => {}
             Value::String(text) => *text = self.hide(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
             Value::Object(members) => members.values_mut().for_each(|member| self.hide_in(member)),
@@ -267,6 +205,8 @@ mod tests {
             ("GITHUB_PAT", "abcdefgh", "abcdefgh", "•••"),
             ("AUTH", "Bearer abcdefgh", "token abcdefgh", "token •••"),
             ("DATABASE_URL", "postgres://ada:s3cret@db/x", "ada:s3cret@db", "ada:•••@db"),
+            ("DB", "Server=db;Password=hunter22;", "Password=hunter22;", "Password=•••;"),
+            ("UPSTREAM", "pk_test_4fQ7zK2mX9bL5wR8", "bad pk_test_4fQ7zK2mX9bL5wR8", "bad •••"),
             ("PWD", "/srv/project", "/srv/project", "/srv/project"),
             ("TOKEN_FILE", "token.json", "token.json", "token.json"),
             ("MAX_TOKENS", "100000", "100000", "100000"),
