@@ -34,5 +34,5 @@ jobs:
       - uses: actions/checkout@v4
       - name: The seal passes its self-test, and holds
         if: runner.os == 'macOS'
-        run: cargo test --locked --workspace --test cli seal::
+        run: "cargo test --locked --workspace --test cli seal::"
       - run: cargo test --locked --workspace --no-fail-fast

@@ -87,6 +87,10 @@ impl Renderer {
                 .map(str::to_owned)
                 .collect(),
             (Cause::Ignored(Skip::Withheld(_)), _) => Vec::new(),
+            // A temporary file has a new name in each call.
+            (cause, _) if !cause.refusals().is_empty() => {
+                seal::line_to_allow(cause.refusals()).into_iter().collect()
+            }
             (Cause::NoReply(_) | Cause::Crash(Crash::AfterReply(_)), _) => {
                 lasting_words(&self.one_line(result), result)
             }

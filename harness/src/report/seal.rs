@@ -170,11 +170,7 @@ pub(super) fn line_to_allow(refusals: &[Refusal]) -> Option<String> {
             Refusal::Connection(service) => services.push(service.to_string()),
             // A database also makes its journal beside its file.
             Refusal::Write(path) => {
-                let folder = if path.extension().is_some() || path.is_file() {
-                    path.parent()
-                } else {
-                    Some(&**path)
-                };
+                let folder = if path.is_dir() { Some(&**path) } else { path.parent() };
                 folders.extend(folder.map(|folder| folder.display().to_string()))
             }
             _ => {}

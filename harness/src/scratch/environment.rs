@@ -13,6 +13,7 @@ const FIXED: [(&str, &str); 3] = [
     ("LANG", if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" }),
     ("PYTHONHASHSEED", "0"),
 ];
+const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
 /// With the place of each below a home folder.
 const HOME_VARIABLES: [(&str, &str); 9] = [
@@ -52,6 +53,17 @@ pub(super) fn defaults(
     if start != Start::InProject {
         variables.push(below("PWD", ""));
     }
+    // The JVM reads none of those, and takes the last of two options.
+    let mut for_java = env::var_os(JAVA_OPTIONS).unwrap_or_default();
+    for (variable, property) in [("TMPDIR", "java.io.tmpdir"), ("HOME", "user.home")] {
+        if variables.iter().any(|(name, _)| *name == variable) {
+            for_java.push(format!(" -D{property}=\"{}\"", scratch.path().display()));
+        }
+    }
+    if is_confined {
+        for_java.push(" -XX:-UsePerfData");
+    }
+    variables.extend((!for_java.is_empty()).then_some((JAVA_OPTIONS, for_java)));
     variables
 }
 
