@@ -31,17 +31,16 @@
     allow(dead_code, unreachable_pub, reason = "`__cli` exports those items")
 )]
 
-mod behaviour;
 mod cases;
 mod checks;
 mod client;
 mod driver;
+mod exchange;
 mod interrupt;
 mod judge;
 mod learn;
 mod libtest;
 mod meaning;
-mod outcome;
 mod outside;
 mod project_folder;
 mod reply;
@@ -56,6 +55,8 @@ mod session;
 mod snapshot;
 mod suite;
 mod sync;
+mod verdict;
+mod words;
 
 #[doc(no_inline)]
 pub use serde_json::{Value, json};
@@ -144,19 +145,22 @@ pub mod __macro {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __cli {
+    pub use crate::checks::Check;
     pub use crate::interrupt::{INTERRUPTED, catch_interrupt, is_interrupted};
     pub use crate::learn::{Event, Stop};
     pub use crate::libtest::run_suite;
-    pub use crate::outcome::Status;
     pub use crate::report::{
-        Format, GroupKey, LearnProgress, ProgressBar, Renderer, Report, Shell, program, to_stderr,
+        Format, GroupKey, LearnProgress, ProgressBar, Renderer, Report, Shell, program,
+        status_text, to_stderr, transcript_of,
     };
     pub use crate::report_files::ReportFiles;
     pub use crate::run::{
-        LearnError, LearnSummary, LoadError, Project, Results, Runner, Terms, Test, TestResult,
-        ToolSource, ToolsToCall,
+        LearnError, LearnSummary, LoadError, Project, Results, Runner, Terms, TestResult,
+        ToolSource, ToolsToCall, Update,
     };
     pub use crate::secrets::may_hold_secret;
     pub use crate::session::SessionError;
     pub use crate::snapshot::{WriteError, write_atomically};
+    pub use crate::verdict::Status;
+    pub use crate::words::no_reply_with_stderr;
 }

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use crate::meaning::names::Purpose;
 use crate::outside;
-use crate::session::Call;
+use crate::session::ToolCall;
+use crate::verdict::Grade;
 
 /// A tool list, and the plan that was made from it.
 #[derive(Clone, Default)]
@@ -58,7 +59,7 @@ impl Suite {
         )
     }
 
-    pub(crate) fn tool(&self, name: &str) -> Option<&Tool> {
+    pub(crate) fn tool(&self, name: &str) -> Option<&Arc<Tool>> {
         let index = self.tools.binary_search_by(|tool| tool.name().cmp(name)).ok()?;
         Some(&self.tools[index])
     }
@@ -95,7 +96,7 @@ impl Tool {
         &self.plan.tool
     }
 
-    pub(crate) fn call(&self, arguments: Option<&str>) -> Call {
+    pub(crate) fn call(&self, arguments: Option<&str>) -> ToolCall {
         let mut mirrored = Vec::new();
         if !self.mirrored.is_empty()
             && let Some(text) = arguments
@@ -108,7 +109,7 @@ impl Tool {
             }
         }
         let needs_task = self.definition["execution"]["taskSupport"] == "required";
-        Call {
+        ToolCall {
             needs_task,
             is_repeatable: self.is_idempotent(),
             tool: self.name().to_owned(),
@@ -144,11 +145,18 @@ impl Tool {
         self.is_read_only() || self.definition["annotations"]["idempotentHint"] == true
     }
 
-    pub(crate) fn requires_arguments(&self) -> bool {
-        self.plan
-            .cases
-            .first()
-            .is_some_and(|smallest| smallest.arguments.as_deref().is_some_and(|call| call != "{}"))
+    /// Whether it has worked if this is its best grade. Where it requires no argument, an empty list is a true answer.
+    pub(crate) fn has_worked_with(&self, best: Grade) -> bool {
+        best == Grade::Worked || best == Grade::DidNothing && !self.requires_arguments()
+    }
+
+    /// The arguments of its smallest valid call, as they are planned.
+    pub(crate) fn smallest(&self) -> Option<&str> {
+        self.plan.cases.first()?.arguments.as_deref()
+    }
+
+    fn requires_arguments(&self) -> bool {
+        self.smallest().is_some_and(|call| call != "{}")
     }
 
     pub(crate) fn takes_arguments(&self) -> bool {

@@ -100,6 +100,9 @@ pub(crate) struct CaptureArgs {
 pub(crate) struct LearnArgs {
     /// The tool list, beside which the file is written. Without one, the server's own list and the current folder
     pub(crate) tools: Option<PathBuf>,
+    /// Take what has got worse, and accept today's failures by name
+    #[arg(long)]
+    pub(crate) accept: bool,
     /// Show each try, and why it was made
     #[arg(long, short)]
     pub(crate) verbose: bool,
@@ -120,6 +123,9 @@ pub(crate) struct RunArgs {
     /// First update tools.json, verdict.plan and verdict.replies from the server
     #[arg(long, conflicts_with = "tools")]
     pub(crate) overwrite: bool,
+    /// First update the files, taking what has got worse and accepting today's failures by name
+    #[arg(long)]
+    pub(crate) accept: bool,
     /// How many tests run at once, each on a connection of its own
     #[arg(long, short, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub(crate) jobs: u16,

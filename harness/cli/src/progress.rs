@@ -3,7 +3,9 @@
 
 use std::io;
 
-use mcp_verdict::__cli::{GroupKey, ProgressBar, Renderer, Status, TestResult};
+use mcp_verdict::__cli::{
+    GroupKey, ProgressBar, Renderer, Status, TestResult, status_text, transcript_of,
+};
 
 use crate::print;
 
@@ -27,13 +29,12 @@ impl<'w> Progress<'w> {
         self.done += 1;
         self.failed += usize::from(result.status == Status::Failed);
         if self.is_verbose {
-            let (status, transcript) =
-                (self.renderer.status(result), self.renderer.transcript_of(result));
+            let (status, transcript) = (status_text(result), transcript_of(result));
             self.bar.clear();
             print(|out| write!(out, "{} ... {status}\n{transcript}", result.test.name()))?;
         }
         if result.status == Status::Failed && !result.fails_for_strictness() {
-            let group_key = self.renderer.group_key(result);
+            let group_key = GroupKey::of(result);
             if !self.shown_causes.contains(&group_key) {
                 self.shown_causes.push(group_key);
                 self.bar.clear();

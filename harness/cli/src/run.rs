@@ -10,7 +10,7 @@ use std::{io, thread};
 
 use mcp_verdict::__cli::{
     Format, INTERRUPTED, LearnProgress, Project, Report, ReportFiles, Runner, ToolSource,
-    catch_interrupt, is_interrupted, program, to_stderr, write_atomically,
+    catch_interrupt, is_interrupted, no_reply_with_stderr, program, to_stderr, write_atomically,
 };
 use mcp_verdict_core::files;
 use mcp_verdict_fuzzer::Settings;
@@ -25,8 +25,7 @@ const DEFAULT_TOOLS: &str = "tools.json";
 pub(crate) fn capture(args: CaptureArgs) -> Exit {
     let path = args.out.as_deref().unwrap_or(Path::new(DEFAULT_TOOLS));
     let settings = input::settings(path)?;
-    let (server, renderer) =
-        server::choose(&args.server, &settings.run, args.out.as_deref(), false)?;
+    let (server, _) = server::choose(&args.server, &settings.run, args.out.as_deref(), false)?;
     let mut project = Project::new(server, path, settings);
     let tools = match project.capture() {
         Err(failed) if project.may_be_for_seal(&failed) => {
@@ -38,7 +37,7 @@ pub(crate) fn capture(args: CaptureArgs) -> Exit {
         }
         other => other,
     };
-    let tools = tools.map_err(|error| renderer.no_reply_with_stderr(&error))?;
+    let tools = tools.map_err(|error| no_reply_with_stderr(&error))?;
     for error in tools.left_out() {
         to_stderr(format_args!("warning: left out of the list: {error}\n"));
     }
@@ -60,9 +59,10 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
     let (server, renderer) =
         server::choose(&args.server, &settings.run, args.tools.as_deref(), has_snapshots)?;
     let mut project = Project::new(server, path, settings);
+    project.accepts = args.accept;
     let saved = args.tools.as_deref().map(input::tools).transpose()?;
     catch_interrupt();
-    let mut progress = LearnProgress::new(&renderer, args.verbose);
+    let mut progress = LearnProgress::new(args.verbose);
     let summary = project.learn(saved, &to_stderr, &mut move |event| progress.show(event));
     match summary {
         Ok(summary) => {
@@ -70,8 +70,8 @@ pub(crate) fn learn(args: &LearnArgs) -> Exit {
             if summary.is_interrupted {
                 return Ok(ExitCode::from(INTERRUPTED));
             }
-            if has_snapshots && !summary.has_failed() {
-                project.load(ToolSource::Overwrite).map_err(|error| renderer.load_error(&error))?;
+            if has_snapshots && !summary.met_outage() {
+                project.save_plan().map_err(|error| renderer.load_error(&error))?;
                 print(|out| {
                     writeln!(
                         out,
@@ -111,15 +111,30 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     let has_snapshots = args.overwrite || has_snapshots(&settings, args.tools.as_deref());
     let (server, renderer) =
         server::choose(&args.server, &settings.run, args.tools.as_deref(), has_snapshots)?;
-    let source = match args.tools.as_deref() {
-        Some(path) => ToolSource::File(input::tools(path)?),
-        None if args.overwrite => ToolSource::Overwrite,
+    let (mut project, saved) = (
+        Project::new(server, path, settings),
+        args.tools.as_deref().map(input::tools).transpose()?,
+    );
+    let (mut has_losses, refused) = (false, |error| renderer.load_error(&error));
+    if args.overwrite || args.accept {
+        project.accepts = args.accept;
+        if has_snapshots {
+            project.save_plan().map_err(refused)?;
+        }
+        catch_interrupt();
+        let mut progress = LearnProgress::new(false);
+        let update = project
+            .record(saved.clone(), &to_stderr, &mut move |event| progress.show(event))
+            .map_err(refused)?;
+        print(|out| out.write_all(renderer.update(&update, "run").as_bytes()))?;
+        has_losses = update.has_losses();
+    }
+    let source = match saved {
+        Some(tools) => ToolSource::File(tools),
         None if has_snapshots => ToolSource::Snapshot(None),
         None => ToolSource::Server,
     };
-    let runner = Project::new(server, path, settings)
-        .load(source)
-        .map_err(|error| renderer.load_error(&error))?;
+    let runner = project.load(source).map_err(refused)?;
 
     let selected = select::indices(&runner, &args.filter, failed.as_ref())?;
     to_stderr(runner.tools_to_call(&selected));
@@ -149,7 +164,7 @@ pub(crate) fn run(args: RunArgs) -> Exit {
     if report.results.is_unreachable {
         Ok(ExitCode::from(2))
     } else {
-        exit_with(report.results.has_failed())
+        exit_with(has_losses || report.results.has_failed())
     }
 }
 

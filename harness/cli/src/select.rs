@@ -30,7 +30,7 @@ pub(crate) fn indices(
     for (index, test) in runner.tests().iter().enumerate() {
         let name = test.name();
         if (filters.is_empty() || filters.iter().any(|filter| name.contains(filter)))
-            && failed.is_none_or(|failed| failed.contains(&*name))
+            && failed.is_none_or(|failed| failed.contains(name))
         {
             selected.push(index);
         }

@@ -1,67 +1,57 @@
 //! The test `TOOL::survives_extremes`: values far past any that the schema's author had in mind.
 
-use mcp_verdict_fuzzer::{Case, Kind, plan_kind};
+use std::sync::Arc;
 
-use crate::driver::{Arguments, Driver, Exchange, Label, StepError, StepProblem};
-use crate::judge::is_crash;
-use crate::outcome::{Cause, Crash, Doubt, Evidence, Outcome, ProjectFault};
-use crate::reply::Reply;
+use mcp_verdict_fuzzer::{Kind, plan_kind};
+
+use super::{Check, Listing};
+use crate::driver::{Driver, Template, is_withheld};
+use crate::exchange::faults::is_crash;
+use crate::exchange::{Label, faults};
+use crate::judge::causes::valid_call_fails;
 use crate::suite::Tool;
+use crate::verdict::{Proof, Verdict, doubt, failure};
 
-pub(crate) fn check(driver: &mut Driver, tool: &Tool) -> Outcome {
-    // These cases are planned only now, since they are large and no part of the plan.
-    let cases = match plan_kind(&tool.definition, &driver.target().state, Kind::UndeclaredLimit) {
-        Ok(plan) => plan.cases,
-        Err(error) => return ProjectFault::Settings(error).into(),
+pub(super) fn list(listing: &Listing<'_>) -> Vec<Check> {
+    let is_due = |tool: &&Arc<Tool>| {
+        listing.target.settings.sends_extremes && tool.is_read_only() && tool.takes_arguments()
     };
-    for case in cases {
-        let mut exchange = match send(driver, tool, &case) {
-            Ok(exchange) => exchange,
-            Err(error) if matches!(error.problem, StepProblem::Withheld(_)) => continue,
-            Err(error) => return error.into(),
+    let of_tool =
+        |tool| Check { counts_as_proof: false, ..Check::of_tool(tool, "survives_extremes", check) };
+    listing.tools().filter(is_due).map(of_tool).collect()
+}
+
+fn check(driver: &mut Driver, tool: &Tool) -> Verdict {
+    // These cases are planned only now, since they are large and no part of the plan.
+    let plan = plan_kind(&tool.definition, &driver.state, Kind::UndeclaredLimit);
+    let mut survived = 0;
+    for case in plan.map_err(|error| failure("settings", error.to_string(), ""))?.cases {
+        let answered = match driver.attempt(
+            tool,
+            Template::Planned(case.arguments.as_deref()),
+            &Label::None,
+        ) {
+            Err(finding) if is_withheld(&finding) => continue,
+            answered => answered?,
         };
-        let Some(cause) = cause_of(&exchange.reply) else { continue };
-        if cause.is_start_failure() {
-            return cause.into();
-        }
-        exchange.sent = exchange.sent.or(case.arguments);
-        let smallest = &tool.plan.cases[0];
-        let control =
-            driver.call(tool, Arguments::Planned(smallest.arguments.as_deref()), &Label::Control);
-        let cause = match control {
-            Ok(control) if is_crash(&control.reply) => {
-                Doubt::ValidCallFails { test: smallest.name.clone() }.into()
-            }
-            _ => cause,
+        let finding = if answered.has_timed_out() {
+            let advice = "Give the property a bound in the schema, and enforce it.";
+            doubt("slow-on-extreme", "a call with an extreme value got no reply in time", advice)
+        } else if let Some(fault) = faults::of_reply(&answered.reply)
+            .filter(|fault| is_crash(&answered.reply) || fault.transient().is_some())
+        {
+            fault
+        } else {
+            survived += 1;
+            continue;
         };
-        return Outcome::new(cause, Evidence::of(&exchange));
+        let control = driver.attempt(tool, Template::Planned(tool.smallest()), &Label::Control);
+        let always_crashes = control.is_ok_and(|control| is_crash(&control.reply));
+        return Err(answered.shows(if always_crashes {
+            valid_call_fails(&tool.plan.cases[0])
+        } else {
+            finding
+        }));
     }
-    Cause::Proven.into()
-}
-
-/// A crash has to come twice to count.
-fn send(driver: &mut Driver, tool: &Tool, case: &Case) -> Result<Exchange, Box<StepError>> {
-    let arguments = Arguments::Planned(case.arguments.as_deref());
-    let exchange = driver.call(tool, arguments, &Label::None)?;
-    if is_crash(&exchange.reply) && !has_timed_out(&exchange.reply) {
-        return driver.call(tool, arguments, &Label::None);
-    }
-    Ok(exchange)
-}
-
-/// `None` for any orderly answer.
-fn cause_of(reply: &Reply) -> Option<Cause> {
-    match reply {
-        _ if has_timed_out(reply) => Some(Doubt::SlowOnExtreme.into()),
-        Reply::Transient(error) => Some(Doubt::Transient(error.clone()).into()),
-        Reply::Missing(failed) if failed.is_start_failure() || is_crash(reply) => {
-            Some(Cause::NoReply(failed.clone()))
-        }
-        Reply::Panicked(_, panic) => Some(Crash::Panic(panic.clone()).into()),
-        _ => is_crash(reply).then(|| Crash::InReply.into()),
-    }
-}
-
-fn has_timed_out(reply: &Reply) -> bool {
-    matches!(reply, Reply::Missing(failed) if failed.error.is_timeout() && !failed.is_start_failure())
+    Proof::of_matches(survived)
 }

@@ -1,30 +1,29 @@
 //! The test `TOOL::found_by_learn::N`: a valid call with which `learn` has met a crash or an unusable result.
 
-use mcp_verdict_core::recipes::FaultyCall;
+use super::{Check, Listing};
+use crate::driver::Template;
+use crate::exchange::Label;
+use crate::verdict::{NOTHING_TO_TEST, Proof};
 
-use crate::driver::{Arguments, Driver, Label};
-use crate::judge::result;
-use crate::outcome::{Cause, Doubt, Evidence, Outcome, Status};
-use crate::suite::Tool;
-
-pub(crate) fn check(driver: &mut Driver, tool: &Tool, call: &FaultyCall) -> Outcome {
-    let mut send = || match driver.call(
-        tool,
-        Arguments::Written(&call.arguments, &call.needs),
-        &Label::None,
-    ) {
-        Ok(exchange) => match result::not_an_answer(tool, &exchange) {
-            Some(cause) => Outcome::new(cause, Evidence::of(&exchange)),
-            None => Cause::Proven.into(),
-        },
-        Err(error) => error.into(),
-    };
-    let first = send();
-    if first.cause.status() != Status::Failed {
-        return first;
+pub(super) fn list(listing: &Listing<'_>) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for tool in listing.tools() {
+        for (call, number) in
+            listing.target.state.faulty_calls(tool.name()).into_iter().cloned().zip(1..)
+        {
+            checks.push(Check::of_tool(
+                tool,
+                &format!("found_by_learn::{number}"),
+                move |driver, tool| {
+                    let answered = driver.attempt(tool, Template::Written(&call), &Label::None)?;
+                    match answered.fault(tool) {
+                        Some(fault) => Err(answered.shows(fault)),
+                        None => Proof::of_answer(&answered.reply)
+                            .ok_or_else(|| answered.shows(NOTHING_TO_TEST)),
+                    }
+                },
+            ));
+        }
     }
-    match send() {
-        again if again.cause == Cause::Proven => Outcome::new(Doubt::Unrepeatable, first.evidence),
-        again => again,
-    }
+    checks
 }

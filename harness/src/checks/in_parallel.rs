@@ -1,63 +1,86 @@
 //! The test `TOOL::in_parallel`: calls that are in flight together lose nothing that they acknowledge.
 
+use std::mem;
+
 use mcp_verdict_core::recipes::Markers;
 
-use crate::behaviour::{Timing, Trouble, is_direct, write_many};
+use super::{Check, Listing};
 use crate::driver::Driver;
-use crate::outcome::{BehaviourFault, Cause, Doubt, Outcome, Sign, Status};
+use crate::learn::{FULL_LISTING, NOT_SHOWN, Timing, is_direct, write_many};
+use crate::session::SessionError;
 use crate::suite::Tool;
+use crate::verdict::{Cause, Finding, Proof, Repeat, Verdict, failure, warning};
 
 const CALLS: usize = 5;
 const ROUNDS: usize = 5;
+const LOCK: &str = "Clients send calls in parallel. Hold a lock from reading the store to writing it, or queue the writes.";
+const NO_PARALLEL_CALLS: Cause = Cause::doubt(
+    "no-parallel-calls",
+    "calls in parallel were refused, or got no reply in time",
+    "",
+);
 
-pub(crate) fn check(driver: &mut Driver, tool: &Tool, markers: &Markers) -> Outcome {
-    driver.check_last_call();
-    rounds(driver, tool, markers).unwrap_or_else(|trouble| *trouble)
+pub(super) fn list(listing: &Listing<'_>) -> Vec<Check> {
+    let writers = listing
+        .writers()
+        .filter(|(tool, markers)| markers.accumulates && !tool.call(None).needs_task);
+    let of_tool = |(tool, markers): (_, &Markers)| {
+        let markers = markers.clone();
+        Check::of_tool(tool, "in_parallel", move |driver, tool| check(driver, tool, &markers))
+    };
+    writers.map(of_tool).collect()
 }
 
-fn rounds(driver: &mut Driver, tool: &Tool, markers: &Markers) -> Result<Outcome, Trouble> {
+fn check(driver: &mut Driver, tool: &Tool, markers: &Markers) -> Verdict {
     control(driver, tool, markers)?;
-    let (mut has_lost, mut acknowledged) = (false, 0);
+    let (mut has_lost, mut stored) = (false, 0);
     for _ in 0..ROUNDS {
-        let mut tally =
+        let tally =
             write_many(driver, tool, markers, CALLS, Timing::Together).map_err(unless_only_slow)?;
-        acknowledged += tally.acknowledged;
-        let lost = tally.lost.len();
-        let Some(read) = tally.lost.pop() else { continue };
+        stored += tally.acknowledged - tally.lost.len();
+        let Some(read) = tally.lost.last() else { continue };
         // A listing may have filled its first page by now.
-        if !is_direct(&driver.target().state, &markers.readers[0].source.texts()) {
+        if !is_direct(&driver.state, &markers.readers[0].call) {
             control(driver, tool, markers)?;
         }
-        if std::mem::replace(&mut has_lost, true) {
-            return Ok(read.outcome_of_read(BehaviourFault::LostWrites {
-                lost,
-                acknowledged: tally.acknowledged,
-            }));
+        if mem::replace(&mut has_lost, true) {
+            let lost = format!(
+                "{} of {}, and some in an earlier round. In series, none is",
+                tally.lost.len(),
+                tally.acknowledged
+            );
+            let finding =
+                failure("lost-writes", "calls in parallel are acknowledged, and then lost", LOCK);
+            return Err(read.shows_as_read(finding.row("lost", lost)));
         }
     }
-    let mut outcome =
-        Outcome::from(if acknowledged > 0 { Cause::Proven } else { Doubt::NoParallelCalls.into() });
-    outcome.warnings.extend(has_lost.then(|| Sign::LostOnce.of(tool.name())));
-    Ok(outcome)
+    if has_lost {
+        let headline = "in one round of five, calls in parallel were acknowledged and then lost";
+        return Err(warning("lost-write", headline, LOCK).about(tool.name()));
+    }
+    Proof::of_matches(stored).map_err(|_| NO_PARALLEL_CALLS.into())
 }
 
-/// In series, nothing may be lost. What goes wrong here is for the other tests to report.
-fn control(driver: &mut Driver, tool: &Tool, markers: &Markers) -> Result<(), Trouble> {
-    match write_many(driver, tool, markers, CALLS, Timing::InSeries) {
-        Ok(tally) if tally.acknowledged == CALLS && tally.lost.is_empty() => Ok(()),
-        Err(trouble) if trouble.cause.status() != Status::Failed => Err(trouble),
-        _ => Err(Box::new(Doubt::NotShown.into())),
-    }
+/// In series, nothing may be lost.
+fn control(driver: &mut Driver, tool: &Tool, markers: &Markers) -> Result<(), Finding> {
+    let tally = write_many(driver, tool, markers, CALLS, Timing::InSeries)?;
+    let finding = match tally.lost.first() {
+        None if tally.acknowledged == CALLS => return Ok(()),
+        Some(read)
+            if !is_direct(&driver.state, &markers.readers[0].call)
+                && read.shows_other_records() =>
+        {
+            FULL_LISTING
+        }
+        _ => NOT_SHOWN,
+    };
+    Err(Finding::from(finding).repeated(Repeat::IfLeftovers))
 }
 
 /// A server need not take calls in parallel, but it must not end over them.
-fn unless_only_slow(trouble: Trouble) -> Trouble {
-    match &trouble.cause {
-        Cause::NoReply(failed)
-            if !failed.is_breakdown() || failed.error.is_timeout() || failed.error.is_hang_up() =>
-        {
-            Box::new(Doubt::NoParallelCalls.into())
-        }
-        _ => trouble,
-    }
+fn unless_only_slow(finding: Finding) -> Finding {
+    let is_slow = |failed: &SessionError| {
+        !failed.is_breakdown() || failed.error.is_timeout() || failed.error.is_hang_up()
+    };
+    if finding.missing_reply().is_some_and(is_slow) { NO_PARALLEL_CALLS.into() } else { finding }
 }

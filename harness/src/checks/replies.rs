@@ -1,70 +1,61 @@
-//! The test `TOOL::replies`: the tool answers as `verdict.replies` says.
+//! The tests `TOOL::replies` and `tests::NAME::replies`: the answers are those of `verdict.replies`.
 
-use crate::behaviour::{is_error, play};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use mcp_verdict_core::text::printable;
+
+use super::{Check, Listing, Subject};
 use crate::driver::Driver;
-use crate::outcome::{BehaviourFault, Cause, Doubt, Outcome, Status};
-use crate::snapshot::replies::{Answer, Difference, Recorded, Request};
-use crate::suite::Tool;
+use crate::learn::{is_recorded, replay};
+use crate::snapshot::replies::{Owner, Recorded, Request};
+use crate::verdict::{Cause, Proof, Repeat, Verdict};
+use crate::words::first_lines;
 
-/// A reply has to differ in the same place from this many fresh starts.
-const FRESH_RECORDINGS: usize = 3;
+const OTHER_REPLIES: Cause = Cause::failure(
+    "other-replies",
+    "",
+    "If the change is meant, run `{overwrite}`, and commit the file. To leave out a part that varies, add a regex \
+     to `mask` in verdict.toml.",
+);
+const SHOWN_LINES: usize = 40;
 
-pub(crate) fn check(driver: &mut Driver, tool: &Tool, saved: &[Recorded]) -> Outcome {
-    let answers = |driver: &mut Driver| {
-        let played = play(driver, tool, saved.iter().map(|recorded| &recorded.request))?;
-        Ok::<Vec<_>, Box<Outcome>>(played.into_iter().map(|played| played.answer).collect())
-    };
-    // Many tools answer the same whatever earlier tests have left, and that saves a start.
-    driver.check_last_call();
-    let mut has_met_trouble = match answers(driver) {
-        Ok(new) if differences(saved, &new).is_empty() => return Cause::Proven.into(),
-        first => first.is_err(),
-    };
-    let mut steady: Option<Vec<Answer>> = None;
-    for _ in 0..FRESH_RECORDINGS {
-        if let Err(failed) = driver.start_afresh() {
-            return failed.into();
-        }
-        let new = match answers(driver) {
-            Ok(new) => new,
-            Err(trouble) if has_met_trouble || trouble.cause.status() != Status::Failed => {
-                return *trouble;
+pub(super) fn list(listing: &Listing<'_>) -> Vec<Check> {
+    let of_script = |(owner, saved): (&Owner, &Vec<Recorded>)| {
+        let (name, subject) = match owner {
+            Owner::Tool(name) => {
+                let tool =
+                    listing.target.suite.tool(name).filter(|tool| !tool.plan.cases.is_empty())?;
+                (
+                    name.clone(),
+                    is_recorded(listing.target, name).then(|| Subject::Tool(Arc::clone(tool)))?,
+                )
             }
-            Err(_) => {
-                has_met_trouble = true;
-                continue;
+            Owner::Test(name) => {
+                let steps =
+                    listing.target.state.own.tests.get(name)?.iter().cloned().map(Request::Step);
+                // A test that the user has changed since is recorded anew.
+                let is_as_saved = steps.eq(saved.iter().map(|saved| saved.request.clone()));
+                (name.clone(), is_as_saved.then(|| Subject::Steps(name.clone()))?)
             }
         };
-        let is_same = differences(saved, &new).is_empty();
-        let merged = steady
-            .take()
-            .map(|steady| steady.iter().zip(&new).map(|(one, other)| one.merged(other)).collect());
-        if is_same || differences(saved, steady.insert(merged.unwrap_or(new))).is_empty() {
-            return Cause::Proven.into();
-        }
-    }
-    let steady = steady.unwrap_or_default();
-    let smallest =
-        saved.iter().zip(&steady).find(|(saved, _)| matches!(saved.request, Request::Call(_)));
-    if smallest.is_some_and(|(saved, new)| is_error(new) && !is_error(&saved.answer)) {
-        return Doubt::ValidCallFails { test: tool.plan.cases[0].name.clone() }.into();
-    }
-    let differences = differences(saved, &steady);
-    BehaviourFault::OtherReplies { tool: tool.name().to_owned(), differences }.into()
+        let saved = saved.clone();
+        Some(Check::new(owner.test_name(), subject, move |driver| check(driver, &name, &saved)))
+    };
+    listing.scripts.iter().filter_map(of_script).collect()
 }
 
-/// A read comes with the call that it follows.
-fn differences(saved: &[Recorded], new: &[Answer]) -> Vec<(String, Difference)> {
-    let (mut found, mut unnamed_call) = (Vec::new(), None);
-    for (Recorded { request, answer }, new) in saved.iter().zip(new) {
-        if matches!(request, Request::Call(_)) {
-            unnamed_call = Some(request);
-        }
-        if let Some(difference) = answer.difference(new) {
-            let call = unnamed_call.take().filter(|call| *call != request);
-            found.extend(call.map(|call| (call.to_line(), Difference::default())));
-            found.push((request.to_line(), difference));
-        }
-    }
-    found
+/// Many tools answer the same whatever earlier tests have left, so only a difference costs a fresh start.
+fn check(driver: &mut Driver, name: &str, saved: &[Recorded]) -> Verdict {
+    let replayed = replay(driver, saved)?;
+    let Some((_, first, _)) = replayed.changes.first() else {
+        return Proof::of_matches(replayed.matched);
+    };
+    let finding = OTHER_REPLIES
+        .saying(format!("`{}` answers otherwise than verdict.replies says", printable(name)));
+    let finding =
+        finding.row("diff", first_lines(&replayed.diff(&mut HashSet::new()), SHOWN_LINES));
+    // A change that several tools share is shown once.
+    let group = if replayed.changes.len() == 1 { format!("{first:?}") } else { name.to_owned() };
+    Err(finding.grouped_by(group).repeated(Repeat::Afresh(2)))
 }

@@ -2,11 +2,10 @@
 
 mod reply;
 
-use std::fmt;
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::Arc;
-use std::thread;
+use std::{fmt, thread};
 
 use mcp_verdict_core::{files, text};
 use mcp_verdict_fuzzer::{Kind, Tools, plan_kind};
@@ -14,13 +13,14 @@ use serde_json::Value;
 
 pub use self::reply::Reply;
 use crate::cases::Cases;
-use crate::checks::sequence;
-use crate::driver::{Arguments, Driver, Label, Scope};
-use crate::outcome::{Outcome, ProjectFault, Skip, Warning};
-use crate::report::Renderer;
-use crate::run::{Project, Terms};
+use crate::checks::take_step;
+use crate::driver::{Driver, Scope, Template, held_back};
+use crate::exchange::Label;
+use crate::report::{Renderer, indented_transcript};
+use crate::run::{LoadError, Project, Terms};
 use crate::server::Server;
 use crate::suite::{HeldBack, Tool};
+use crate::verdict::{Finding, distinct};
 
 /// A connection to a server of its own, for a test that you write.
 ///
@@ -64,15 +64,14 @@ impl Client {
     pub fn start(server: Server, cases: Cases) -> Self {
         let (renderer, tools_path) = (Renderer::under_cargo(&server), cases.find_tools_path());
         let started = outside_any_runtime(|| {
-            let settings = files::read_settings(&tools_path)
-                .map_err(|error| failure(ProjectFault::Settings(error)))?;
-            let (tools, mut driver) =
-                Project::new(server, &tools_path, settings).into_driver().map_err(failure)?;
-            let scope = driver.begin_sequence().map_err(failure)?;
+            let settings =
+                files::read_settings(&tools_path).map_err(|error| LoadError::from(error).0)?;
+            let (tools, mut driver) = Project::new(server, &tools_path, settings).into_driver()?;
+            let scope = Scope::for_user(&mut driver)?;
             Ok((tools, driver, scope))
         });
         let (tools, driver, scope) = or_panic(started, &renderer);
-        eprintln!("{}", Terms::of(&driver.target().pool));
+        eprintln!("{}", Terms::of(&driver.target.pool));
         Self { driver: Some(driver), scope, tools, renderer }
     }
 
@@ -84,7 +83,7 @@ impl Client {
     /// an orderly error.
     #[track_caller]
     pub fn call(&mut self, tool: &str, arguments: Value) -> Reply {
-        self.send(&self.tool(tool, true), Arguments::Exact(&arguments.to_string()))
+        self.send(&self.tool(tool, true), Template::Exact(&arguments.to_string()))
     }
 
     /// Makes the smallest working call to a tool: the one that `learn` has found, or that `verdict.toml`
@@ -97,14 +96,13 @@ impl Client {
     #[track_caller]
     pub fn call_learned(&mut self, tool: &str) -> Reply {
         let definition = &self.tool(tool, false).definition;
-        let plan = plan_kind(definition, &self.driver().target().state, Kind::ValidMinimal);
-        let plan =
-            or_panic(plan.map_err(|error| failure(ProjectFault::Settings(error))), &self.renderer);
+        let plan = plan_kind(definition, &self.driver().target.state, Kind::ValidMinimal);
+        let plan = or_panic(plan.map_err(|error| LoadError::from(error).0), &self.renderer);
         let planned = Tool::new(&self.tools, plan);
         let Some(case) = planned.plan.cases.first() else {
             panic!("no valid call to `{}` can be made from its schema", text::printable(tool))
         };
-        self.send(&planned, Arguments::OfCase(case))
+        self.send(&planned, Template::OfCase(case))
     }
 
     /// Takes the `[steps.NAME]` of the settings, and gives its result as [`Reply::ok`] does, or the path of
@@ -118,13 +116,13 @@ impl Client {
     /// If there is no such step, or it fails or does not get the reply that it expects.
     #[track_caller]
     pub fn step(&mut self, name: &str) -> Value {
-        let state = &self.driver().target().state;
+        let state = &self.driver().target.state;
         if state.step(name).is_none() {
             let steps =
                 state.own.steps.keys().chain(state.learned.steps.keys()).map(String::as_str);
             panic!("{}", text::printable(&text::unknown("step", name, steps)));
         }
-        self.drive(|driver, scope| sequence::take_step(driver, name, scope));
+        self.drive(|driver, scope| take_step(driver, name, scope));
         self.scope.outputs[name].to_value()
     }
 
@@ -141,34 +139,33 @@ impl Client {
     /// the access.
     #[track_caller]
     fn tool(&self, name: &str, is_users_call: bool) -> Arc<Tool> {
-        let target = self.driver().target();
+        let target = &self.driver().target;
         let Some(tool) = target.suite.tools.iter().find(|tool| tool.name() == name) else {
             let names = target.suite.tools.iter().map(|tool| tool.name());
             panic!("{}", text::printable(&text::unknown("tool", name, names)));
         };
-        if let Some(held_back) = target.held_back(tool)
-            && !(held_back == HeldBack::MayWrite && is_users_call)
+        if let Some(why) = target.held_back(tool)
+            && !(why == HeldBack::MayWrite && is_users_call)
         {
-            let why = self.renderer.details_of_outcome(&Skip::HeldBack(held_back).into());
+            let why = self.renderer.details_of(&held_back(why));
             panic!("`{}` is held back: {why}", text::printable(name));
         }
         Arc::clone(tool)
     }
 
     #[track_caller]
-    fn send(&mut self, tool: &Tool, arguments: Arguments<'_>) -> Reply {
-        let exchange = self.drive(|driver, scope| {
-            let exchange = driver.call(tool, arguments, &Label::None).map_err(failure)?;
-            sequence::check_reply(tool, &exchange, scope)?;
-            Ok(exchange)
+    fn send(&mut self, tool: &Tool, arguments: Template<'_>) -> Reply {
+        let answered = self.drive(|driver, _| {
+            let answered = driver.attempt(tool, arguments, &Label::None)?;
+            answered.check_for_user(tool).map(|()| answered)
         });
-        Reply::new(tool.name(), exchange, &self.renderer)
+        Reply::new(&answered)
     }
 
     #[track_caller]
     fn drive<T: Send>(
         &mut self,
-        work: impl FnOnce(&mut Driver, &mut Scope) -> Result<T, Box<Outcome>> + Send,
+        work: impl FnOnce(&mut Driver, &mut Scope) -> Result<T, Finding> + Send,
     ) -> T {
         let driver = self.driver.as_mut().expect("the client has not been dropped");
         or_panic(outside_any_runtime(|| work(driver, &mut self.scope)), &self.renderer)
@@ -178,17 +175,11 @@ impl Client {
 impl Drop for Client {
     #[allow(clippy::print_stderr, reason = "a test runner captures only what the macros print")]
     fn drop(&mut self) {
-        let Some(mut driver) = self.driver.take() else { return };
+        let Some(driver) = self.driver.take() else { return };
         let mut output =
-            format!("the client's calls:\n{}", self.renderer.transcript(&driver.transcript));
-        let mut warnings: Vec<Warning> = Vec::new();
-        for warning in std::mem::take(&mut driver.anomalies).into_iter().map(Warning::from) {
-            let is_allowed = driver.target().settings.allowed.contains(&warning.name());
-            if !is_allowed && !warnings.iter_mut().any(|earlier| earlier.absorb(&warning)) {
-                output +=
-                    &format!("warning: {}: {}\n", warning.name(), self.renderer.warning(&warning));
-                warnings.push(warning);
-            }
+            format!("the client's calls:\n{}", indented_transcript(&driver.transcript));
+        for warning in distinct(driver.warnings.iter(), &driver.target.settings.allowed) {
+            output += &format!("warning: {}: {}\n", warning.cause, warning.headline);
         }
         outside_any_runtime(|| drop(driver));
         eprint!("{output}");
@@ -201,15 +192,11 @@ impl fmt::Debug for Client {
     }
 }
 
-fn failure(outcome: impl Into<Outcome>) -> Box<Outcome> {
-    Box::new(outcome.into())
-}
-
 #[track_caller]
-fn or_panic<T>(result: Result<T, Box<Outcome>>, renderer: &Renderer) -> T {
+fn or_panic<T>(result: Result<T, Finding>, renderer: &Renderer) -> T {
     match result {
         Ok(value) => value,
-        Err(outcome) => panic!("{}", renderer.details_of_outcome(&outcome).trim_end()),
+        Err(finding) => panic!("{}", renderer.details_of(&finding).trim_end()),
     }
 }
 

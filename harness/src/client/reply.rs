@@ -5,9 +5,10 @@ use std::fmt;
 use mcp_verdict_core::text::printable;
 use serde_json::Value;
 
-use crate::driver::{Exchange, Output};
+use crate::driver::Output;
+use crate::exchange::Exchange;
 use crate::reply::{self, Channel, Message};
-use crate::report::Renderer;
+use crate::words::answer_text;
 
 /// What a tool answered to a [`Client`](super::Client): a usable result, or an orderly error.
 #[must_use = "say what the reply has to be, with `.ok()` or `.error()`"]
@@ -20,14 +21,17 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub(super) fn new(tool: &str, exchange: Exchange, renderer: &Renderer) -> Self {
-        let response = exchange.response.and_then(Result::ok).unwrap_or_default();
+    pub(super) fn new(exchange: &Exchange) -> Self {
         let shown = format!(
             "`{}` answered: {}",
-            printable(tool),
-            renderer.answer(&Ok(Message::of(&response)))
+            printable(&exchange.sent.name),
+            answer_text(&exchange.answer)
         );
-        Self { response, is_success: matches!(exchange.reply, reply::Reply::Success), shown }
+        Self {
+            response: exchange.response.clone(),
+            is_success: matches!(exchange.reply, reply::Reply::Success),
+            shown,
+        }
     }
 
     /// Asserts a success, and gives its `structuredContent`, or else the JSON in its text, or else that text

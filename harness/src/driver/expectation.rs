@@ -2,37 +2,50 @@
 
 use mcp_verdict_core::json::{self, compact};
 use mcp_verdict_core::recipes::{Expectation, State};
+use mcp_verdict_core::text::printable;
 use serde_json::Value;
 
-use super::{Output, Scope, StepProblem};
+use super::{Output, STEP, Scope};
+use crate::exchange::Exchange;
 use crate::reply::{Message, Reply};
+use crate::verdict::Finding;
+use crate::words::shown;
 
 /// How a reply differs from what was expected.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Mismatch {
+pub(super) enum Mismatch {
+    /// The step expects nothing in particular.
+    Failure,
     NoSuccess,
     NoError,
-    /// The text does not match this regex.
-    Text(String),
-    /// The result has no JSON in it.
-    NoJson,
-    /// At this JSON pointer the result has another value, or none.
-    Json {
-        pointer: String,
-        expected: String,
-        found: Option<String>,
-    },
+    /// With what was expected, in words.
+    Other(String),
+}
+
+impl Mismatch {
+    pub(super) fn finding(self, tool: &str) -> Finding {
+        let tool = printable(tool);
+        let (headline, expected) = match self {
+            Self::Failure => (format!("the call to `{tool}` failed"), String::new()),
+            Self::NoSuccess => (format!("the call to `{tool}` failed"), "a success".into()),
+            Self::NoError => {
+                (format!("the call to `{tool}` was to fail, and did not"), "an error".into())
+            }
+            Self::Other(expected) => {
+                (format!("the reply of `{tool}` is not the one expected"), expected)
+            }
+        };
+        STEP.saying(headline).row("expected", expected)
+    }
 }
 
 /// `None` if the reply is as expected. It fails for a reference that cannot be read.
 pub(super) fn check(
     expected: &Expectation,
-    reply: &Reply,
-    response: &Value,
+    Exchange { reply, response, .. }: &Exchange,
     output: &Output,
     state: &State,
     scope: &mut Scope,
-) -> Result<Option<Mismatch>, StepProblem> {
+) -> Result<Option<Mismatch>, Finding> {
     // A text that only reads like an error, such as "x does not exist", may be the answer that is wanted.
     let is_success = matches!(reply.answer(), Reply::Success | Reply::UnflaggedError(_));
     match expected {
@@ -40,7 +53,8 @@ pub(super) fn check(
         Expectation::Json(_) | Expectation::Text(_) if !is_success => Ok(Some(Mismatch::NoSuccess)),
         Expectation::Text(regex) | Expectation::Error(regex) => {
             let is_match = scope.regex(state, regex)?.is_match(&Message::whole(response).text);
-            Ok(if is_match { None } else { Some(Mismatch::Text(scope.text(state, regex)?)) })
+            let expected = format!("a text that matches `{}`", shown(&scope.text(state, regex)?));
+            Ok((!is_match).then_some(Mismatch::Other(expected)))
         }
         Expectation::Json(part) => {
             let mut first = None;
@@ -50,7 +64,8 @@ pub(super) fn check(
                     None => return Ok(None),
                 }
             }
-            Ok(first.or(Some(Mismatch::NoJson)))
+            let expected = "a result with JSON in it; for prose, give `expect` a regex";
+            Ok(first.or(Some(Mismatch::Other(expected.to_owned()))))
         }
     }
 }
@@ -63,7 +78,7 @@ fn find_mismatch(
     pointer: &str,
     state: &State,
     scope: &mut Scope,
-) -> Result<Option<Mismatch>, StepProblem> {
+) -> Result<Option<Mismatch>, Finding> {
     let parts: Vec<_> = match (expected, found) {
         (Value::Object(members), Some(Value::Object(found))) => {
             let members = json::sorted(members).into_iter();
@@ -91,7 +106,7 @@ fn compare(
     pointer: &str,
     state: &State,
     scope: &mut Scope,
-) -> Result<Option<Mismatch>, StepProblem> {
+) -> Result<Option<Mismatch>, Finding> {
     let reference = written.as_str().filter(|text| state.has_reference(text));
     let expected = match reference {
         Some(template) => scope.value(state, template)?,
@@ -103,9 +118,12 @@ fn compare(
         json::equal(&expected, found)
             || reference.is_some() && (spells(&expected, found) || spells(found, &expected))
     });
-    Ok((!is_equal).then(|| Mismatch::Json {
-        pointer: pointer.to_owned(),
-        expected: compact(&expected),
-        found: found.map(compact),
+    Ok((!is_equal).then(|| {
+        let found = found.map_or_else(|| "nothing".to_owned(), |found| shown(&compact(found)));
+        Mismatch::Other(format!(
+            "{} at #{}, but found {found}",
+            shown(&compact(&expected)),
+            shown(pointer)
+        ))
     }))
 }

@@ -2,15 +2,11 @@
 
 use std::collections::HashMap;
 
-pub(crate) const MOST_FOR_TOOL: usize = 3;
-pub(crate) const MOST_FOR_SERVER: usize = 9;
+use crate::verdict::{Finding, skip};
+use crate::words::SILENCE;
 
-/// What has been given up on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Hanging {
-    Tool,
-    Server,
-}
+const MOST_FOR_TOOL: usize = 3;
+const MOST_FOR_SERVER: usize = 9;
 
 /// Counts the timeouts in a row.
 #[derive(Default)]
@@ -30,12 +26,16 @@ impl Hangs {
         }
     }
 
-    pub(super) fn given_up_on(&self, tool: Option<&str>) -> Option<Hanging> {
+    pub(super) fn given_up_on(&self, tool: Option<&str>) -> Option<Finding> {
         let timeouts = tool.and_then(|tool| self.by_tool.get(tool));
         if timeouts.is_some_and(|timeouts| *timeouts >= MOST_FOR_TOOL) {
-            Some(Hanging::Tool)
-        } else {
-            (self.of_server >= MOST_FOR_SERVER).then_some(Hanging::Server)
+            return Some(skip(
+                "tool-hangs",
+                format!("{MOST_FOR_TOOL} calls to the tool timed out in a row"),
+                SILENCE,
+            ));
         }
+        let headline = || format!("{MOST_FOR_SERVER} calls to the server timed out in a row");
+        (self.of_server >= MOST_FOR_SERVER).then(|| skip("server-hangs", headline(), SILENCE))
     }
 }

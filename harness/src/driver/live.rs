@@ -1,13 +1,15 @@
 //! The server's own tool list, beside the saved one that the cases were planned from.
 
+use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use mcp_verdict_core::drift::drifted_tools;
 use mcp_verdict_fuzzer::Tools;
 
-use super::{Anomaly, Driver, Target};
-use crate::session::{CallError, SessionError};
+use super::{Driver, Target};
+use crate::session::{CallError, Session, SessionError};
 use crate::sync::lock;
+use crate::verdict::Finding;
 
 /// `None` until the first test needs the list, so that a case needs no other test to have run before it.
 type Fetched = Option<Result<Arc<Live>, SessionError>>;
@@ -24,7 +26,7 @@ pub(crate) struct Live {
     /// The saved tools that are gone, or whose rules have changed.
     drifted: Vec<String>,
     /// What went wrong on the side while the list was fetched.
-    pub(crate) anomalies: Vec<Anomaly>,
+    pub(crate) warnings: Vec<Finding>,
 }
 
 impl Live {
@@ -77,16 +79,27 @@ impl Target {
         let mut fetched = lock(&list.fetched);
         fetched.get_or_insert_with(|| {
             let mut driver = Driver::new(self);
-            let tools = driver.list_tools()?;
+            let tools = list_tools(&mut driver)?;
             let drifted = drifted_tools(&list.saved, &tools);
             let differs = tools.definitions != list.saved.definitions;
             Ok(Arc::new(Live {
                 tools,
                 differs,
                 drifted,
-                anomalies: std::mem::take(&mut driver.anomalies),
+                warnings: mem::take(&mut driver.warnings),
             }))
         });
         Some(fetched)
     }
+}
+
+/// Every page of `tools/list`. A session that has ended is renewed twice.
+pub(crate) fn list_tools(driver: &mut Driver) -> Result<Tools, SessionError> {
+    let mut listed = driver.in_session(&Session::list_tools);
+    for _ in 0..2 {
+        if listed.as_ref().is_err_and(|failed| failed.error == CallError::SessionEnded) {
+            listed = driver.in_session(&Session::list_tools);
+        }
+    }
+    listed
 }

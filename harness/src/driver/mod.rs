@@ -1,79 +1,60 @@
-//! Makes calls on a server. The cases, `learn` and the public client all go through a [`Driver`].
+//! Makes calls on a server. The checks, `learn` and the public client all go through a [`Driver`].
 //!
-//! A driver owns a connection with its scratch folder, takes the steps that a call needs, decides whether
-//! a call is sent again, and keeps a transcript. It knows nothing of tests or verdicts.
+//! A driver holds a connection with its scratch folder, and keeps a transcript. `send.rs` has its ways to send.
 
 mod backoff;
 mod bind;
-mod breakdown;
-mod calls;
-mod exchange;
+pub(crate) mod breakdown;
 mod expectation;
 mod hangs;
 mod live;
 mod output;
 mod pool;
-mod probing;
 mod refusals;
-mod related;
 mod retry;
 mod scope;
-mod step_error;
+mod send;
 mod steps;
 mod substitute;
 mod target;
-mod transcript;
+mod valid_calls;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use mcp_verdict_core::recipes::State;
 
+pub(crate) use self::bind::{converted, written_call};
 pub(crate) use self::breakdown::Breakdown;
-pub(crate) use self::calls::Arguments;
-pub(crate) use self::exchange::{Exchange, Unsent};
-pub(crate) use self::expectation::Mismatch;
-pub(crate) use self::hangs::{Hanging, MOST_FOR_SERVER, MOST_FOR_TOOL};
+pub(crate) use self::live::list_tools;
 pub(crate) use self::output::Output;
 use self::pool::Connection;
 pub(crate) use self::pool::Pool;
-pub(crate) use self::related::written_call;
-pub(crate) use self::retry::Retry;
 pub(crate) use self::scope::Scope;
-pub(crate) use self::step_error::{StepError, StepProblem};
-pub(crate) use self::target::Target;
-pub(crate) use self::transcript::{Entry, Label, Transcript};
-use crate::reply::Message;
-use crate::session::{CallError, Quirk, SessionError, Stage};
+pub(crate) use self::send::{Answered, Template};
+pub(crate) use self::steps::{STEP, is_withheld};
+pub(crate) use self::substitute::{WITHHELD, withheld};
+pub(crate) use self::target::{Target, held_back};
+use crate::exchange::Entry;
+use crate::session::{CallError, Greeting, SessionError, Stage};
+use crate::verdict::Finding;
 
 /// It connects when it first has to. Dropping it hands the connection on to the next driver.
 pub(crate) struct Driver {
-    target: Arc<Target>,
+    pub(crate) target: Arc<Target>,
     /// Where the steps come from. `learn` brings its own for each call.
-    state: Arc<State>,
+    pub(crate) state: Arc<State>,
     connection: Option<Connection>,
     /// Whether the calls build on each other, so that none may move to another connection.
-    is_in_sequence: bool,
-    calls_sent: usize,
-    pub(crate) transcript: Transcript,
-    /// What has gone wrong on the side, for the driver's user to report.
-    pub(crate) anomalies: Vec<Anomaly>,
-}
-
-/// Something wrong that is no part of the reply to a call.
-#[derive(Clone)]
-pub(crate) enum Anomaly {
-    Quirk(Quirk),
-    /// A step succeeded, but its `match` found nothing in this reply.
-    UnmatchedStep {
-        step: String,
-        reply: Message,
-    },
-    Breakdown(Breakdown),
-    /// A call that the server may have run was sent again, after this error.
-    Resent {
-        tool: String,
-        after: String,
-    },
+    pub(crate) is_in_sequence: bool,
+    /// How many tool calls it has sent, with those of steps and retries.
+    pub(crate) calls_sent: usize,
+    pub(crate) transcript: Vec<Entry>,
+    pub(crate) warnings: Vec<Finding>,
+    pub(crate) breakdowns: Vec<Breakdown>,
+    /// The first clear crash in any reply, or else the first result that a client refuses. A check may read
+    /// past either, but it cannot pass over them.
+    pub(crate) noticed: Option<Finding>,
 }
 
 impl Driver {
@@ -84,74 +65,34 @@ impl Driver {
             connection: None,
             is_in_sequence: false,
             calls_sent: 0,
-            transcript: Transcript::default(),
-            anomalies: Vec::new(),
+            transcript: Vec::new(),
+            warnings: Vec::new(),
+            breakdowns: Vec::new(),
+            noticed: None,
         }
     }
 
-    /// A driver for each connection that no other is using.
-    pub(crate) fn for_idle_connections(target: &Arc<Target>) -> Vec<Self> {
-        let mut drivers = Vec::new();
-        while let Some(connection) = target.pool.take_idle() {
-            let mut driver = Self::new(target);
-            driver.connection = Some(connection);
-            drivers.push(driver);
-        }
-        drivers
+    /// A driver for a connection that no other is using, if there is one.
+    pub(crate) fn of_idle_connection(target: &Arc<Target>) -> Option<Self> {
+        let mut driver = Self::new(target);
+        driver.connection = Some(target.pool.take_idle()?);
+        Some(driver)
     }
 
-    pub(crate) fn target(&self) -> &Arc<Target> {
-        &self.target
+    /// The tools that have succeeded on this connection.
+    pub(crate) fn used_tools(&self) -> impl Iterator<Item = &String> {
+        let connection = self.connection.iter().filter(|_| !self.target.is_fresh_for_each_call());
+        connection.flat_map(|connection| &connection.succeeded)
     }
 
-    /// Takes the steps from these settings while `work` runs.
-    pub(crate) fn with_state<T>(
-        &mut self,
-        state: &mut State,
-        work: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let own = std::mem::replace(&mut self.state, Arc::new(std::mem::take(state)));
-        let result = work(self);
-        *state = Arc::unwrap_or_clone(std::mem::replace(&mut self.state, own));
-        result
-    }
-
-    /// How many tool calls it has sent, with those of steps and retries.
-    pub(crate) fn calls_sent(&self) -> usize {
-        self.calls_sent
-    }
-
-    /// Whether earlier calls may have left data here that [`Self::start_afresh`] would get rid of.
-    pub(crate) fn can_drop_leftovers(&self) -> bool {
-        // `connect` steps often make a new workspace, and even a read-only tool may switch to another.
-        let has_connect_steps = !self.state.connect().is_empty();
-        let may_have_written = |name: &String| {
-            has_connect_steps
-                || self.target.suite.tool(name).is_some_and(|tool| !tool.is_read_only())
-        };
-        let mut succeeded = self.connection.iter().flat_map(|connection| &connection.succeeded);
-        (self.target.pool.starts_clean() || has_connect_steps)
-            && !self.is_fresh_for_each_call()
-            && succeeded.any(may_have_written)
-    }
-
-    /// Whether calls have succeeded on a server that [`Self::start_afresh`] would start again.
-    pub(crate) fn has_used_server(&self) -> bool {
-        self.target.pool.starts_server()
-            && !self.is_fresh_for_each_call()
-            && self.connection.as_ref().is_some_and(|connection| !connection.succeeded.is_empty())
-    }
-
-    /// Whether the server has this capability.
-    pub(crate) fn declares(&mut self, capability: &str) -> Result<bool, SessionError> {
-        Ok(self.connect()?.session.capabilities()[capability].is_object())
+    pub(crate) fn greeting(&mut self) -> Result<&Greeting, SessionError> {
+        Ok(&self.connect()?.session.greeting)
     }
 
     /// Connects. If the server printed to stdout while it started, this fails for the first driver to see it.
     pub(crate) fn check_startup(&mut self) -> Result<(), SessionError> {
-        let noise = self.connect()?.session.startup_noise.take();
-        match noise {
-            Some(line) if self.target.pool.is_first_to_report_noise() => {
+        match self.connect()?.session.startup_noise.take() {
+            Some(line) if !self.target.has_reported_noise.swap(true, Ordering::Relaxed) => {
                 let timeout = self.target.settings.timeout;
                 Err(SessionError::new(Stage::Starting, CallError::NotJsonRpc(line), timeout))
             }
@@ -162,17 +103,18 @@ impl Driver {
     /// Gets a connection, and with it a scratch folder, on which no tool has been called yet.
     pub(crate) fn start_afresh(&mut self) -> Result<(), SessionError> {
         while self.connect()?.was_called {
-            self.check_last_call();
+            breakdown::check_last_call(self);
             self.disconnect();
         }
         Ok(())
     }
 
-    /// Like [`Self::start_afresh`], but ends the present connection even if it is unused.
-    pub(crate) fn restart(&mut self) -> Result<(), SessionError> {
-        self.check_last_call();
+    /// Ends the connection, and makes one as a client of this older version does.
+    pub(crate) fn connect_as(&mut self, version: &'static str) -> Result<&Greeting, SessionError> {
+        breakdown::check_last_call(self);
         self.disconnect();
-        self.start_afresh()
+        self.connection = Some(self.target.pool.take_as(version)?);
+        self.greeting()
     }
 
     /// Ends the connection, if there is one.
@@ -188,10 +130,6 @@ impl Driver {
             Some(connection) => connection,
             empty => empty.insert(self.target.pool.take()?),
         })
-    }
-
-    fn is_fresh_for_each_call(&self) -> bool {
-        self.target.pool.world.folders.settings.is_fresh_for_calls
     }
 }
 

@@ -1,20 +1,19 @@
 //! The connections to the server: made when needed, one per driver, and replaced when broken.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::BTreeSet;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use mcp_verdict_core::settings::RunSettings;
 
+use super::Scope;
 use super::refusals::Refusals;
-use super::{Entry, Output};
 use crate::scratch::Start;
 use crate::seal::{Reach, World};
 use crate::server::{Server, ServerKind};
 use crate::session::{
-    Call, CallError, FailedStart, KnownFacts, Offer, Session, SessionError, Stage,
+    CallError, FailedStart, KnownFacts, Offer, Session, SessionError, Stage, ToolCall,
 };
 use crate::sync::lock;
 
@@ -26,15 +25,13 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// A session, and what the drivers that held it have done there.
 pub(super) struct Connection {
     pub(super) session: Session,
-    /// What the `connect` steps gave, by step.
-    pub(super) connect_outputs: HashMap<String, Arc<Output>>,
-    /// The `connect` steps, as a transcript has them.
-    pub(super) connect_entries: Vec<Arc<Entry>>,
+    /// What the `connect` steps gave. Each call's scope starts from it.
+    pub(super) connected: Scope,
     pub(super) was_called: bool,
     /// The names of the tools that have succeeded, and so may have left data behind.
     pub(super) succeeded: BTreeSet<String>,
     /// The last planned call that was answered. If the server turns out to be broken, this is the suspect.
-    pub(super) last_call: Option<Call>,
+    pub(super) last_call: Option<ToolCall>,
 }
 
 /// Dropping it ends the connections.
@@ -46,7 +43,6 @@ pub(crate) struct Pool {
     startup_timeout: Duration,
     /// Under `rate-limit`: the time between two requests, and when the next may start.
     pace: Option<(Duration, Mutex<Instant>)>,
-    has_reported_noise: AtomicBool,
     slots: Mutex<Slots>,
     changed: Condvar,
 }
@@ -82,7 +78,6 @@ impl Pool {
             refusals: Refusals::default(),
             startup_timeout: settings.startup_timeout,
             pace: settings.call_interval.map(|interval| (interval, Mutex::new(Instant::now()))),
-            has_reported_noise: AtomicBool::new(false),
             slots: Mutex::new(Slots { facts, ..Slots::default() }),
             changed: Condvar::new(),
         }
@@ -113,7 +108,7 @@ impl Pool {
     }
 
     /// Whether a new connection finds none of the files that an earlier one left.
-    pub(super) fn starts_clean(&self) -> bool {
+    pub(crate) fn starts_clean(&self) -> bool {
         self.world.reach == Reach::Command && self.world.folders.are_temporary()
     }
 
@@ -139,8 +134,16 @@ impl Pool {
         lock(&self.slots).version
     }
 
-    pub(super) fn is_first_to_report_noise(&self) -> bool {
-        !self.has_reported_noise.swap(true, Ordering::Relaxed)
+    /// How long the server has taken at most to start.
+    pub(crate) fn slowest_start(&self) -> Duration {
+        lock(&self.slots).slowest_start
+    }
+
+    /// Ends the connections that no driver holds.
+    pub(crate) fn close_idle(&self) {
+        while let Some(idle) = self.take_idle() {
+            self.close(idle);
+        }
     }
 
     /// Sleeps for as long as `rate-limit` demands.
@@ -278,10 +281,10 @@ impl Pool {
         };
         let start = (self.world.reach == Reach::Command)
             .then(|| Box::new(FailedStart { bounds: self.world.bounds, in_project: None }));
+        let session = session.map_err(|failed| SessionError { start, ..failed })?;
         Ok(Connection {
-            session: session.map_err(|failed| SessionError { start, ..failed })?,
-            connect_outputs: HashMap::new(),
-            connect_entries: Vec::new(),
+            connected: Scope::new(Arc::clone(&session.scratch)),
+            session,
             was_called: false,
             succeeded: BTreeSet::new(),
             last_call: None,

@@ -6,7 +6,8 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::{Driver, Exchange};
+use super::Pool;
+use crate::exchange::{Effect, Exchange};
 use crate::reply::wordings::REFUSED;
 use crate::reply::{Reply, Resend, Transient};
 use crate::seal::Refusal;
@@ -56,42 +57,37 @@ fn without(refusals: &[Refusal], others: &[Refusal]) -> Vec<Refusal> {
     refusals.iter().filter(is_new).cloned().collect()
 }
 
-impl Driver {
-    /// Has an error that the seal may have caused count as an outage, which says nothing about the call.
-    pub(super) fn weigh_refusals(&self, name: &str, exchange: &mut Exchange, is_repeatable: bool) {
-        let pool = &self.target.pool;
-        let failed = exchange.response.as_ref().and_then(|response| response.as_ref().err());
-        if pool.world.hides_refusals() {
-            let text = exchange.reply.error().map(|error| &*error.text);
-            let text = text.or(failed.map(|failed| &*failed.stderr));
-            exchange
-                .refused
-                .extend(text.filter(|text| REFUSED.is_in(text)).map(|_| Refusal::Untold));
-        }
-        let is_other_trouble = failed.is_some_and(|failed| {
+/// Has an error that the seal may have caused count as an outage, which says nothing about the call.
+pub(super) fn weigh(pool: &Pool, exchange: &mut Exchange, is_repeatable: bool) {
+    let failed = exchange.answer.as_ref().err();
+    if pool.world.hides_refusals() {
+        let text = exchange.reply.error().map(|error| &*error.text);
+        let text = text.or(failed.map(|failed| &*failed.stderr)).filter(|text| REFUSED.is_in(text));
+        exchange.effects.extend(text.map(|_| Effect::Refused(Refusal::Untold)));
+    }
+    let (name, refused) = (&exchange.sent.name, exchange.refused());
+    if refused.is_empty()
+        || failed.is_some_and(|failed| {
             failed.is_start_failure() || failed.error == CallError::SealBroken
-        });
-        if exchange.refused.is_empty() || is_other_trouble {
-            return;
+        })
+    {
+        return;
+    }
+    match exchange.reply {
+        Reply::Success => {
+            add(lock(&pool.refusals.0).needless.entry(name.clone()).or_default(), &refused)
         }
-        match exchange.reply {
-            Reply::Success => {
-                let mut log = lock(&pool.refusals.0);
-                add(log.needless.entry(name.to_owned()).or_default(), &exchange.refused);
-            }
-            // An SDK's refusal comes before the tool runs, and the other two are no errors of the tool.
-            Reply::Refusal(..) | Reply::NotTheTool | Reply::Malformed => {}
-            // The user has said what this error means.
-            Reply::BusinessError(_) => {}
-            _ => {
-                let refused = pool.refusals.needed_by(name, &exchange.refused);
-                // A second try shows whether the refusal was the call's, and not that of a timer.
-                let is_worth_a_repeat =
-                    is_repeatable && failed.is_none_or(|failed| !failed.error.is_timeout());
-                let resend = if is_worth_a_repeat { Resend::Harmless } else { Resend::Forbidden };
-                if !refused.is_empty() {
-                    exchange.reply = Reply::Transient(Transient::of_seal(refused, resend));
-                }
+        // An SDK's refusal comes before the tool runs, and the other two are no errors of the tool.
+        Reply::Refusal(..) | Reply::NotTheTool | Reply::Malformed => {}
+        // The user has said what this error means.
+        Reply::BusinessError(_) => {}
+        _ => {
+            let refused = pool.refusals.needed_by(name, &refused);
+            // A second try shows whether the refusal was the call's, and not that of a timer.
+            let is_worth_a_repeat = is_repeatable && !exchange.has_timed_out();
+            let resend = if is_worth_a_repeat { Resend::Harmless } else { Resend::Forbidden };
+            if !refused.is_empty() {
+                exchange.reply = Reply::Transient(Transient::of_seal(refused, resend));
             }
         }
     }

@@ -4,15 +4,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use mcp_verdict_core::json::compact;
-use mcp_verdict_core::recipes::{Reference, SCRATCH, Segment, State, UNIQUE, strings_in};
+use mcp_verdict_core::recipes::{Call, Reference, SCRATCH, Segment, State, UNIQUE, strings_in};
+use mcp_verdict_core::text::printable;
 use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
 
 use super::bind::adapted;
-use super::{Entry, Output, StepError, StepProblem, Unsent};
+use super::{Driver, Output, STEP, WITHHELD, converted, substitute};
+use crate::exchange::{Entry, transcript_text};
 use crate::outside::Withheld;
 use crate::scratch::{Scratch, unique_word};
+use crate::session::ToolCall;
 use crate::suite::Tool;
+use crate::verdict::{Finding, Level, Repeat};
+use crate::words::{SHOWN_TEXT, server_text, shown};
 
 /// A shorter value could be in an error by chance.
 const SHORTEST_ECHO: usize = 4;
@@ -23,7 +28,7 @@ pub(crate) struct Scope {
     /// What each step gave, by its name.
     pub(crate) outputs: HashMap<String, Arc<Output>>,
     /// The steps that have been taken, those of `connect` first.
-    pub(crate) steps: Vec<Arc<Entry>>,
+    pub(crate) steps: Vec<Entry>,
     /// The word of each `${unique.NAME}`, by that name.
     words: HashMap<String, String>,
     /// Each text that was put in, with its stand-in in the plan.
@@ -41,40 +46,65 @@ impl Scope {
         self.scratch.as_ref().expect("a scope that is used belongs to a connection")
     }
 
-    pub(super) fn add_step(&mut self, name: &str, output: Output, entry: Option<Arc<Entry>>) {
+    pub(super) fn add_step(&mut self, name: &str, output: Output, entry: Entry) {
         self.outputs.insert(name.to_owned(), Arc::new(output));
-        self.steps.extend(entry);
+        self.steps.push(entry);
     }
 
-    /// `step` is `None` where the fault is in the arguments of the call itself.
-    pub(super) fn failure(&self, step: Option<&str>, problem: StepProblem) -> Unsent {
-        let (step, earlier_steps) = (step.map(str::to_owned), self.steps.clone());
-        let problem = match (problem, &self.replaced) {
-            // The step may only have failed for want of that value.
-            (StepProblem::Failed { answer, .. }, Some(replaced)) if answer.is_ok() => {
-                StepProblem::Withheld(replaced.clone())
-            }
-            (problem, _) => problem,
+    /// Says where a problem is. `step` is `None` for the arguments of the call itself.
+    pub(super) fn failure(&self, step: Option<&str>, mut problem: Finding) -> Finding {
+        let place = match step {
+            Some(step) => format!("[steps.{}]", printable(step)),
+            None if problem.is(&[WITHHELD]) => return problem,
+            None => "the tool's known-good `arguments`".to_owned(),
         };
-        Unsent::Step(Box::new(StepError { step, problem, earlier_steps }))
+        problem.headline = format!("in {place}: {}", problem.headline);
+        problem.rows.insert(0, ("steps", transcript_text(&self.steps)));
+        (problem.cause, problem.step, problem.group) = (STEP.name, step.map(str::to_owned), None);
+        problem
+    }
+
+    /// The tool, and the call as it can be sent.
+    pub(super) fn fill_call(
+        &mut self,
+        driver: &Driver,
+        call: &Call,
+    ) -> Result<(Arc<Tool>, ToolCall), Finding> {
+        let filled = driver.target.callable(&call.tool).and_then(|tool| {
+            let filled = self.without_outside_values(&driver.state, &tool, call)?;
+            Ok((tool, filled))
+        });
+        filled.map_err(|problem| self.failure(None, problem))
+    }
+
+    pub(super) fn without_outside_values(
+        &mut self,
+        state: &State,
+        tool: &Tool,
+        call: &Call,
+    ) -> Result<ToolCall, Finding> {
+        let filled = self.arguments(state, tool, &call.arguments)?;
+        let safer = substitute::in_scope(tool, state, &filled, None, self)?;
+        Ok(tool.call(Some(&compact(&safer.unwrap_or(filled)))))
     }
 
     /// A string that is just one reference keeps the value's type.
-    pub(crate) fn value(&mut self, state: &State, template: &str) -> Result<Value, StepProblem> {
+    pub(crate) fn value(&mut self, state: &State, template: &str) -> Result<Value, Finding> {
         match state.segments(template)[..] {
             [Segment::Reference(only)] => self.look_up(only),
             _ => self.text(state, template).map(Value::String),
         }
     }
 
-    pub(crate) fn text(&mut self, state: &State, template: &str) -> Result<String, StepProblem> {
+    pub(crate) fn text(&mut self, state: &State, template: &str) -> Result<String, Finding> {
         self.fill(state, template, str::to_owned)
     }
 
     /// A regex in which each reference stands for its value as plain text.
-    pub(super) fn regex(&mut self, state: &State, template: &str) -> Result<Regex, StepProblem> {
+    pub(super) fn regex(&mut self, state: &State, template: &str) -> Result<Regex, Finding> {
         let source = self.fill(state, template, regex_syntax::escape)?;
-        Regex::new(&source).map_err(|_| StepProblem::InvalidRegex(source))
+        let problem = || format!("with its references filled in, `{}` is no regex", shown(&source));
+        Regex::new(&source).map_err(|_| mistake(problem()))
     }
 
     fn fill(
@@ -82,7 +112,7 @@ impl Scope {
         state: &State,
         template: &str,
         escape: fn(&str) -> String,
-    ) -> Result<String, StepProblem> {
+    ) -> Result<String, Finding> {
         let mut text = String::new();
         for segment in state.segments(template) {
             match segment {
@@ -103,7 +133,7 @@ impl Scope {
         state: &State,
         tool: &Tool,
         written: &Map<String, Value>,
-    ) -> Result<Value, StepProblem> {
+    ) -> Result<Value, Finding> {
         let written = Value::Object(written.clone());
         let mut values = Vec::new();
         for (pointer, template) in strings_in(&written) {
@@ -118,10 +148,12 @@ impl Scope {
             }
             call
         };
-        Ok(with(&adapted(&values, |values| tool.allows(&with(values))).unwrap_or(values)))
+        let is_allowed = |values: &[_]| tool.allows(&with(values));
+        let can_adapt = values.iter().any(|(_, value)| converted(value).is_some());
+        Ok(with(&can_adapt.then(|| adapted(&values, is_allowed)).flatten().unwrap_or(values)))
     }
 
-    fn look_up(&mut self, reference: Reference<'_>) -> Result<Value, StepProblem> {
+    fn look_up(&mut self, reference: Reference<'_>) -> Result<Value, Finding> {
         match reference.name {
             UNIQUE => {
                 let word = self.words.entry(reference.path.to_owned());
@@ -130,9 +162,15 @@ impl Scope {
             SCRATCH => Ok(self.scratch().path().to_string_lossy().into()),
             step => {
                 let output = self.outputs.get(step).cloned().unwrap_or_default();
-                output.get(reference.path).ok_or_else(|| StepProblem::NoSuchValue {
-                    reference: reference.whole.to_owned(),
-                    result: output.documents.first().map_or_else(|| output.text.clone(), compact),
+                output.get(reference.path).ok_or_else(|| {
+                    let result =
+                        output.documents.first().map_or_else(|| output.text.clone(), compact);
+                    mistake(format!(
+                        "the step's result has nothing for `{}`",
+                        printable(reference.whole)
+                    ))
+                    .row("result", server_text(&result, SHOWN_TEXT))
+                    .repeated(Repeat::IfLeftovers)
                 })
             }
         }
@@ -148,21 +186,9 @@ impl Scope {
         self.words.insert(name.to_owned(), text);
     }
 
-    /// Each text that was made up for these calls, with what it stands for in a written call.
-    pub(crate) fn made_up_texts(&self) -> Vec<(String, String)> {
-        let reference = |name: &str| match name {
-            "" => format!("${{{UNIQUE}}}"),
-            _ => format!("${{{UNIQUE}.{name}}}"),
-        };
-        let mut texts: Vec<_> =
-            self.words.iter().map(|(name, word)| (word.clone(), reference(name))).collect();
-        texts.sort_by_key(|(_, reference)| (reference.len(), reference.clone()));
-        texts.extend(self.echoes.iter().filter(|(sent, _)| sent.len() >= SHORTEST_ECHO).cloned());
-        let folder =
-            self.scratch.iter().map(|scratch| scratch.path().to_string_lossy().into_owned());
-        texts.extend(folder.map(|folder| (folder, format!("${{{SCRATCH}}}"))));
-        texts.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
-        texts
+    /// Each `NAME` of `${unique.NAME}` that has been used, with its word.
+    pub(crate) fn words(&self) -> &HashMap<String, String> {
+        &self.words
     }
 
     /// The words of `${unique}` that this call and its steps have used.
@@ -183,4 +209,11 @@ impl Scope {
             .into_iter()
             .fold(error.to_owned(), |text, (sent, planned)| text.replace(sent, planned))
     }
+}
+
+/// A mistake in the settings fails. What the server does to a step proves nothing about the case after it.
+fn mistake(problem: String) -> Finding {
+    let mut finding = STEP.saying(problem);
+    finding.level = Level::Failed;
+    finding
 }

@@ -4,245 +4,253 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mcp_verdict_core::json::compact;
-use mcp_verdict_core::recipes::{Action, Expectation, Step};
-use serde_json::{Map, Value};
+use mcp_verdict_core::recipes::{Action, Call, Expectation, State, Step};
+use mcp_verdict_core::text::excerpt;
 
-use super::retry::Attempt;
-use super::{
-    Anomaly, Driver, Entry, Exchange, Label, Mismatch, Output, Scope, StepProblem, Unsent,
-    expectation,
-};
-use crate::reply::{Message, Reply};
-use crate::scratch::samples;
-use crate::session::Call;
-use crate::suite::{HeldBack, Tool};
+use super::expectation::Mismatch;
+use super::{Answered, Driver, Output, Scope, WITHHELD, breakdown, expectation, retry, withheld};
+use crate::exchange::{Entry, Exchange, Label};
+use crate::reply::Reply;
+use crate::scratch::{FolderError, samples};
+use crate::suite::Tool;
+use crate::verdict::{Cause, Finding, Level, Repeat, doubt, failure, warning};
+use crate::words::{answer_text, quote, shown};
 
-impl Driver {
-    /// Starts calls that build on each other. They get a fresh connection, and keep it.
-    pub(crate) fn begin_sequence(&mut self) -> Result<Scope, Unsent> {
-        self.start_afresh()?;
-        self.with_retries(&mut |driver| {
-            driver.take_connect_steps().map(|()| Reply::Success.into())
-        })?;
-        self.is_in_sequence = true;
-        self.new_scope()
-    }
+pub(crate) const STEP: Cause = Cause::doubt(
+    "step",
+    "",
+    "Correct it in verdict.toml. If it stands in verdict.learned.toml, run `learn` again.",
+);
 
-    /// The steps to take for `name` in a sequence: those that it builds on and that have not been taken,
-    /// and then itself.
-    pub(crate) fn steps_due(&self, name: &str, scope: &Scope) -> Vec<String> {
-        let done: Vec<_> = scope.outputs.keys().cloned().collect();
-        let wanted = [name.to_owned()];
-        let behind = self.state.steps_behind(&wanted, [], &done).into_iter();
-        behind
-            .filter(|step| *step == name || !scope.outputs.contains_key(*step))
-            .map(str::to_owned)
-            .collect()
-    }
+/// Whether a test is ignored for a value or a step that could do harm.
+pub(crate) fn is_withheld(finding: &Finding) -> bool {
+    finding.level == Level::Ignored && finding.is(&[WITHHELD, STEP])
+}
 
-    /// Does what a step of a sequence says. If that is a call, [`Self::finish_step`] has to follow.
-    pub(crate) fn start_step(
-        &mut self,
-        name: &str,
-        scope: &mut Scope,
-    ) -> Result<Option<Exchange>, Unsent> {
-        self.act(name, scope, true)
-    }
-
-    /// Checks the reply to a step's call, and keeps its result for references to read.
-    pub(crate) fn finish_step(
-        &mut self,
-        name: &str,
-        exchange: &Exchange,
-        scope: &mut Scope,
-    ) -> Result<(), Unsent> {
-        let state = Arc::clone(&self.state);
-        let Some(Step { action: Action::Call { tool, pattern, .. }, expectation, .. }) =
-            state.step(name)
-        else {
-            unreachable!("only a step that calls has an exchange")
-        };
-        let failed = |mismatch: Option<Mismatch>| StepProblem::Failed {
-            tool: tool.clone(),
-            arguments: exchange.sent.clone().unwrap_or_default(),
-            answer: Box::new(exchange.answer().expect("it has been sent")),
-            mismatch: mismatch.map(Box::new),
-        };
-        if let Reply::Transient(error) = exchange.reply.answer() {
-            return Err(Unsent::Transient(error.clone()));
+impl Scope {
+    /// Takes the steps for a call. That call and those related to it then stay on this connection.
+    pub(crate) fn for_call(driver: &mut Driver, call: &Call) -> Result<Self, Finding> {
+        if driver.target.is_fresh_for_each_call() {
+            driver.start_afresh()?;
         }
-        let Some(Ok(response)) = &exchange.response else {
-            return Err(scope.failure(Some(name), failed(None)));
-        };
-        let output = Output::of_result(&response["result"], pattern.as_ref());
-        let is_success = matches!(exchange.reply.answer(), Reply::Success);
-        let problem = match expectation {
-            Some(expected) => match expectation::check(
-                expected,
-                &exchange.reply,
-                response,
-                &output,
-                &state,
-                scope,
-            ) {
-                Ok(mismatch) => mismatch.map(|mismatch| failed(Some(mismatch))),
-                Err(problem) => Some(problem),
-            },
-            None => (!is_success).then(|| failed(None)),
-        };
-        if let Some(problem) = problem {
-            return Err(scope.failure(Some(name), problem));
-        }
-        if pattern.as_ref().is_some_and(|pattern| !pattern.regex.is_match(&output.text)) {
-            self.anomalies.push(Anomaly::UnmatchedStep {
-                step: name.to_owned(),
-                reply: Message::of(response),
-            });
-        }
-        scope.add_step(name, output, exchange.entry.clone());
-        Ok(())
+        let state = Arc::clone(&driver.state);
+        Self::for_sequence(driver, state.needs_of(call), &call.texts())
     }
 
-    /// Takes the `connect` steps if they are due, and then those that a call needs or refers to.
+    /// Starts the calls that a user has put in order. They get a fresh connection, and keep it.
+    pub(crate) fn for_user(driver: &mut Driver) -> Result<Self, Finding> {
+        driver.start_afresh()?;
+        Self::for_sequence(driver, &[], &[])
+    }
+
+    fn for_sequence(
+        driver: &mut Driver,
+        needs: &[String],
+        texts: &[&str],
+    ) -> Result<Self, Finding> {
+        breakdown::check_last_call(driver);
+        driver.is_in_sequence = false;
+        let scope =
+            retry::with_retries(driver, &mut |driver| Self::after_steps(driver, needs, texts))?;
+        driver.is_in_sequence = true;
+        Ok(scope)
+    }
+
+    /// Takes the `connect` steps if they are due, and then those that a call needs or refers to. They get no
+    /// retry of their own, since the call's retry takes them all anew.
     ///
     /// A reference to a `connect` step reads what it gave on this connection. Only `needs` takes it again.
-    pub(super) fn take_steps(&mut self, needs: &[String], texts: &[&str]) -> Result<Scope, Unsent> {
-        self.take_connect_steps()?;
-        let (state, mut scope) = (Arc::clone(&self.state), self.new_scope()?);
-        let done: Vec<_> = scope.outputs.keys().cloned().collect();
-        for name in state.steps_behind(needs, texts.iter().copied(), &done) {
-            self.take_step(name, &mut scope)?;
+    pub(super) fn after_steps(
+        driver: &mut Driver,
+        needs: &[String],
+        texts: &[&str],
+    ) -> Result<Self, Finding> {
+        let (state, mut scope) = (Arc::clone(&driver.state), driver.connect()?.connected.clone());
+        let due: Vec<_> = state
+            .connect()
+            .iter()
+            .filter(|step| !scope.outputs.contains_key(*step))
+            .cloned()
+            .collect();
+        if !due.is_empty() {
+            for name in state.steps_behind(&due, [], &scope.done()) {
+                scope.take(driver, name, false)?;
+                let connected = &mut driver.connect()?.connected;
+                if state.connect().iter().any(|step| step == name) {
+                    connected.outputs.insert(name.to_owned(), Arc::clone(&scope.outputs[name]));
+                    connected.steps.clone_from(&scope.steps);
+                }
+            }
+            scope = driver.connect()?.connected.clone();
+        }
+        for name in state.steps_behind(needs, texts.iter().copied(), &scope.done()) {
+            scope.take(driver, name, false)?;
         }
         Ok(scope)
     }
 
-    /// Takes those of the `connect` steps that this connection has not had yet.
-    pub(super) fn take_connect_steps(&mut self) -> Result<(), Unsent> {
-        let state = Arc::clone(&self.state);
-        let done = &self.connect()?.connect_outputs;
-        let due: Vec<_> =
-            state.connect().iter().filter(|step| !done.contains_key(*step)).cloned().collect();
-        if due.is_empty() {
-            return Ok(());
-        }
-        let done: Vec<_> = done.keys().cloned().collect();
-        let mut scope = self.new_scope()?;
-        for name in state.steps_behind(&due, [], &done) {
-            self.take_step(name, &mut scope)?;
-            if state.connect().iter().any(|step| step == name) {
-                let connection = self.connect()?;
-                connection
-                    .connect_outputs
-                    .insert(name.to_owned(), Arc::clone(&scope.outputs[name]));
-                connection.connect_entries.clone_from(&scope.steps);
+    /// Takes a step of a user's sequence, after those that it builds on and that have not been taken.
+    /// Gives the answers, by step.
+    pub(crate) fn take_in_sequence(
+        &mut self,
+        driver: &mut Driver,
+        name: &str,
+    ) -> Result<Vec<Answered>, Finding> {
+        let (state, wanted, mut answers) =
+            (Arc::clone(&driver.state), [name.to_owned()], Vec::new());
+        for step in state.steps_behind(&wanted, [], &self.done()) {
+            if step == name || !self.outputs.contains_key(step) {
+                answers.extend(self.take(driver, step, true)?);
             }
         }
-        Ok(())
+        Ok(answers)
     }
 
-    fn new_scope(&mut self) -> Result<Scope, Unsent> {
-        let connection = self.connect()?;
-        let mut scope = Scope::new(connection.session.scratch.clone());
-        scope.outputs.clone_from(&connection.connect_outputs);
-        scope.steps.clone_from(&connection.connect_entries);
-        Ok(scope)
+    fn done(&self) -> Vec<String> {
+        self.outputs.keys().cloned().collect()
     }
 
-    /// Takes a step before a call. It gets no retry of its own, since the call's retry takes all steps anew.
-    fn take_step(&mut self, name: &str, scope: &mut Scope) -> Result<(), Unsent> {
-        match self.act(name, scope, false)? {
-            Some(exchange) => self.finish_step(name, &exchange, scope),
-            None => Ok(()),
-        }
-    }
-
-    fn act(
+    /// In a user's sequence, a step gets retries, and its reply the checks that a case's reply gets.
+    fn take(
         &mut self,
+        driver: &mut Driver,
         name: &str,
-        scope: &mut Scope,
-        retries: bool,
-    ) -> Result<Option<Exchange>, Unsent> {
-        let state = Arc::clone(&self.state);
+        is_under_test: bool,
+    ) -> Result<Option<Answered>, Finding> {
+        let state = Arc::clone(&driver.state);
         let step = state.step(name).expect("the settings have been checked");
         let made = match &step.action {
-            Action::Call { tool, arguments, .. } => {
-                let mut attempt =
-                    |driver: &mut Self| driver.send_step(name, step, tool, arguments, scope);
-                return if retries { self.with_retries(&mut attempt) } else { attempt(self) }
-                    .map(Some);
+            Action::Call { call, pattern } => {
+                let mut send = |driver: &mut Driver| self.send_step(driver, name, step, call);
+                let sent = if is_under_test {
+                    retry::with_retries(driver, &mut send)
+                } else {
+                    send(driver)
+                };
+                let Answered { exchange, .. } = sent?;
+                let answered = is_under_test
+                    .then(|| Answered { exchange: exchange.clone(), scope: self.clone() });
+                if let Some((answered, tool)) =
+                    answered.as_ref().zip(driver.target.suite.tool(&call.tool))
+                {
+                    answered.check_for_user(tool)?;
+                }
+                let output = Output::of_result(&exchange.response["result"], pattern.as_ref());
+                self.check_step(&state, name, &exchange, &output)?;
+                if pattern.as_ref().is_some_and(|pattern| !pattern.regex.is_match(&output.text)) {
+                    let (step, reply) = (excerpt(name, 100), quote(&output.text));
+                    let headline = format!("in [steps.{step}]: `match` finds nothing in {reply}");
+                    driver.warnings.push(warning("unmatched-step", headline, "").grouped_by(step));
+                }
+                self.add_step(name, output, Entry::Exchange(exchange));
+                return Ok(answered);
             }
-            Action::File { path, text } => scope
+            Action::File { path, text } => self
                 .text(&state, text)
-                .and_then(|text| self.make(path, Some(text.as_bytes()), scope)),
+                .and_then(|text| self.make(&state, path, Some(text.as_bytes()))),
             Action::Sample { path, format } => {
-                self.make(path, Some(&samples::file(*format)), scope)
+                self.make(&state, path, Some(&samples::file(*format)))
             }
-            Action::Folder { path } => self.make(path, None, scope),
+            Action::Folder { path } => self.make(&state, path, None),
         };
-        let path = made.map_err(|problem| scope.failure(Some(name), problem))?;
-        self.transcript.push(Entry::Made { step: name.to_owned(), path: path.clone() });
-        scope.add_step(name, Output::of_path(path), self.transcript.0.last().cloned());
+        let path = made.map_err(|problem| self.failure(Some(name), problem))?;
+        let entry = Entry::Made { step: name.to_owned(), path: path.clone() };
+        driver.transcript.push(entry.clone());
+        self.add_step(name, Output::of_path(path), entry);
         Ok(None)
     }
 
     /// Makes a file with these contents, or else a folder, and gives its path.
     fn make(
-        &self,
+        &mut self,
+        state: &State,
         path: &str,
         contents: Option<&[u8]>,
-        scope: &mut Scope,
-    ) -> Result<String, StepProblem> {
-        let scratch = Arc::clone(scope.scratch());
-        let path = scope.text(&self.state, path)?;
+    ) -> Result<String, Finding> {
+        let path = self.text(state, path)?;
         let made = match contents {
-            Some(contents) => scratch.make_file(Path::new(&path), contents),
-            None => scratch.make_folder(Path::new(&path)),
+            Some(contents) => self.scratch().make_file(Path::new(&path), contents),
+            None => self.scratch().make_folder(Path::new(&path)),
         };
-        made.map(|()| path).map_err(StepProblem::Folder)
+        let advice = "Give the step a new path inside the scratch folder, such as `${unique}.txt`.";
+        made.map(|()| path).map_err(|error| match error {
+            FolderError::Io(..) => doubt(STEP.name, error.to_string(), advice),
+            _ => failure(STEP.name, error.to_string(), advice),
+        })
     }
 
     fn send_step(
         &mut self,
+        driver: &mut Driver,
         name: &str,
         step: &Step,
-        tool: &str,
-        written: &Map<String, Value>,
-        scope: &mut Scope,
-    ) -> Attempt {
-        let target = Arc::clone(&self.target);
-        let call = match target.suite.tool(tool) {
-            Some(tool) => self.step_call(name, tool, written, scope),
-            None => Err(StepProblem::NotListed(tool.to_owned())),
+        call: &Call,
+    ) -> Result<Answered, Finding> {
+        let (target, state) = (&driver.target, Arc::clone(&driver.state));
+        let filled = match target.suite.tool(&call.tool) {
+            // What the user has written is sent as it is, whatever the access.
+            Some(tool) if state.own.steps.contains_key(name) && !target.is_switched_off(tool) => {
+                self.arguments(&state, tool, &call.arguments)
+                    .map(|sent| tool.call(Some(&compact(&sent))))
+            }
+            _ => target
+                .callable(&call.tool)
+                .and_then(|tool| self.without_outside_values(&state, &tool, call)),
         };
-        let call = call.map_err(|problem| scope.failure(Some(name), problem))?;
-        let sent = call.arguments.clone();
-        let mut exchange = self.send(call, &Label::Step(name.to_owned()));
+        let filled = filled.map_err(|problem| self.failure(Some(name), problem))?;
+        let mut exchange = driver.call_tool(filled, &Label::Step(name.to_owned()), true);
         // An error that the step expects is its answer, even if it reads like an outage.
-        if let (Reply::Transient(_), Some(Expectation::Error(regex)), Some(Ok(message))) =
-            (&exchange.reply, &step.expectation, exchange.answer())
-            && scope.regex(&self.state, regex).is_ok_and(|regex| regex.is_match(&message.text))
+        if let (Reply::Transient(_), Some(Expectation::Error(regex)), Ok(message)) =
+            (&exchange.reply, &step.expectation, &exchange.answer)
+            && self.regex(&state, regex).is_ok_and(|regex| regex.is_match(&message.text))
         {
-            exchange.reply = Reply::BusinessError(message);
+            exchange.reply = Reply::BusinessError(message.clone());
         }
-        Ok(Exchange { sent, ..exchange })
+        Ok(Answered { exchange: driver.keep(exchange), scope: Self::default() })
     }
 
-    /// What the user has written is sent as it is, whatever the access.
-    fn step_call(
-        &self,
+    fn check_step(
+        &mut self,
+        state: &State,
         name: &str,
-        tool: &Tool,
-        written: &Map<String, Value>,
-        scope: &mut Scope,
-    ) -> Result<Call, StepProblem> {
-        let is_users = self.state.own.steps.contains_key(name);
-        let arguments = match self.target.held_back(tool) {
-            None | Some(HeldBack::MayWrite) if is_users => {
-                compact(&scope.arguments(&self.state, tool, written)?)
+        exchange: &Exchange,
+        output: &Output,
+    ) -> Result<(), Finding> {
+        if let Reply::Transient(error) = exchange.reply.answer() {
+            return Err(error.clone().into());
+        }
+        let mismatch = match state.step(name).and_then(|step| step.expectation.as_ref()) {
+            Some(expected) if exchange.answer.is_ok() => {
+                expectation::check(expected, exchange, output, state, self)
             }
-            None => self.fill_written(tool, written, scope)?,
-            Some(why) => return Err(StepProblem::HeldBack(tool.name().to_owned(), why)),
+            _ => Ok((!exchange.has_succeeded()).then_some(Mismatch::Failure)),
         };
-        Ok(tool.call(Some(&arguments)))
+        let Some(mismatch) = mismatch.map_err(|problem| self.failure(Some(name), problem))? else {
+            return Ok(());
+        };
+        if let (Some(replaced), Ok(_)) = (&self.replaced, &exchange.answer) {
+            // The step may only have failed for want of that value.
+            return Err(self.failure(Some(name), withheld(replaced)));
+        }
+        let (arguments, got) = (exchange.sent.arguments.as_deref(), answer_text(&exchange.answer));
+        let mut finding = mismatch.finding(&exchange.sent.name);
+        finding
+            .rows
+            .insert(0, ("step", format!("{}\ngot {got}", shown(arguments.unwrap_or_default()))));
+        (finding.reply, finding.message) =
+            (Some(exchange.reply.clone()), exchange.answer.clone().ok());
+        finding.repeat = if exchange.answer.is_ok() { Repeat::IfLeftovers } else { Repeat::Never };
+        Err(self.failure(Some(name), finding))
+    }
+}
+
+impl Answered {
+    /// Gives the reply to a call that a user wrote the checks that a case's reply gets.
+    pub(crate) fn check_for_user(&self, tool: &Tool) -> Result<(), Finding> {
+        let Some(mut fault) = self.fault(tool).map(|fault| self.shows(fault)) else {
+            return Ok(());
+        };
+        fault.sent = Some(format!("{} {}", tool.name(), fault.sent.as_deref().unwrap_or("{}")));
+        Err(fault)
     }
 }

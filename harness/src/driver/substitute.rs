@@ -3,18 +3,34 @@
 use std::path::Path;
 
 use mcp_verdict_core::recipes::State;
+use mcp_verdict_core::text::excerpt;
 use mcp_verdict_core::validator::Fit;
-use mcp_verdict_fuzzer::{Case, Verdict};
+use mcp_verdict_fuzzer::{Case, Verdict as Expected};
 use serde_json::Value;
 
-use super::{Scope, StepProblem};
+use super::Scope;
 use crate::meaning::json;
 use crate::outside::{Withheld, is_outside};
 use crate::scratch::unique_word;
+use crate::secrets;
 use crate::suite::Tool;
+use crate::verdict::{Cause, Finding};
 
 /// A shorter part of a path or a URL could be in another text by chance.
 const SHORTEST_PART: usize = 4;
+
+pub(crate) const WITHHELD: Cause = Cause::skip(
+    "withheld",
+    "",
+    "To send such a value, put one into the tool's `arguments` in a verdict.toml.",
+);
+
+pub(crate) fn withheld(Withheld { pointer, value }: &Withheld) -> Finding {
+    let (place, value) =
+        (excerpt(pointer.trim_start_matches('/'), 60), secrets::excerpt(value, 60));
+    let why = "leads outside the scratch folder, and no made-up value does in its place";
+    WITHHELD.saying(format!("`{place}` = \"{value}\" {why}")).grouped_by("")
+}
 
 /// A call with made-up values in it.
 pub(super) struct Substitution {
@@ -26,15 +42,15 @@ pub(super) struct Substitution {
 }
 
 /// `None` if the call can be sent as it is. Otherwise the scope is told what has been replaced.
-pub(super) fn without_outside_values(
+pub(super) fn in_scope(
     tool: &Tool,
     state: &State,
     call: &Value,
     case: Option<&Case>,
     scope: &mut Scope,
-) -> Result<Option<Value>, StepProblem> {
+) -> Result<Option<Value>, Finding> {
     let substitution = substitute(tool, state, call, case, scope.scratch().path());
-    Ok(substitution.map_err(StepProblem::Withheld)?.map(|Substitution { call, texts, lost }| {
+    Ok(substitution.map_err(|value| withheld(&value))?.map(|Substitution { call, texts, lost }| {
         scope.echoes.extend(texts);
         scope.replaced = lost.or(scope.replaced.take());
         call
@@ -94,7 +110,7 @@ pub(super) fn substitute(
         calls = with(&chosen);
         texts.push((chosen, text.to_owned()));
         // A value that breaks the schema means nothing to the server, so any other such value serves as well.
-        if changing_case.is_none_or(|case| case.expected == Verdict::Accept) {
+        if changing_case.is_none_or(|case| case.expected == Expected::Accept) {
             lost.get_or_insert(withheld);
         }
     }

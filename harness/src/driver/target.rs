@@ -1,21 +1,27 @@
 //! What all the drivers of one run share: the server, its tools, and the settings.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use mcp_verdict_core::recipes::{Action, State};
+use mcp_verdict_core::recipes::State;
 use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_core::text::printable;
 use mcp_verdict_fuzzer::{Case, Tools};
 
 use super::backoff::Backoff;
 use super::bind::BoundCall;
-use super::hangs::{Hanging, Hangs};
+use super::hangs::Hangs;
 use super::live::LiveList;
-use super::pool::Pool;
 use super::substitute::substitute;
+use super::valid_calls::ValidCalls;
+use super::{Pool, STEP};
+use crate::reply::Language;
 use crate::seal::Access;
 use crate::suite::{HeldBack, Suite, Tool};
 use crate::sync::lock;
+use crate::verdict::{Finding, Repeat, doubt, skip};
+use crate::words::seal::ALL_SCRATCH;
 
 /// The server under test.
 pub(crate) struct Target {
@@ -28,6 +34,10 @@ pub(crate) struct Target {
     pub(super) live: Option<LiveList>,
     pub(super) backoff: Backoff,
     pub(super) hangs: Mutex<Hangs>,
+    pub(super) has_reported_noise: AtomicBool,
+    pub(crate) valid_calls: ValidCalls,
+    /// The language of the server's SDK, once a refusal has given it away.
+    pub(crate) language: OnceLock<Language>,
 }
 
 impl Target {
@@ -47,6 +57,9 @@ impl Target {
             live: saved.map(LiveList::new),
             backoff: Backoff::default(),
             hangs: Mutex::default(),
+            has_reported_noise: AtomicBool::new(false),
+            valid_calls: ValidCalls::default(),
+            language: OnceLock::new(),
         })
     }
 
@@ -54,9 +67,31 @@ impl Target {
         &self.pool.world.access
     }
 
+    pub(super) fn is_fresh_for_each_call(&self) -> bool {
+        self.settings.scratch.is_fresh_for_calls
+    }
+
+    pub(super) fn is_switched_off(&self, tool: &Tool) -> bool {
+        self.settings.switched_off.iter().any(|name| name == tool.name())
+    }
+
+    /// The tool of a step or a stored call.
+    pub(super) fn callable(self: &Arc<Self>, name: &str) -> Result<Arc<Tool>, Finding> {
+        let not_listed = || STEP.saying(format!("there is no tool `{}`", printable(name)));
+        let tool =
+            self.suite.tool(name).ok_or_else(|| not_listed().repeated(Repeat::IfLeftovers))?;
+        let Some(why) = self.held_back(tool) else { return Ok(Arc::clone(tool)) };
+        let (headline, advice) =
+            (format!("`{}` is held back", printable(name)), held_back(why).advice);
+        Err(match why {
+            HeldBack::SwitchedOff => doubt(STEP.name, headline, advice),
+            HeldBack::MayWrite => skip(STEP.name, headline, advice),
+        })
+    }
+
     /// Why the tool gets no call, going by the settings and the saved list. This starts no server.
     pub(crate) fn held_back_as_saved(&self, tool: &Tool) -> Option<HeldBack> {
-        if self.settings.switched_off.iter().any(|name| name == tool.name()) {
+        if self.is_switched_off(tool) {
             return Some(HeldBack::SwitchedOff);
         }
         (!self.access().is_harmless() && !tool.is_read_only()).then_some(HeldBack::MayWrite)
@@ -88,14 +123,16 @@ impl Target {
             (None, _) => Some(tool.plan.bound.iter().map(|binding| &*binding.template).collect()),
         };
         let needs = [self.state.connect(), self.state.needs(tool.name())].concat();
-        let may_write =
-            |name: &str| match self.state.learned.steps.get(name).map(|step| &step.action) {
-                Some(Action::Call { tool, .. }) if !self.state.own.steps.contains_key(name) => {
-                    self.suite.tool(tool).and_then(|tool| self.held_back_as_saved(tool))
-                        == Some(HeldBack::MayWrite)
-                }
-                _ => false,
-            };
+        let may_write = |name: &str| {
+            let step = self
+                .state
+                .learned
+                .steps
+                .get(name)
+                .filter(|_| !self.state.own.steps.contains_key(name));
+            let tool = step.and_then(|step| self.suite.tool(&step.call()?.tool));
+            tool.and_then(|tool| self.held_back_as_saved(tool)) == Some(HeldBack::MayWrite)
+        };
         let call = planned.filter(|_| !tool.outside_values().is_empty());
         let call = call.and_then(|call| serde_json::from_str(call).ok());
         self.state.steps_behind(&needs, texts.unwrap_or_default(), &[]).into_iter().any(may_write)
@@ -104,8 +141,29 @@ impl Target {
             })
     }
 
+    /// The tools that have worked, each with that call: this one, and then those whose tests came last before it.
+    pub(crate) fn witnesses(&self, tool: &Tool) -> impl Iterator<Item = (&Arc<Tool>, String)> {
+        let earlier = self.suite.tools.iter().rev().skip_while(|other| other.name() != tool.name());
+        earlier.filter_map(|other| {
+            Some((other, self.valid_calls.of(other, |calls| calls.working_call.clone())?))
+        })
+    }
+
     /// Whether the tool, or else the whole server, has timed out too often to be called again.
-    pub(crate) fn hanging(&self, tool: Option<&Tool>) -> Option<Hanging> {
+    pub(crate) fn hanging(&self, tool: Option<&Tool>) -> Option<Finding> {
         lock(&self.hangs).given_up_on(tool.map(Tool::name))
+    }
+}
+
+pub(crate) fn held_back(why: HeldBack) -> Finding {
+    match why {
+        HeldBack::SwitchedOff => skip(
+            "switched-off",
+            "`run = false` in verdict.toml",
+            "To test the tool, remove `run = false` from its [tools.NAME] in verdict.toml.",
+        ),
+        HeldBack::MayWrite => {
+            skip("read-only", "access is read-only, and the tool is not marked so", ALL_SCRATCH)
+        }
     }
 }

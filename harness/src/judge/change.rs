@@ -113,7 +113,7 @@ impl Change {
         })
     }
 
-    pub(super) fn new_strings(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn new_strings(&self) -> impl Iterator<Item = &str> {
         self.values
             .iter()
             .filter_map(|(_, new)| new.as_ref()?.as_str())

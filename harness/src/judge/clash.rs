@@ -1,36 +1,42 @@
 //! When `valid-full` fails: which optional properties fail together, though each works alone.
 
 use mcp_verdict_core::json::compact;
+use mcp_verdict_core::text::printable;
 use serde_json::{Map, Value};
 
 use super::Judge;
+use super::causes::{
+    CONTROL_FAILS, NOT_ABOUT_THE_CHANGE, ONLY_THIS_FAILS, REFUSED_VALID, SAME_ERROR,
+};
 use super::replies::Needing;
-use crate::outcome::{ArgumentFault, Cause, Crash, Doubt};
+use crate::exchange::faults::CRASHED;
 use crate::reply::Reply;
+use crate::verdict::{Finding, failure};
 
 /// How many optional properties are looked through. Each costs a call.
 const MOST_OPTIONAL: usize = 64;
+const ADVICE: &str = "The schema allows these properties together. Take them, or say in their descriptions that they \
+    exclude each other, and give the tool `unadvertised = { not = { required = [\"a\", \"b\"] } }` in a verdict.toml.";
 
 impl<'q> Judge<'_, 'q, '_> {
-    /// Gives `cause` back unless there is such a set.
-    pub(super) fn look_for_clash(&mut self, cause: Cause) -> Needing<'q, Cause> {
-        let is_error = matches!(
-            cause,
-            Cause::Arguments(ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails)
-                | Cause::Crash(Crash::InReply)
-                | Cause::Inconclusive(
-                    Doubt::SameError | Doubt::ControlFails | Doubt::NotAboutTheChange
-                )
-        );
+    pub(super) fn look_for_clash(&mut self, finding: &Finding) -> Needing<'q, Option<Finding>> {
+        let is_error = finding.is(&[
+            REFUSED_VALID,
+            ONLY_THIS_FAILS,
+            CRASHED,
+            SAME_ERROR,
+            CONTROL_FAILS,
+            NOT_ABOUT_THE_CHANGE,
+        ]);
         if !is_error || !self.replies.recall_or_send(self.base())?.has_succeeded() {
-            return Ok(cause);
+            return Ok(None);
         }
         let [minimal, full]: [Map<String, Value>; 2] = [self.base(), self.arguments()]
             .map(|call| serde_json::from_str(call).unwrap_or_default());
         let mut left: Vec<_> = full.keys().filter(|name| !minimal.contains_key(*name)).collect();
         left.sort();
         if !(2..=MOST_OPTIONAL).contains(&left.len()) {
-            return Ok(cause);
+            return Ok(None);
         }
         let with = |optional: &[&String]| {
             let sent = full
@@ -45,20 +51,19 @@ impl<'q> Judge<'_, 'q, '_> {
             }
         }
         if left.len() < 2 {
-            return Ok(cause);
+            return Ok(None);
         }
         for name in &left {
             if self.is_taken(&with(&[name]))? != Some(true) {
-                return Ok(cause);
+                return Ok(None);
             }
         }
         // Once more, after those that work, so that a passing error cannot make a clash.
         let fails_again = self.is_taken(&with(&left))? == Some(false);
-        Ok(if fails_again {
-            ArgumentFault::Clash(left.into_iter().cloned().collect()).into()
-        } else {
-            cause
-        })
+        let names = left.into_iter().cloned().collect::<Vec<_>>().join("`, `");
+        let headline =
+            format!("these properties each work alone, but fail together: `{}`", printable(&names));
+        Ok(fails_again.then(|| failure("clash", headline, ADVICE)))
     }
 
     /// `None` if the call is not valid, and so is not made, or if its reply says nothing either way.

@@ -1,38 +1,39 @@
 //! When one value is refused: whether all that it lacks is another property.
 
 use mcp_verdict_core::json::{compact, sorted};
+use mcp_verdict_core::text::printable;
 use mcp_verdict_fuzzer::Kind;
 use serde_json::{Map, Value};
 
 use super::Judge;
+use super::causes::{NOT_ABOUT_THE_CHANGE, ONLY_THIS_FAILS, REFUSED_VALID, SAME_ERROR};
 use super::change::Change;
 use super::replies::Needing;
-use crate::outcome::{ArgumentFault, Cause, Doubt};
 use crate::reply::Message;
+use crate::verdict::{Finding, failure};
 
 /// How many other properties are tried. Each costs a call.
 const MOST_TRIES: usize = 8;
+const ADVICE: &str = "Say so in the descriptions, and give the rule as JSON Schema in the tool's `unadvertised` in a \
+    verdict.toml, such as `{ dependentRequired = { a = [\"b\"] } }`, or an `if` and a `then`.";
 
 impl<'q> Judge<'_, 'q, '_> {
-    /// Gives `cause` back unless the call works with other optional properties beside it.
+    /// `None` unless the call works with other optional properties beside it.
     pub(super) fn look_for_companion(
         &mut self,
-        cause: Cause,
+        finding: &Finding,
         error: &Message,
-    ) -> Needing<'q, Cause> {
-        let is_error = matches!(
-            cause,
-            Cause::Arguments(ArgumentFault::RefusedValid | ArgumentFault::OnlyThisFails)
-                | Cause::Inconclusive(Doubt::SameError | Doubt::NotAboutTheChange)
-        );
+    ) -> Needing<'q, Option<Finding>> {
+        let is_error =
+            finding.is(&[REFUSED_VALID, ONLY_THIS_FAILS, SAME_ERROR, NOT_ABOUT_THE_CHANGE]);
         let full = self.question.earlier.0.iter().find(|case| case.kind == Kind::ValidFull);
         let (Some(full), Some(value), true) =
             (full, self.change().argument().map(str::to_owned), is_error)
         else {
-            return Ok(cause);
+            return Ok(None);
         };
         if !self.replies.recall_or_send(self.base())?.has_succeeded() {
-            return Ok(cause);
+            return Ok(None);
         }
         let [call, full]: [Map<String, Value>; 2] =
             [self.arguments(), full.arguments.as_deref().unwrap_or("{}")]
@@ -59,13 +60,12 @@ impl<'q> Judge<'_, 'q, '_> {
             // Both once more, so that a passing error cannot make a rule.
             let is_repeatable = !self.replies.case()?.is_accepted()
                 && self.replies.send(compact(&with))?.has_succeeded();
-            let wants = added.iter().map(|(name, _)| name.clone()).collect();
-            return Ok(if is_repeatable {
-                ArgumentFault::Wants { value, wants }.into()
-            } else {
-                cause
-            });
+            let wants =
+                added.iter().map(|(name, _)| printable(name)).collect::<Vec<_>>().join("` and `");
+            let headline =
+                format!("this value of `{}` works only together with `{wants}`", printable(&value));
+            return Ok(is_repeatable.then(|| failure("wants-another", headline, ADVICE)));
         }
-        Ok(cause)
+        Ok(None)
     }
 }

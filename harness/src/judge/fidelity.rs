@@ -1,6 +1,6 @@
 //! Whether a text between two markers has come back as it was written, in whatever way a reader spells it.
 
-use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -32,7 +32,8 @@ pub(crate) enum Fidelity {
     Unclear,
     /// The parts of the written text and of the one that came back, around their first difference.
     Changed(String, String),
-    Same,
+    /// With the names of the escapings that the reader has put on it.
+    Same(BTreeSet<&'static str>),
 }
 
 impl Framed {
@@ -61,20 +62,28 @@ impl Framed {
 
     fn compare(&self, between: &str) -> Fidelity {
         let wanted = squeezed(&self.text);
-        let mut readings = vec![between.to_owned()];
+        let mut readings = BTreeMap::from([(between.to_owned(), BTreeSet::new())]);
         for _ in 0..MOST_DECODINGS {
-            let decoded = readings.iter().flat_map(|text| decodings(text)).collect::<Vec<_>>();
-            readings.extend(decoded);
-            readings.sort();
-            readings.dedup();
+            for (text, escapings) in readings.clone() {
+                // JSON inside JSON doubles its backslashes. Nothing else is rightly escaped twice.
+                for (name, decode) in ESCAPINGS
+                    .iter()
+                    .filter(|(name, _)| *name == "json" || !escapings.contains(name))
+                {
+                    readings
+                        .entry(decode(&text))
+                        .or_insert_with(|| &escapings | &BTreeSet::from([*name]));
+                }
+            }
         }
         let is_slug =
             between.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter));
         // A reader may put a number, a bullet or a tag at the start of each line.
         let has_each_line =
             self.text.contains('\n') && self.text.lines().all(|line| between.contains(line));
-        if has_each_line || readings.iter().any(|text| squeezed(text) == wanted) {
-            return Fidelity::Same;
+        let same = readings.iter().filter(|(text, _)| has_each_line || squeezed(text) == wanted);
+        if let Some(escapings) = same.map(|(_, escapings)| escapings).min_by_key(|all| all.len()) {
+            return Fidelity::Same(escapings.clone());
         } else if is_slug || ELISION.is_in(between) {
             return Fidelity::Unclear;
         }
@@ -86,7 +95,7 @@ impl Framed {
                 .count()
         };
         let closest = readings
-            .iter()
+            .keys()
             .max_by_key(|text| (shared(text), *text == between))
             .expect("there is one");
         let from = shared(closest).saturating_sub(CONTEXT);
@@ -99,16 +108,14 @@ fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
-fn decodings(text: &str) -> [String; 5] {
-    let percent: Cow<'_, str> = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
-    [
-        without_backslashes(text),
-        without_entities(text),
-        percent.into_owned(),
-        text.replace("\"\"", "\""),
-        text.replace("''", "'"),
-    ]
-}
+type Decode = fn(&str) -> String;
+const ESCAPINGS: [(&str, Decode); 5] = [
+    ("json", without_backslashes),
+    ("html", without_entities),
+    ("url", |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()),
+    ("csv", |text| text.replace("\"\"", "\"")),
+    ("sql", |text| text.replace("''", "'")),
+];
 
 /// Undoes the escapes of JSON, Python, C, YAML and Markdown, in a text that is in lower case.
 fn without_backslashes(text: &str) -> String {
@@ -191,20 +198,22 @@ mod tests {
     #[test]
     fn escaping_is_no_change_and_a_slug_or_an_excerpt_proves_nothing() {
         let changed = |written: &str, read: &str| Fidelity::Changed(written.into(), read.into());
+        let same = |names: &'static str| Fidelity::Same(names.split_whitespace().collect());
         for (text, shown, expected) in [
-            (r#"a "b" \n"#, r#"{"x": "zqa a \"b\" \\n zqb"}"#, Fidelity::Same),
-            (r#"a "b""#, r#"ZQA  a \\\"b\\\" zqb"#, Fidelity::Same),
-            (r#"'a' "$&""#, "zqa &#x27;a&#39; &quot;$&amp;&quot; zqb", Fidelity::Same),
-            (r#"a "b""#, r#""zqa a ""b"" zqb""#, Fidelity::Same),
-            ("ø語😀", r"zqa \u00f8\u8a9e\ud83d\ude00 zqb", Fidelity::Same),
-            ("ø語😀", r"zqa \xf8\u8a9e\U0001f600 zqb", Fidelity::Same),
-            ("ø 100%", r"zqa \303\270 100%25 zqb", Fidelity::Same),
-            ("one\ntwo", "1: zqa one\n2: two zqb", Fidelity::Same),
-            ("a $&", "zqa-a-zqb, and zqa a $& zqb", Fidelity::Same),
+            (r#"a "b" \n"#, r#"{"x": "zqa a \"b\" \\n zqb"}"#, same("json")),
+            (r#"a "b""#, r#"ZQA  a \\\"b\\\" zqb"#, same("json")),
+            (r#"'a' "$&""#, "zqa &#x27;a&#39; &quot;$&amp;&quot; zqb", same("html")),
+            (r#"a "b""#, r#""zqa a ""b"" zqb""#, same("csv")),
+            ("ø語😀", r"zqa \u00f8\u8a9e\ud83d\ude00 zqb", same("json")),
+            ("ø語😀", r"zqa \xf8\u8a9e\U0001f600 zqb", same("json")),
+            ("ø 100%", r"zqa \303\270 100%25 zqb", same("json url")),
+            ("one\ntwo", "1: zqa one\n2: two zqb", same("")),
+            ("a $&", "zqa-a-zqb, and zqa a $& zqb", same("")),
             ("a $&", "zqa-a-zqb", Fidelity::Unclear),
             ("a $&", "zqa a…", Fidelity::Unclear),
             ("a $&", "zqa a", Fidelity::CutShort),
             ("a $&", "nothing", Fidelity::Absent),
+            ("a&b", "zqa a&amp;amp;b zqb", changed("a&b", "a&amp;amp;b")),
             ("a $&", "zqa a old zqb", changed("a $&", "a old")),
             (r"a \\", r"zqa a \ zqb", changed(r"a \\", r"a \")),
             ("ø語", "zqa ø? zqb", changed("ø語", "ø?")),

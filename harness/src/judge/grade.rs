@@ -2,44 +2,29 @@
 
 use serde_json::Value;
 
-use crate::driver::{Exchange, Output};
+use crate::driver::Output;
+use crate::exchange::Exchange;
 use crate::meaning::json::{self, Leaf};
 use crate::meaning::names::{self, Verb};
 use crate::meaning::vocabulary;
 use crate::reply::Reply;
 use crate::reply::wordings::{NOT_DONE, NOTHING_DONE};
 use crate::suite::Tool;
+use crate::verdict::Grade;
 
 /// A longer first line is content, whatever words it has.
 const LONGEST_STATUS_LINE: usize = 300;
 
-/// How well a call went, from worst to best.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Grade {
-    #[default]
-    Failed,
-    /// The call succeeded with nothing to show, as a search with no hits does.
-    DidNothing,
-    Worked,
+pub(crate) fn of_exchange(tool: &Tool, exchange: &Exchange) -> Grade {
+    of(
+        exchange.reply.answer(),
+        &exchange.response["result"],
+        &exchange.arguments(),
+        tool.purpose().verb,
+    )
 }
 
-impl Grade {
-    /// Whether a tool has worked if this is its best. For one that requires no argument, an empty list is a
-    /// true answer.
-    pub(crate) fn is_enough_for(self, tool: &Tool) -> bool {
-        self == Self::Worked || self == Self::DidNothing && !tool.requires_arguments()
-    }
-}
-
-/// `planned` is the call's arguments, if they were sent as they are.
-pub(crate) fn of_exchange(tool: &Tool, exchange: &Exchange, planned: &str) -> Grade {
-    let Some(Ok(response)) = &exchange.response else { return Grade::Failed };
-    let sent =
-        serde_json::from_str(exchange.sent.as_deref().unwrap_or(planned)).unwrap_or_default();
-    of(exchange.reply.answer(), &response["result"], &sent, tool.purpose().verb)
-}
-
-pub(crate) fn of(reply: &Reply, result: &Value, sent: &Value, verb: Verb) -> Grade {
+fn of(reply: &Reply, result: &Value, sent: &Value, verb: Verb) -> Grade {
     match reply {
         Reply::Success => {}
         // The result breaks `outputSchema`. The call is kept, since later runs need it to show that fault.

@@ -7,7 +7,6 @@ use mcp_verdict_fuzzer::{Kind, Verdict};
 use serde_json::{Value, json};
 
 use super::{Need, Question, judge};
-use crate::outcome::Cause;
 use crate::reply::Reply;
 
 fn reply(row: &Value) -> Reply {
@@ -46,7 +45,7 @@ fn is_rejection(row: &Value, of_tool: &[Value]) -> bool {
     let mut replies = Vec::new();
     loop {
         replies.push(match judge(&question, &replies) {
-            Ok(cause) => return cause == Cause::Proven,
+            Ok(verdict) => return verdict.is_ok(),
             Err(Need::Case) => Some(reply(row)),
             Err(Need::Recall(_)) => None,
             Err(Need::Control(call)) => {

@@ -5,7 +5,6 @@ use regex_automata::meta::Regex;
 use serde_json::{Value, json};
 
 use super::{Need, Question, judge, sameness};
-use crate::outcome::{ArgumentFault, Cause, Crash, Doubt, ResultFault};
 use crate::reply::{Channel, Message, Reply};
 
 const BASE: &str = r#"{"id":"ada","maxQty":1}"#;
@@ -85,6 +84,7 @@ fn each_wording_is_taken_for_its_kind() {
                 "ok Error: no such user",
                 r#"ok {"error": "no"}"#,
                 r#"ok {"success": false}"#,
+                r#"ok {"deleted": false, "error": "it is locked"}"#,
                 r#"ok [{"error": "a row"}]"#,
                 r#"ok {"results": [{"success": false}]}"#,
                 r#"ok {"created": [], "errors": ["no title"]}"#,
@@ -117,6 +117,7 @@ fn each_wording_is_taken_for_its_kind() {
                 r#"ok [{"error": "a row"}, {"id": 2}]"#,
                 r#"ok [{"id": 1, "name": "build", "status": "failed", "error": "no disk"}]"#,
                 r#"ok {"valid": false, "errors": ["no title"]}"#,
+                r#"ok {"is_even": false, "error": "7 is odd"}"#,
             ],
         ),
         ("NotTheTool", &["-32042 open this page", "-32601 no such method"]),
@@ -173,11 +174,13 @@ fn ruling(
     question: &Question<'_>,
     recalled: Option<&str>,
     answer: impl Fn(&str, usize) -> Reply,
-) -> (Cause, usize) {
+) -> (&'static str, usize) {
     let (mut replies, mut sent) = (Vec::new(), Vec::new());
     loop {
         let call = match judge(question, &replies) {
-            Ok(cause) => return (cause, sent.len()),
+            Ok(verdict) => {
+                return (verdict.map_or_else(|found| found.cause, |_| "proven"), sent.len());
+            }
             Err(Need::Recall(_)) => {
                 replies.push(recalled.map(reply));
                 continue;
@@ -206,63 +209,59 @@ fn question(expected: Verdict) -> Question<'static> {
 
 #[test]
 fn the_table_of_rulings() {
-    use ArgumentFault::*;
-    use Cause::Proven;
-    use Crash::InReply;
-    use Doubt::*;
-    use ResultFault::RefusedBySdk;
     const DOWN: &str = "the store has halted";
     const SDK: &str = "Input validation error: no";
     // The case's replies in turn, of which the last goes on, and the reply of the controls.
-    let table: &[(Verdict, &[&str], &str, Cause)] = &[
-        (Accept, &["ok"], DOWN, Proven),
-        (Accept, &["ok Error: no"], DOWN, Proven),
-        (Accept, &["sold out"], DOWN, Proven),
-        (Accept, &["ada not found"], DOWN, Proven),
-        (Accept, &["ada could not be found"], DOWN, Proven),
-        (Accept, &["-32602 tool not found"], "-32602 tool not found", SameError.into()),
-        (Accept, &[SDK], "ok", RefusedValid.into()),
-        (Accept, &["Output validation error: no"], "ok", RefusedBySdk.into()),
-        (Accept, &["no way"], "ok", OnlyThisFails.into()),
-        (Accept, &["no way"], "sold out", OnlyThisFails.into()),
-        (Accept, &["no way"], DOWN, ControlFails.into()),
-        (Accept, &["no way", "ok"], "ok", Proven),
-        (Accept, &["no way", "no way", "ok"], "ok", Proven),
-        (Accept, &["bad max_qty"], DOWN, OnlyThisFails.into()),
-        (Accept, &["x is not a function"], DOWN, InReply.into()),
-        (Accept, &["x is not a function", "ok"], "ok", Proven),
-        (Reject, &["ok"], "ok", AcceptedInvalid.into()),
-        (Reject, &["ok Error: too many"], "ok", RefusedWithoutFlag.into()),
-        (Reject, &["sold out"], "ok", AcceptedThenFailed.into()),
-        (Reject, &["Output validation error: no"], "ok", AcceptedThenFailed.into()),
-        (Reject, &[SDK], DOWN, Proven),
-        (Reject, &[SDK], SDK, ControlFails.into()),
-        (Reject, &["no way"], "ok", Proven),
-        (Reject, &["no way", "ok"], "ok", AcceptedInvalid.into()),
-        (Reject, &["no way", "no way", "ok"], "ok", AcceptedInvalid.into()),
-        (Reject, &["a", "b", "c", "d", "e", "f", "g", "h", "i"], "ok", Unrepeatable.into()),
-        (Reject, &["no way", "hiccup", "no way"], "ok", Proven),
-        (Reject, &["no way"], DOWN, ControlFails.into()),
-        (Reject, &[DOWN], DOWN, SameError.into()),
-        (Reject, &["Max Qty must be less"], DOWN, Proven),
-        (Reject, &["maxQty must be less", DOWN], DOWN, SameError.into()),
-        (Reject, &["maxQty must be less"], "maxQty must be less", SameError.into()),
-        (Reject, &["tenant must be less"], DOWN, ControlFails.into()),
-        (Reject, &["maxQty is required"], DOWN, ControlFails.into()),
-        (Reject, &["bad reply from http://a.invalid/?maxQty=11"], DOWN, ControlFails.into()),
-        (Reject, &["we ship 10 at most"], "ada not found", Proven),
-        (Reject, &["log in first"], "ada not found", ControlFails.into()),
-        (Reject, &["-32603 no way"], "ok", InternalError.into()),
-        (Reject, &["-32603 invalid quantity"], "ok", Proven),
-        (Reject, &["division by zero"], "ok", InReply.into()),
-        (Reject, &["Error executing tool t"], "ok", InReply.into()),
-        (Reject, &["Error executing tool t"], "no such day", InReply.into()),
-        (Reject, &["Error executing tool t"], "Error executing tool t", UnclearCrash.into()),
-        (Reject, &["Error executing tool t"], "connection refused", UnclearCrash.into()),
-        (Reject, &["item 11 not found"], "ok", AboutData.into()),
-        (Reject, &["maxQty 11 already exists"], "ok", AboutData.into()),
-        (Accept, &["No module named pandas"], "No module named pandas", SameError.into()),
-        (Reject, &["An error occurred invoking 't'."], "ok", InReply.into()),
+    let table: &[(Verdict, &[&str], &str, &str)] = &[
+        (Accept, &["ok"], DOWN, "proven"),
+        (Accept, &["ok Error: no"], DOWN, "proven"),
+        (Accept, &["sold out"], DOWN, "proven"),
+        (Accept, &["ada not found"], DOWN, "proven"),
+        (Accept, &["ada could not be found"], DOWN, "proven"),
+        (Accept, &["-32602 tool not found"], "-32602 tool not found", "same-error"),
+        (Accept, &[SDK], "ok", "refused-valid"),
+        (Accept, &["Output validation error: no"], "ok", "output-refused-by-sdk"),
+        (Accept, &["no way"], "ok", "only-this-fails"),
+        (Accept, &["no way"], "sold out", "only-this-fails"),
+        (Accept, &["no way"], DOWN, "control-fails"),
+        (Accept, &["no way", "ok"], "ok", "proven"),
+        (Accept, &["no way", "no way", "ok"], "ok", "proven"),
+        (Accept, &["bad max_qty"], DOWN, "only-this-fails"),
+        (Accept, &["x is not a function"], DOWN, "crashed"),
+        (Accept, &["x is not a function", "ok"], "ok", "crashed"),
+        (Accept, &["Internal error", "ok"], "ok", "proven"),
+        (Reject, &["ok"], "ok", "accepted-invalid"),
+        (Reject, &["ok Error: too many"], "ok", "refused-without-flag"),
+        (Reject, &["sold out"], "ok", "accepted-then-failed"),
+        (Reject, &["Output validation error: no"], "ok", "accepted-then-failed"),
+        (Reject, &[SDK], DOWN, "proven"),
+        (Reject, &[SDK], SDK, "control-fails"),
+        (Reject, &["no way"], "ok", "proven"),
+        (Reject, &["no way", "ok"], "ok", "accepted-invalid"),
+        (Reject, &["no way", "no way", "ok"], "ok", "accepted-invalid"),
+        (Reject, &["a", "b", "c", "d", "e", "f", "g", "h", "i"], "ok", "unrepeatable"),
+        (Reject, &["no way", "hiccup", "no way"], "ok", "proven"),
+        (Reject, &["no way"], DOWN, "control-fails"),
+        (Reject, &[DOWN], DOWN, "same-error"),
+        (Reject, &["Max Qty must be less"], DOWN, "proven"),
+        (Reject, &["maxQty must be less", DOWN], DOWN, "same-error"),
+        (Reject, &["maxQty must be less"], "maxQty must be less", "same-error"),
+        (Reject, &["tenant must be less"], DOWN, "control-fails"),
+        (Reject, &["maxQty is required"], DOWN, "control-fails"),
+        (Reject, &["bad reply from http://a.invalid/?maxQty=11"], DOWN, "control-fails"),
+        (Reject, &["we ship 10 at most"], "ada not found", "proven"),
+        (Reject, &["log in first"], "ada not found", "control-fails"),
+        (Reject, &["-32603 no way"], "ok", "internal-error"),
+        (Reject, &["-32603 invalid quantity"], "ok", "proven"),
+        (Reject, &["division by zero"], "ok", "crashed"),
+        (Reject, &["Error executing tool t"], "ok", "crashed"),
+        (Reject, &["Error executing tool t"], "no such day", "crashed"),
+        (Reject, &["Error executing tool t"], "Error executing tool t", "unclear-crash"),
+        (Reject, &["Error executing tool t"], "connection refused", "unclear-crash"),
+        (Reject, &["item 11 not found"], "ok", "about-data"),
+        (Reject, &["maxQty 11 already exists"], "ok", "about-data"),
+        (Accept, &["No module named pandas"], "No module named pandas", "same-error"),
+        (Reject, &["An error occurred invoking 't'."], "ok", "crashed"),
     ];
     for (expected, own, control, cause) in table {
         let answer = |call: &str, nth: usize| {
@@ -287,11 +286,11 @@ fn an_error_about_state_or_another_value_fails_no_option() {
         ..question(Accept)
     };
     for (error, cause) in [
-        ("The job is not running", Cause::Proven),
-        ("There is nothing to undo", Cause::Proven),
-        ("Row 3 is not empty, and strict needs it", Cause::Proven),
-        ("cannot parse ada", Doubt::NotAboutTheChange.into()),
-        ("strict is not supported", ArgumentFault::OnlyThisFails.into()),
+        ("The job is not running", "proven"),
+        ("There is nothing to undo", "proven"),
+        ("Row 3 is not empty, and strict needs it", "proven"),
+        ("cannot parse ada", "not-about-the-change"),
+        ("strict is not supported", "only-this-fails"),
     ] {
         let answer = |call: &str, _| reply(if call.contains("strict") { error } else { "ok" });
         assert_eq!(ruling(&option, None, answer).0, cause, "{error}");
@@ -310,12 +309,11 @@ fn an_error_about_an_option_that_we_added_fails_no_member() {
     };
     let is_optional = |call: &Value| call["rule"]["type"].is_string();
     let is_required = |call: &Value| call["rule"]["choices"].is_array();
-    let fails = || Cause::from(ArgumentFault::OnlyThisFails);
     for (question, error, cause) in [
-        (member(&is_optional), "choices are not allowed here", Doubt::NotAboutTheChange.into()),
-        (member(&is_required), "choices are not allowed here", fails()),
-        (member(&is_optional), "choices are not allowed with date", fails()),
-        (member(&is_optional), "that is not allowed here", fails()),
+        (member(&is_optional), "choices are not allowed here", "not-about-the-change"),
+        (member(&is_required), "choices are not allowed here", "only-this-fails"),
+        (member(&is_optional), "choices are not allowed with date", "only-this-fails"),
+        (member(&is_optional), "that is not allowed here", "only-this-fails"),
     ] {
         let answer = |call: &str, _| reply(if call.contains("date") { error } else { "ok" });
         assert_eq!(ruling(&question, None, answer).0, cause, "{error}");
@@ -333,9 +331,9 @@ fn a_member_that_does_not_work_fails_even_if_another_does_not_either() {
     };
     let answer =
         |call: &str, _| reply(if call.contains("lang") { "kein Raum: attic" } else { "ok" });
-    assert_eq!(ruling(&member, None, answer).0, ArgumentFault::OnlyThisFails.into());
+    assert_eq!(ruling(&member, None, answer).0, "only-this-fails");
     let made_up = Question { is_member: &|_| false, ..member };
-    assert_eq!(ruling(&made_up, None, answer).0, Doubt::SameError.into());
+    assert_eq!(ruling(&made_up, None, answer).0, "same-error");
 }
 
 #[test]
@@ -346,10 +344,7 @@ fn multi_byte_text_fails_only_where_plain_text_is_not_refused_too() {
         controls: vec![r#"{"endTime":"sample"}"#, r#"{"endTime":"samplf"}"#],
         ..question(Accept)
     };
-    for (plain, cause) in [
-        ("end time: unexpected word", Cause::from(Doubt::SameError)),
-        ("ok", ArgumentFault::OnlyThisFails.into()),
-    ] {
+    for (plain, cause) in [("end time: unexpected word", "same-error"), ("ok", "only-this-fails")] {
         let answer = |call: &str, _| {
             reply(if call.is_ascii() { plain } else { "end time: unexpected byte at the start" })
         };
@@ -382,7 +377,7 @@ fn a_failure_to_bind_is_not_called_a_crash() {
     let answer = |call: &str, _| {
         reply(if call.contains("five") { "An error occurred invoking 't'." } else { "ok" })
     };
-    assert_eq!(ruling(&retyped, None, answer).0, Cause::Inconclusive(Doubt::CrashOrBinding));
+    assert_eq!(ruling(&retyped, None, answer).0, "crash-or-binding");
 }
 
 #[test]
@@ -404,8 +399,8 @@ fn a_made_up_name_does_not_fail_a_full_call() {
                 _ => reply(error),
             }
         };
-        assert_eq!(ruling(&full, None, beside("no such path")).0, Doubt::ControlFails.into());
-        assert_eq!(ruling(&full, None, beside("ok")).0, ArgumentFault::OnlyThisFails.into());
+        assert_eq!(ruling(&full, None, beside("no such path")).0, "control-fails");
+        assert_eq!(ruling(&full, None, beside("ok")).0, "only-this-fails");
     }
 }
 
@@ -423,18 +418,12 @@ fn a_full_call_is_narrowed_to_the_properties_that_clash() {
             reply(if names.iter().all(|name| call.contains(name)) { "not both" } else { "ok" })
         }
     };
-    let clash = Cause::from(ArgumentFault::Clash(vec!["head".into(), "tail".into()]));
+    let clash = "clash";
     assert_eq!(ruling(&full(&|_| true), None, refusing(&["head", "tail"])).0, clash);
-    assert_eq!(
-        ruling(&full(&|_| true), None, refusing(&["head"])).0,
-        Cause::Inconclusive(Doubt::SameError)
-    );
+    assert_eq!(ruling(&full(&|_| true), None, refusing(&["head"])).0, "same-error");
     // Where `head` depends on `tail`, it cannot be tried alone.
     let has_dependency = |call: &Value| call.get("head").is_none() || call.get("tail").is_some();
-    assert_eq!(
-        ruling(&full(&has_dependency), None, refusing(&["head", "tail"])).0,
-        Cause::Inconclusive(Doubt::SameError)
-    );
+    assert_eq!(ruling(&full(&has_dependency), None, refusing(&["head", "tail"])).0, "same-error");
 }
 
 #[test]

@@ -1,16 +1,20 @@
 //! An error in the server's own words. It is evidence only if it is repeatable and about the change.
 
-use mcp_verdict_fuzzer::{Case, Kind, Verdict};
+use mcp_verdict_fuzzer::{Case, Kind, Verdict as Expected};
 
+use super::causes::{
+    ABOUT_DATA, CONTROL_FAILS, INTERNAL_ERROR, NOT_ABOUT_THE_CHANGE, ONLY_THIS_FAILS, SAME_ERROR,
+    valid_call_fails,
+};
 use super::change::is_worded_as_validation;
 use super::replies::Needing;
-use super::{Judge, Round, decided, sameness};
+use super::{Judge, Round, decided, proven, sameness};
 use crate::meaning::json;
-use crate::outcome::{ArgumentFault, Cause, Doubt};
 use crate::reply::wordings::{ABSENCE, ENGLISH, STATE, UNREADABLE};
 use crate::reply::{Channel, Message, Reply};
+use crate::verdict::{Cause, Proof, Verdict};
 
-const INTERNAL_ERROR: Channel = Channel::JsonRpcError(-32603);
+const INTERNAL_CODE: Channel = Channel::JsonRpcError(-32603);
 
 /// One of the valid calls that a case is compared with.
 #[derive(Clone, Copy)]
@@ -28,10 +32,10 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
             || question.kind == Kind::ValidMember && self.change().is_echoed_in(error);
         if error.is_about_data_of(self.arguments()) {
             match question.expected {
-                Verdict::Accept if is_own_value() => {}
-                Verdict::Accept => return decided(Cause::Proven),
+                Expected::Accept if is_own_value() => {}
+                Expected::Accept => return proven(Proof::of_error(error)),
                 // A server that checks nothing says the same of any value that it does not have.
-                Verdict::Reject => return decided(Doubt::AboutData),
+                Expected::Reject => return decided(ABOUT_DATA),
             }
         }
         if self.change().is_refused_by_name_in(error) {
@@ -62,10 +66,10 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
                 && reply.error().is_some_and(|other| self.change().is_refused_by_name_in(other));
             if refuses_plain_text || self.is_same(error, reply, control.arguments) {
                 let is_usual = base_succeeds && self.fares_like_plain_text(control);
-                return if is_usual { decided(Cause::Proven) } else { decided(Doubt::SameError) };
+                return if is_usual { proven(Proof::of_error(error)) } else { decided(SAME_ERROR) };
             }
             if self.stops_at_a_made_up_value(control, reply, error) {
-                return decided(Doubt::ControlFails);
+                return decided(CONTROL_FAILS);
             }
             base_succeeds |= control.is_base && reply.has_succeeded();
         }
@@ -76,7 +80,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
                 return Ok(Round::Again(again));
             }
         }
-        decided(self.refused(error))
+        Ok(Round::Decided(self.refused(error)))
     }
 
     /// Any other error, such as "cannot do that", has to come three times: the case is sent again at once,
@@ -95,12 +99,12 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         }
         match self.different_reply(error)? {
             Some(other) => Ok(Round::Again(other)),
-            None => decided(self.refused(error)),
+            None => Ok(Round::Decided(self.refused(error))),
         }
     }
 
     /// Saves the calls for a tool that has never worked, and whose valid call is known to fail.
-    fn doubt_from_earlier_reply(&mut self, error: &Message) -> Needing<'q, Option<Doubt>> {
+    fn doubt_from_earlier_reply(&mut self, error: &Message) -> Needing<'q, Option<Cause>> {
         let Some(reply) = self.replies.recall(self.base())? else { return Ok(None) };
         self.base_has_worked |= reply.has_succeeded();
         let is_hopeless = !self.question.has_worked && !self.shows_server_in_order(reply, error);
@@ -112,7 +116,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
     fn different_reply(&mut self, error: &Message) -> Needing<'q, Option<&'r Reply>> {
         let mut again = self.replies.case()?;
         if self.base_has_worked
-            && error.channel != INTERNAL_ERROR
+            && error.channel != INTERNAL_CODE
             && let Reply::Unexplained(other) = again
             && !self.is_same(error, again, self.arguments())
             && !self.change().is_refused_by_name_in(other)
@@ -131,7 +135,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         let reply = self.send_control(control, error)?;
         let is_same = self.is_same(error, reply, control.arguments);
         if is_same && self.fares_like_plain_text(control) {
-            return decided(Cause::Proven).map(Some);
+            return proven(Proof::of_error(error)).map(Some);
         }
         let is_in_order = self.shows_server_in_order(reply, error)
             || self.fails_as_made_up(control, reply, error);
@@ -205,8 +209,8 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
             .is_some_and(|other| sameness::is_same((error, self.arguments()), (other, call)))
     }
 
-    fn doubt(&self, error: &Message, control: &Reply, call: &str) -> Doubt {
-        if self.is_same(error, control, call) { Doubt::SameError } else { Doubt::ControlFails }
+    fn doubt(&self, error: &Message, control: &Reply, call: &str) -> Cause {
+        if self.is_same(error, control, call) { SAME_ERROR } else { CONTROL_FAILS }
     }
 
     /// The tool's first case, if it makes the same calls as this one, and so gets the same result.
@@ -221,19 +225,19 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
 
     /// An option or a member can ask for work that the server is in no state to do, or can give another meaning
     /// to a value that we made up. Neither is a fault in the schema.
-    fn refused_valid_call(&self, error: &Message) -> Cause {
+    fn refused_valid_call(&self, error: &Message) -> Verdict {
         let change = self.change();
         if change.is_refused_by_name_in(error) {
-            return ArgumentFault::OnlyThisFails.into();
+            return Err(ONLY_THIS_FAILS.into());
         }
         let asks_for_other_work =
             matches!(self.question.kind, Kind::ValidMember | Kind::ValidOptional | Kind::ValidFull);
         let is_tied = change.is_echoed_in(error) || change.is_hinted_at_in(error);
         let echoed = change.other_texts_echoed_in(self.arguments(), error);
         if STATE.is_in(&error.text) && asks_for_other_work {
-            Cause::Proven
+            Ok(Proof::of_error(error))
         } else if !asks_for_other_work || is_tied {
-            ArgumentFault::OnlyThisFails.into()
+            Err(ONLY_THIS_FAILS.into())
         } else if UNREADABLE.is_in(&error.text)
             || echoed.iter().any(|text| !(self.question.is_member)(text))
             || self.names_a_made_up_option(error)
@@ -241,9 +245,9 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
                 && ENGLISH.is_in(&error.text)
                 && !is_worded_as_validation(error)
         {
-            Doubt::NotAboutTheChange.into()
+            Err(NOT_ABOUT_THE_CHANGE.into())
         } else {
-            ArgumentFault::OnlyThisFails.into()
+            Err(ONLY_THIS_FAILS.into())
         }
     }
 
@@ -256,20 +260,20 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
         })
     }
 
-    /// The cause, once the error has been shown to come from the change.
-    fn refused(&self, error: &Message) -> Cause {
+    /// The verdict, once the error has been shown to come from the change.
+    fn refused(&self, error: &Message) -> Verdict {
         match self.question.expected {
-            Verdict::Accept => match self.identical_case() {
-                Some(first) => Doubt::ValidCallFails { test: first.name.clone() }.into(),
+            Expected::Accept => match self.identical_case() {
+                Some(first) => Err(valid_call_fails(first)),
                 None => self.refused_valid_call(error),
             },
             // Several SDKs give this code to any error that a handler returns.
-            Verdict::Reject
-                if error.channel == INTERNAL_ERROR && !is_worded_as_validation(error) =>
+            Expected::Reject
+                if error.channel == INTERNAL_CODE && !is_worded_as_validation(error) =>
             {
-                ArgumentFault::InternalError.into()
+                Err(INTERNAL_ERROR.into())
             }
-            Verdict::Reject => Cause::Proven,
+            Expected::Reject => Ok(Proof::of_refusal(error)),
         }
     }
 }

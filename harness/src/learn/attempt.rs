@@ -1,37 +1,35 @@
 //! What came of one call and its steps.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::Stop;
-use super::grade::{self, Grade};
-use super::names::Verb;
-use crate::driver::{Exchange, StepError};
-use crate::reply::{Message, Reply, Transient};
+use crate::driver::{Answered, STEP, WITHHELD};
+use crate::exchange::Exchange;
+use crate::judge::grade;
+use crate::reply::{Message, Reply};
 use crate::seal::Refusal;
+use crate::secrets;
 use crate::session::SessionError;
+use crate::suite::Tool;
+use crate::verdict::{Finding, Grade};
 
 #[derive(Clone)]
-pub(super) struct Attempt {
-    pub(super) grade: Grade,
-    pub(super) response: Response,
+pub(crate) struct Attempt {
+    pub(crate) grade: Grade,
+    /// Whether it succeeded just as it does with an id that was never made.
+    pub(super) is_idle: bool,
+    /// The exchange, or why the call was not made.
+    pub(crate) made: Result<Arc<Exchange>, Finding>,
     /// The arguments, with real values in the place of references.
     pub(super) sent: Value,
-    /// The `result` of the response, or null.
+    /// The `result` of the response, or null. It has no secret in it.
     pub(super) result: Value,
+    /// The text of the tool's result or error.
+    pub(super) text: String,
     /// The words that `${unique}` gave to the call and its steps.
     pub(super) unique_words: Vec<String>,
-    /// Whether the tool never judged the arguments, as in a timeout or an outage. Other values will not help.
-    pub(super) is_inconclusive: bool,
-}
-
-/// What came back. Text from the server is raw here.
-#[derive(Clone)]
-pub(crate) enum Response {
-    Tool(Result<Message, SessionError>),
-    /// A step failed, so the call was not made.
-    StepFailed(Box<StepError>),
-    /// A step met an outage or a rate limit.
-    Transient(Transient),
 }
 
 /// The same call, made twice in a row on a fresh connection. The repeat may have failed.
@@ -41,61 +39,62 @@ pub(super) struct CallPair {
 }
 
 impl Attempt {
-    pub(super) fn of_failed_step(error: Box<StepError>) -> Self {
-        Self {
-            grade: Grade::Failed,
-            response: Response::StepFailed(error),
-            sent: Value::Null,
-            result: Value::Null,
-            unique_words: Vec::new(),
-            is_inconclusive: false,
+    /// Fails if the server did not start.
+    pub(super) fn new(tool: &Tool, made: &Result<Answered, Finding>) -> Result<Self, Stop> {
+        let answered = made.as_ref().ok();
+        let mut result =
+            answered.map(|answered| answered.response["result"].clone()).unwrap_or_default();
+        secrets::hide_in(&mut result);
+        let message = answered.and_then(|answered| answered.answer.as_ref().ok());
+        let words = answered.iter().flat_map(|answered| answered.scope.unique_words());
+        let attempt = Self {
+            grade: answered.map_or(Grade::Failed, |answered| grade::of_exchange(tool, answered)),
+            is_idle: false,
+            made: made.clone().map(|answered| answered.exchange),
+            sent: answered.map(|answered| answered.arguments()).unwrap_or_default(),
+            result,
+            text: message.map(|message| secrets::hide(&message.text)).unwrap_or_default(),
+            unique_words: words.map(str::to_owned).collect(),
+        };
+        match attempt.missing_reply() {
+            Some(failed) if failed.is_start_failure() => Err(Stop::NoServer(failed.clone().into())),
+            _ => Ok(attempt),
         }
     }
 
-    /// Fails if the server did not start.
-    pub(super) fn of_exchange(exchange: Exchange, verb: Verb) -> Result<Self, Stop> {
-        let reply = exchange.reply.answer();
-        let (response, result) = match (reply, exchange.response) {
-            (Reply::Missing(error), _) if error.is_start_failure() => {
-                return Err(Stop::NoServer(error.clone()));
-            }
-            (_, Some(Ok(mut response))) => {
-                (Response::Tool(Ok(Message::of(&response))), response["result"].take())
-            }
-            (_, Some(Err(error))) => (Response::Tool(Err(error)), Value::Null),
-            (Reply::Missing(error), None) => (Response::Tool(Err(*error.clone())), Value::Null),
-            (Reply::Transient(transient), None) => {
-                (Response::Transient(transient.clone()), Value::Null)
-            }
-            (_, None) => unreachable!("any other reply is read from a response"),
-        };
-        let is_inconclusive = match reply {
-            Reply::Missing(failed) => failed.error.is_timeout(),
-            // Another path may lead into the scratch folder.
-            Reply::Transient(error) => {
-                error.refused.is_empty() || !error.refused.iter().all(Refusal::is_write)
-            }
-            other => matches!(other, Reply::NotTheTool),
-        };
-        let sent =
-            exchange.sent.and_then(|sent| serde_json::from_str(&sent).ok()).unwrap_or_default();
-        let unique_words = exchange
-            .scope
-            .iter()
-            .flat_map(|scope| scope.unique_words())
-            .map(str::to_owned)
-            .collect();
-        let grade = grade::of(reply, &result, &sent, verb);
-        Ok(Self { grade, response, sent, result, unique_words, is_inconclusive })
+    fn reply(&self) -> Option<&Reply> {
+        match &self.made {
+            Ok(exchange) => Some(exchange.reply.answer()),
+            Err(finding) => finding.reply.as_ref().filter(|_| !self.has_failed_step()),
+        }
     }
 
-    /// The text of the tool's result or error.
-    pub(super) fn text(&self) -> &str {
-        if let Response::Tool(Ok(message)) = &self.response { &message.text } else { "" }
+    pub(super) fn missing_reply(&self) -> Option<&SessionError> {
+        if let Reply::Missing(failed) = self.reply()? { Some(failed) } else { None }
+    }
+
+    /// What the tool has answered, or else its step.
+    pub(super) fn message(&self) -> Option<&Message> {
+        self.made.as_ref().map_or_else(
+            |finding| finding.message.as_ref(),
+            |exchange| exchange.answer.as_ref().ok(),
+        )
+    }
+
+    /// Whether the tool never judged the arguments, as in a timeout or an outage. Other values will not help.
+    pub(super) fn is_inconclusive(&self) -> bool {
+        match self.reply() {
+            Some(Reply::Missing(failed)) => failed.error.is_timeout(),
+            // Another path may lead into the scratch folder.
+            Some(Reply::Transient(error)) => {
+                error.refused.is_empty() || !error.refused.iter().all(Refusal::is_write)
+            }
+            other => matches!(other, Some(Reply::NotTheTool)),
+        }
     }
 
     pub(super) fn has_failed_step(&self) -> bool {
-        matches!(self.response, Response::StepFailed(_))
+        self.made.as_ref().is_err_and(|finding| finding.is(&[STEP, WITHHELD]))
     }
 
     pub(super) fn has_unique_word_in(&self, text: &str) -> bool {

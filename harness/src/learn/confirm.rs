@@ -1,14 +1,14 @@
 //! From a call that has worked once to a tool's working call: it is confirmed, and then made as small as it can be.
 
 use super::Stop;
-use super::attempt::{Attempt, CallPair, Response};
+use super::attempt::{Attempt, CallPair};
 use super::draft::Draft;
 use super::event::{Event, Reason};
-use super::grade::Grade;
 use super::history::Proposal;
 use super::json::Arguments;
 use super::learner::Learner;
 use super::tool_progress::WorkingCall;
+use crate::verdict::Grade;
 
 pub(super) enum Confirmation {
     Passed(Box<CallPair>),
@@ -130,12 +130,8 @@ impl Learner<'_> {
     ) -> Result<Option<CallPair>, Stop> {
         let (attempt, calls) = match self.confirm(index, &proposal.draft, reason)? {
             Confirmation::Passed(calls) => (calls.first.clone(), Some(*calls)),
-            Confirmation::Failed(attempt) if *reason == Reason::OldRecipe => {
-                let tool = &mut self.tools[index];
-                tool.has_lost_old_recipe = true;
-                if let Response::StepFailed(error) = attempt.response {
-                    tool.failed_old_step = error.step;
-                }
+            Confirmation::Failed(_) if *reason == Reason::OldRecipe => {
+                self.tools[index].has_lost_old_recipe = true;
                 return Ok(None);
             }
             Confirmation::Failed(attempt) => (*attempt, None),
@@ -180,6 +176,7 @@ impl Learner<'_> {
         self.tools[index].working = Some(WorkingCall {
             draft,
             grade,
+            is_idle: calls.first.is_idle,
             really_required,
             optional_values,
             optional_choices: Vec::new(),

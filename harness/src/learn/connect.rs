@@ -4,9 +4,9 @@ use super::Stop;
 use super::confirm::Confirmation;
 use super::draft::Draft;
 use super::event::{Event, Reason};
-use super::grade::Grade;
 use super::history::{History, Proposal};
 use super::learner::Learner;
+use crate::verdict::Grade;
 
 impl Learner<'_> {
     /// Drops the `connect` of the last `learn` if it fails now, since it would fail every call.

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::attempt::Attempt;
-use super::grade::Grade;
 use super::names;
 use super::slot::Slot;
 use crate::reply::wordings::WRAPPER;
 use crate::scratch::has_unique_word;
+use crate::verdict::Grade;
 
 /// A shorter value could be in an error by chance.
 const SHORTEST_ECHO: usize = 3;
@@ -29,7 +29,7 @@ struct Echo<'s> {
 
 impl Diagnosis {
     pub(super) fn of(attempt: &Attempt, slots: &[Slot]) -> Self {
-        let error = WRAPPER.remove_from(attempt.text());
+        let error = WRAPPER.remove_from(&attempt.text);
         let echoes = echoes(&error, &attempt.sent, slots);
         let signature = signature(error, &echoes, &attempt.unique_words);
         let blamed = match attempt.grade {

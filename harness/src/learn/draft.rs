@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mcp_verdict_core::json::{compact, pointer, sorted};
-use mcp_verdict_core::recipes::{Recipe, State};
+use mcp_verdict_core::recipes::{Call, Recipe, State};
 use serde_json::Value;
 
 use super::candidate::{Candidate, Origin};
@@ -141,6 +141,13 @@ impl Draft {
         needs.retain(|step| !self.prerequisites.contains(step));
         needs.extend(self.prerequisites.iter().cloned());
         needs
+    }
+
+    pub(super) fn call(&self, info: &ToolInfo<'_>, state: &State) -> Call {
+        Call {
+            needs: Some(self.needs(info, state)),
+            ..Call::new(info.name(), self.arguments(info))
+        }
     }
 
     /// Two drafts with the same key make the same call.

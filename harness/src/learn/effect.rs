@@ -3,21 +3,22 @@
 //! A tool such as `replace_text` may answer "done" whatever it finds. With a marker in its new text, a read tells
 //! which of its possible values make it do something.
 
-use mcp_verdict_core::recipes::{Action, Recipe, Step};
+use mcp_verdict_core::recipes::{Action, Call, Step};
 
-use super::Stop;
 use super::candidate::{Candidate, Origin};
 use super::draft::Draft;
 use super::event::Reason;
-use super::grade::Grade;
 use super::history::Proposal;
 use super::learner::Learner;
 use super::names::{Class, Verb};
-use super::{role, sources};
+use super::{Readers, Stop, role, smallest_call, sources};
+use crate::driver::{Driver, Scope};
 use crate::interrupt::is_interrupted;
+use crate::suite::Tool;
+use crate::verdict::{Finding, Grade};
 
 /// A step with this name stands for the call that is tried. No file has it.
-const STEP: &str = "effect under test";
+const UNDER_TEST: &str = "effect under test";
 const MARKER: &str = "${unique.effect}";
 const MOST_READERS: usize = 2;
 const MOST_OTHER_VALUES: usize = 4;
@@ -68,19 +69,16 @@ impl Learner<'_> {
     fn shows_effect(&mut self, index: usize, draft: &Draft, pointer: &str) -> Option<bool> {
         let info = &self.tools[index].info;
         let marked = draft.with_value(pointer, Candidate::new(MARKER, 0, Origin::UniqueWord));
-        let action = Action::Call {
-            tool: info.name().to_owned(),
-            arguments: marked.arguments(info),
-            pattern: None,
-        };
-        let step = Step { needs: marked.needs(info, &self.state), action, expectation: None };
+        let call = marked.call(info, &self.state);
+        let needs = call.needs.clone().unwrap_or_default();
+        let step = Step { needs, action: Action::Call { call, pattern: None }, expectation: None };
         let own: Vec<_> = self
             .state
             .steps_behind(&step.needs, step.texts(), &[])
             .into_iter()
             .map(str::to_owned)
             .collect();
-        self.state.learned.steps.insert(STEP.to_owned(), step);
+        self.state.learned.steps.insert(UNDER_TEST.to_owned(), step);
         let mut reads = Vec::new();
         for tool in
             self.tools.iter().filter(|tool| tool.info.purpose.verb == Verb::Read && !own.is_empty())
@@ -88,28 +86,38 @@ impl Learner<'_> {
             let Some(working) = tool.working.as_ref().filter(|_| reads.len() < MOST_READERS) else {
                 continue;
             };
-            let (arguments, mut needs) =
-                (working.draft.arguments(&tool.info), working.draft.needs(&tool.info, &self.state));
-            if self
-                .state
-                .steps_behind(&needs, Recipe::texts_of(&arguments), &[])
-                .iter()
-                .any(|step| own.iter().any(|own| own == step))
-            {
-                needs.push(STEP.to_owned());
-                reads.push((tool.info.tool, arguments, needs));
+            let mut read = working.draft.call(&tool.info, &self.state);
+            let steps = self.state.steps_behind(self.state.needs_of(&read), read.texts(), &[]);
+            if steps.iter().any(|step| own.iter().any(|own| own == step)) {
+                read.needs.get_or_insert_default().push(UNDER_TEST.to_owned());
+                reads.push((tool.info.tool, read));
             }
         }
         let mut shown = None;
-        for (tool, arguments, needs) in reads {
-            let Ok(exchange) = self.server.call(&mut self.state, tool, &arguments, &needs) else {
-                break;
-            };
-            let marker = exchange.scope.as_ref().and_then(|scope| scope.word("effect"));
-            let is_shown = matches!((&exchange.response, marker), (Some(Ok(response)), Some(marker)) if response.to_string().contains(marker));
-            shown = shown.max(Some(is_shown));
+        for (tool, read) in reads {
+            let Ok(answered) = self.send(tool, &read) else { break };
+            shown = shown.max(Some(
+                answered.scope.word("effect").is_some_and(|marker| answered.shows_word(marker)),
+            ));
         }
-        self.state.learned.steps.remove(STEP);
+        self.state.learned.steps.remove(UNDER_TEST);
         shown
     }
+}
+
+/// Whether a reader answers otherwise after the tool's smallest call than before it.
+pub(crate) fn has_effect(driver: &mut Driver, tool: &Tool, readers: &Readers) -> bool {
+    let mut is_shown_by = |call: &Call, read: &Call| {
+        let scope = Scope::for_call(driver, call)?;
+        let seen = |driver: &mut Driver| {
+            Ok::<_, Finding>(driver.send(read, scope.clone())?.response["result"].clone())
+        };
+        let before = [seen(driver)?, seen(driver)?];
+        driver.send(call, scope.clone())?;
+        Ok::<_, Finding>(before[0] == before[1] && seen(driver)? != before[0])
+    };
+    smallest_call(tool).is_some_and(|call| {
+        let mut reads = readers.after(tool, &call).into_iter().take(3 * MOST_READERS);
+        reads.any(|read| is_shown_by(&call, &read).unwrap_or(false))
+    })
 }

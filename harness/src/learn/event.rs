@@ -1,8 +1,7 @@
 //! What the search reports while it runs. `report/learn.rs` puts it into words.
 
-use super::attempt::Response;
+use super::attempt::Attempt;
 use super::candidate::Origin;
-use super::grade::Grade;
 use super::json::{self, Arguments};
 
 /// Something that has just happened in the search.
@@ -18,6 +17,8 @@ pub enum Event<'e> {
     ReadingBack,
     /// The replies are being recorded.
     Recording,
+    /// The tests are being run for the baseline.
+    Baseline { done: usize, tests: usize },
     /// The counts after a try.
     Progress { learned: usize, tools: usize, calls: usize },
 }
@@ -32,8 +33,7 @@ pub struct Try<'e> {
     pub(crate) reason: &'e Reason,
     /// The origin of each value that the reason is about, by the JSON pointer to its slot.
     pub(crate) origins: Vec<(&'e str, &'e Origin)>,
-    pub(crate) grade: Grade,
-    pub(crate) response: &'e Response,
+    pub(crate) attempt: &'e Attempt,
 }
 
 /// Why a call is tried.
@@ -89,6 +89,11 @@ pub(crate) enum Reason {
 }
 
 impl Reason {
+    /// Whether any success will do for such a try.
+    pub(super) fn is_for_optionals(&self) -> bool {
+        matches!(self, Self::OtherKindOfFile | Self::AllOptionals | Self::Optional(_))
+    }
+
     /// Whether a try for this reason brings a new value to the slot.
     pub(super) fn is_about(&self, slot: &str) -> bool {
         match self {

@@ -1,6 +1,6 @@
 //! The valid calls that meet a crash or an unusable result. They are kept, and become tests.
 
-use mcp_verdict_core::recipes::{FaultyCall, Recipe};
+use mcp_verdict_core::recipes::{Call, Recipe};
 use serde_json::Value;
 
 use super::attempt::Attempt;
@@ -8,17 +8,16 @@ use super::candidate::{Candidate, Origin};
 use super::event::Reason;
 use super::learner::Learner;
 use super::{Stop, json, names, sources};
-use crate::driver::Exchange;
-use crate::judge::result;
-use crate::outcome::Cause;
+use crate::exchange::Exchange;
 use crate::scratch::has_unique_word;
 use crate::suite::Tool;
+use crate::verdict::Finding;
 
 const MOST_KEPT: usize = 3;
 
 /// The calls stay after the fault is mended, so that it stays mended.
 pub(super) struct Faults {
-    pub(super) calls: Vec<FaultyCall>,
+    pub(super) calls: Vec<Call>,
     /// The words of each error so far. One call for each is enough.
     errors: Vec<Vec<String>>,
     /// Whether the calls are from the last `learn`. Their errors are not known, so none is added beside them.
@@ -26,12 +25,12 @@ pub(super) struct Faults {
 }
 
 pub(super) fn is_faulty(tool: &Tool, exchange: &Exchange) -> bool {
-    match result::not_an_answer(tool, exchange) {
-        Some(Cause::Crash(_) | Cause::Result(_)) => true,
+    let is_kept = |fault: Finding| match fault.missing_reply() {
         // A test that waits for a timeout would slow every run.
-        Some(Cause::NoReply(failed)) => failed.is_breakdown() && !failed.error.is_timeout(),
-        _ => false,
-    }
+        Some(failed) => failed.is_breakdown() && !failed.error.is_timeout(),
+        None => fault.has_failed() && exchange.denial(tool).is_none(),
+    };
+    exchange.fault(tool).is_some_and(is_kept)
 }
 
 impl Faults {
@@ -40,9 +39,9 @@ impl Faults {
         Self { is_from_last_time: !calls.is_empty(), calls, errors: Vec::new() }
     }
 
-    pub(super) fn note(&mut self, call: FaultyCall, attempt: &Attempt) {
+    pub(super) fn note(&mut self, call: Call, attempt: &Attempt) {
         let mut words = if attempt.result["isError"] == true || attempt.result.is_null() {
-            names::words(attempt.text())
+            names::words(&attempt.text)
         } else {
             Vec::new()
         };

@@ -4,9 +4,9 @@ use super::attempt::Attempt;
 use super::diagnosis::Diagnosis;
 use super::draft::Draft;
 use super::event::Reason;
-use super::grade::Grade;
 use super::tool_info::ToolInfo;
 use super::weights::{Cost, rank};
+use crate::verdict::Grade;
 
 /// A draft that is to be tried.
 pub(super) struct Proposal {

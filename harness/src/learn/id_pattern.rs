@@ -97,7 +97,11 @@ fn variable_tokens(text: &str) -> Vec<Range<usize>> {
         token.contains(|letter: char| letter.is_ascii_digit()) || has_unique_word(token)
     };
     let tokens = TOKEN.places_in(text).take_while(|place| place.end <= MOST_BYTES);
-    tokens.filter(is_variable).take(MOST_TOKENS).collect()
+    // An id can look like a path.
+    let with_root = |place: Range<usize>| {
+        place.start - usize::from(text[..place.start].ends_with('/'))..place.end
+    };
+    tokens.filter(is_variable).map(with_root).take(MOST_TOKENS).collect()
 }
 
 impl Group {

@@ -1,12 +1,11 @@
 //! Turning a working call into a step that other tools can use.
 
-use mcp_verdict_core::recipes::{Action, Match, Step};
+use mcp_verdict_core::recipes::{Action, Call, Match, Step};
 
 use super::attempt::CallPair;
 use super::context::{self, Context};
 use super::draft::Draft;
 use super::event::Reason;
-use super::grade::Grade;
 use super::history::Proposal;
 use super::id_pattern;
 use super::json::{self, Arguments};
@@ -16,6 +15,7 @@ use super::privacy::Privacy;
 use super::references::{UNIQUE_WORD, second_instance_of, unique_word_of};
 use super::step_values::{self, StepValue};
 use crate::driver::Output;
+use crate::verdict::Grade;
 
 /// What the search knows about a step that it has added to the state.
 pub(super) struct LearnedStep {
@@ -39,7 +39,8 @@ impl Learner<'_> {
         let pattern = pattern_for(old, calls, context.privacy);
         let learned = LearnedStep::new(&context, draft, calls, pattern.as_ref());
         let step = call_step(&context, draft, &name, pattern.clone());
-        let has_changed = old.is_some_and(|old| !is_same_call(old, &step));
+        let has_changed =
+            old.is_some_and(|old| (&old.needs, old.call()) != (&step.needs, step.call()));
 
         if learned.purpose.verb == Verb::Create && !learned.works_only_once {
             let second = second_instance_of(&name);
@@ -92,7 +93,7 @@ fn call_step(context: &Context<'_>, draft: &Draft, name: &str, pattern: Option<M
     let (tool, arguments) = (context.info.name().to_owned(), step_arguments(context, draft, name));
     Step {
         needs: draft.needs(context.info, context.state),
-        action: Action::Call { tool, arguments, pattern },
+        action: Action::Call { call: Call::new(&tool, arguments), pattern },
         expectation: None,
     }
 }
@@ -123,13 +124,4 @@ fn pattern_for(old: Option<&Step>, calls: &CallPair, privacy: &Privacy) -> Optio
         &calls.first.sent.to_string(),
         &|words| privacy.allows_key(words),
     )
-}
-
-fn is_same_call(one: &Step, other: &Step) -> bool {
-    match (&one.action, &other.action) {
-        (Action::Call { arguments, .. }, Action::Call { arguments: others, .. }) => {
-            one.needs == other.needs && arguments == others
-        }
-        _ => false,
-    }
 }

@@ -1,23 +1,30 @@
 //! The main loop. Tools take turns in rounds, so that each can use the steps that the others have gained.
 
 use std::collections::BTreeMap;
+use std::mem;
+use std::sync::Arc;
 
-use mcp_verdict_core::recipes::{FaultyCall, Recipe, State};
+use mcp_verdict_core::recipes::{Call, State};
 
 use super::attempt::Attempt;
 use super::context::Context;
 use super::draft::Draft;
 use super::event::{Event, Reason, Try};
-use super::grade::Grade;
 use super::history::Proposal;
 use super::learned_step::LearnedStep;
+use super::never_made::rests_on_leftovers;
 use super::privacy::Privacy;
 use super::restarts::Restarts;
 use super::search::Search;
 use super::tool_info::ToolInfo;
 use super::tool_progress::ToolProgress;
-use super::{Input, ScratchInfo, Stop, ToolServer, faults, file_steps};
+use super::{Input, ScratchInfo, Stop, answers_as_if_never_made, faults, file_steps};
+use crate::driver::{Answered, Driver, Template};
+use crate::exchange::Label;
 use crate::interrupt::is_interrupted;
+use crate::session::SessionError;
+use crate::suite::Tool;
+use crate::verdict::{Finding, Grade};
 
 /// How many tries each tool gets in each round. The first rounds are short, since a tool that fails then
 /// usually lacks another tool's step.
@@ -29,32 +36,34 @@ const CALLS_FOR_OPTIONALS: usize = 8;
 
 /// The state of a search. Its methods name a tool by its index in `tools`.
 pub(super) struct Learner<'r> {
-    pub(super) server: &'r mut dyn ToolServer,
+    pub(super) driver: &'r mut Driver,
     pub(super) tools: Vec<ToolProgress<'r>>,
     /// The settings. Their `learned` part has the steps and the `connect` that have been found so far.
     pub(super) state: State,
     /// The steps that have worked in this search, by name.
     pub(super) learned_steps: BTreeMap<String, LearnedStep>,
     scratch: ScratchInfo<'r>,
+    privacy: Privacy,
     /// Whether a try has changed or removed data since the last fresh start. Steps do not count, or else
     /// the `open_project` in `connect` would call for a fresh start after each fresh start.
-    privacy: Privacy,
     has_changed_data: bool,
     calls_at_fresh_start: usize,
     restarts: Restarts,
+    /// Why the last fresh start failed, for the next call to report.
+    start_failure: Option<SessionError>,
     pub(super) show: &'r mut dyn FnMut(Event<'_>),
 }
 
 impl<'r> Learner<'r> {
     pub(super) fn new(
-        server: &'r mut dyn ToolServer,
+        driver: &'r mut Driver,
         input: &Input<'r>,
         show: &'r mut dyn FnMut(Event<'_>),
     ) -> Self {
         let state = starting_state(input);
         let mut tools = Vec::new();
-        for tool in &input.suite.tools {
-            if (input.may_call)(tool)
+        for tool in &input.target.suite.tools {
+            if input.target.may_call(tool)
                 && let Some(info) = ToolInfo::new(tool, &state)
             {
                 tools.push(ToolProgress::new(info, input.state.learned.tools.get(tool.name())));
@@ -62,15 +71,16 @@ impl<'r> Learner<'r> {
         }
         tools.sort_by_cached_key(ToolProgress::order);
         Self {
-            server,
+            driver,
             tools,
             state,
             learned_steps: BTreeMap::new(),
             scratch: input.scratch,
-            privacy: Privacy::new(input.suite, input.has_private_data),
+            privacy: Privacy::new(&input.target.suite, input.has_private_data),
             has_changed_data: false,
             calls_at_fresh_start: 0,
             restarts: Restarts::default(),
+            start_failure: None,
             show,
         }
     }
@@ -121,8 +131,8 @@ impl<'r> Learner<'r> {
     }
 
     pub(super) fn start_afresh(&mut self) {
-        (self.has_changed_data, self.calls_at_fresh_start) = (false, self.server.calls_sent());
-        self.server.start_afresh();
+        (self.has_changed_data, self.calls_at_fresh_start) = (false, self.driver.calls_sent);
+        self.start_failure = self.start_failure.take().or_else(|| self.driver.start_afresh().err());
     }
 
     /// Looks for a call that does better than the tool's working call, if it has one.
@@ -182,7 +192,7 @@ impl<'r> Learner<'r> {
     ) -> Result<Attempt, Stop> {
         // A repeat is there to show what the same connection does.
         let could_help =
-            self.server.calls_sent() > self.calls_at_fresh_start && *reason != Reason::Repeat;
+            self.driver.calls_sent > self.calls_at_fresh_start && *reason != Reason::Repeat;
         let attempt = self.call_once(index, draft, reason)?;
         let (Some(error), true) = (self.restarts.suspect(index, &attempt), could_help) else {
             return Ok(attempt);
@@ -193,54 +203,88 @@ impl<'r> Learner<'r> {
         Ok(again)
     }
 
+    /// Takes the steps from the state of the search, which is only lent, since a copy for each call would be slow.
+    pub(super) fn send(&mut self, tool: &Tool, call: &Call) -> Result<Answered, Finding> {
+        self.start_failure.take().map_or(Ok(()), Err)?;
+        self.driver.transcript.clear();
+        let own = mem::replace(&mut self.driver.state, Arc::new(mem::take(&mut self.state)));
+        let made = self.driver.attempt(tool, Template::Written(call), &Label::None);
+        self.state = Arc::unwrap_or_clone(mem::replace(&mut self.driver.state, own));
+        made
+    }
+
+    /// Grades a success by what the same call gets for things that were never made.
+    fn put_to_the_test(
+        &mut self,
+        index: usize,
+        draft: &Draft,
+        call: &Call,
+        answered: &Answered,
+        attempt: &mut Attempt,
+    ) {
+        let (tool, key) = (self.tools[index].info.tool, draft.key(&self.tools[index].info));
+        let (known, may_keep_data) =
+            (self.tools[index].is_idle.get(&key).copied(), self.scratch.may_keep_data);
+        let mut send = |arguments| self.send(tool, &Call { arguments, ..call.clone() }).ok();
+        if may_keep_data && rests_on_leftovers(tool, call, answered, &mut send) {
+            attempt.grade = Grade::Failed;
+            return;
+        }
+        attempt.is_idle = known.unwrap_or_else(|| {
+            answers_as_if_never_made(tool, &call.arguments, answered, &mut send)
+        });
+        attempt.grade = if attempt.is_idle { Grade::DidNothing } else { Grade::Worked };
+        self.tools[index].is_idle.insert(key, attempt.is_idle);
+    }
+
     /// Reports the try.
     fn call_once(&mut self, index: usize, draft: &Draft, reason: &Reason) -> Result<Attempt, Stop> {
-        let info = &self.tools[index].info;
-        let (arguments, needs) = (draft.arguments(info), draft.needs(info, &self.state));
-        let exchange = self.server.call(&mut self.state, info.tool, &arguments, &needs);
+        let (tool, call) =
+            (self.tools[index].info.tool, draft.call(&self.tools[index].info, &self.state));
+        let made = self.send(tool, &call);
         if is_interrupted() {
             return Err(Stop::Interrupted);
         }
-        let is_faulty =
-            exchange.as_ref().is_ok_and(|exchange| faults::is_faulty(info.tool, exchange));
-        let attempt = match exchange {
-            Ok(exchange) => Attempt::of_exchange(exchange, info.purpose.verb)?,
-            Err(error) => Attempt::of_failed_step(error),
-        };
+        let mut attempt = Attempt::new(tool, &made)?;
+        if let (Ok(answered), Grade::Worked, false) =
+            (&made, attempt.grade, reason.is_for_optionals())
+        {
+            self.put_to_the_test(index, draft, &call, answered, &mut attempt);
+        }
+        let info = &self.tools[index].info;
         self.has_changed_data |=
             attempt.grade > Grade::Failed && info.purpose.changes_existing_data();
 
         let new_values = draft.chosen.iter().filter(|(pointer, _)| reason.is_about(pointer));
         (self.show)(Event::Tried(Try {
             tool: info.name(),
-            arguments: &arguments,
+            arguments: &call.arguments,
             steps: self.state.steps_behind(
-                &needs,
-                Recipe::texts_of(&arguments),
+                self.state.needs_of(&call),
+                call.texts(),
                 self.state.connect(),
             ),
             reason,
             origins: new_values.map(|(pointer, value)| (pointer.as_str(), &value.origin)).collect(),
-            grade: attempt.grade,
-            response: &attempt.response,
+            attempt: &attempt,
         }));
         (self.show)(Event::Progress {
             learned: self.tools.iter().filter(|tool| tool.working.is_some()).count(),
             tools: self.tools.len(),
-            calls: self.server.calls_sent(),
+            calls: self.driver.calls_sent,
         });
-        if is_faulty {
-            self.tools[index].faults.note(FaultyCall { arguments, needs }, &attempt);
+        if made.is_ok_and(|answered| faults::is_faulty(tool, &answered)) {
+            self.tools[index].faults.note(call, &attempt);
         }
         Ok(attempt)
     }
 
     fn has_calls_for_rounds(&self) -> bool {
-        self.server.calls_sent() < (CALLS_PER_TOOL - CALLS_FOR_OPTIONALS) * self.tools.len()
+        self.driver.calls_sent < (CALLS_PER_TOOL - CALLS_FOR_OPTIONALS) * self.tools.len()
     }
 
     pub(super) fn has_calls_left(&self) -> bool {
-        self.server.calls_sent() < CALLS_PER_TOOL * self.tools.len()
+        self.driver.calls_sent < CALLS_PER_TOOL * self.tools.len()
     }
 
     pub(super) fn info_of(&self, tool: &str) -> Option<&ToolInfo<'r>> {
@@ -266,6 +310,6 @@ fn starting_state(input: &Input<'_>) -> State {
     state.learned.connect = old.connect;
     state.learned.steps = file_steps::all();
     state.learned.steps.extend(old.steps);
-    state.share_arguments(|name| Some(&input.suite.tool(name)?.definition));
+    state.share_arguments(|name| Some(&input.target.suite.tool(name)?.definition));
     state
 }

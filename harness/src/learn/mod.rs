@@ -1,6 +1,7 @@
-//! The search for a working call to each tool. It knows the server only by its tool list and its replies.
+//! What `learn` finds out: a working call to each tool, the reads that show what it stores, and its replies.
+//! The checks use the same code to repeat those.
 //!
-//! `docs/design/learn.md` explains the terms and the files. The main loop is in `learner.rs`.
+//! `docs/design/learn.md` explains the terms and the files. The search's main loop is in `learner.rs`.
 
 mod attempt;
 mod candidate;
@@ -8,6 +9,7 @@ mod confirm;
 mod connect;
 mod context;
 mod diagnosis;
+mod discovery;
 mod draft;
 mod effect;
 mod event;
@@ -17,45 +19,69 @@ mod history;
 mod id_pattern;
 mod learned_step;
 mod learner;
+mod markers;
+mod never_made;
 mod optional;
-mod outage;
+mod planned;
 mod prerequisites;
 mod privacy;
+mod readers;
+mod reading;
 mod recipes;
+mod recording;
 mod references;
+mod replay;
 mod restarts;
 mod safety;
+mod script;
 mod search;
+mod series;
 mod sources;
 mod step_values;
+mod takes;
 #[cfg(test)]
 mod tests;
 mod tool_info;
 mod tool_progress;
-mod tool_server;
 mod unsolved;
 mod weights;
 
+use std::sync::Arc;
+
 use mcp_verdict_core::recipes::{Recipes, State};
 
-pub(crate) use self::attempt::Response;
+pub(crate) use self::attempt::Attempt;
 pub(crate) use self::candidate::Origin;
+pub(crate) use self::discovery::find_markers;
+pub(crate) use self::effect::has_effect;
 pub use self::event::Event;
 pub(crate) use self::event::{Reason, Try};
 use self::learner::Learner;
-pub(crate) use self::tool_server::ToolServer;
+pub(crate) use self::markers::{Place, places, text_places};
+pub(crate) use self::never_made::{
+    NEVER_MADE, answers_as_if_never_made, has_same_answer, with_unknown_id,
+};
+pub(crate) use self::planned::{RECORDED_REFUSALS, smallest_call, steps_in, variants};
+pub(crate) use self::readers::{Readers, is_direct, reads};
+pub(crate) use self::reading::make;
+pub(crate) use self::recording::{Recording, is_recorded, record_all};
+pub(crate) use self::replay::{Replayed, replay, sample_of_answer};
+pub(crate) use self::series::{FULL_LISTING, NOT_SHOWN, Timing, write_many};
+pub(crate) use self::sources::values_in;
+use self::tool_progress::ToolProgress;
 pub(crate) use self::unsolved::Unsolved;
-use crate::judge::grade;
-pub(crate) use crate::judge::grade::Grade;
+use crate::driver::{Driver, Target};
 use crate::meaning::{json, names, role, slot, vocabulary};
 use crate::session::SessionError;
-use crate::suite::{Suite, Tool};
+use crate::suite::Tool;
+use crate::verdict::Grade;
 
 /// What the search starts from.
 pub(crate) struct Input<'i> {
-    /// The tools, planned without the recipes of the last `learn`.
-    pub(crate) suite: &'i Suite,
-    pub(crate) may_call: &'i dyn Fn(&Tool) -> bool,
+    /// The tools are planned without the recipes of the last `learn`.
+    pub(crate) target: &'i Arc<Target>,
+    /// Whether a tool that no longer works may lose its old recipe.
+    pub(crate) may_lose: &'i dyn Fn(&Tool) -> bool,
     /// Whether replies may hold real data, so that no value from one is to be saved.
     pub(crate) has_private_data: bool,
     /// The settings, with the recipes of the last `learn`.
@@ -72,6 +98,8 @@ pub(crate) struct ScratchInfo<'s> {
     pub(crate) name: Option<&'static str>,
     /// The relative paths of the files that it is filled with, if it is temporary.
     pub(crate) copied: &'s [String],
+    /// Whether data can outlive it, so that a fresh start does not rid the server of what the search has left.
+    pub(crate) may_keep_data: bool,
 }
 
 /// What the search has found.
@@ -81,7 +109,7 @@ pub(crate) struct Learned {
     pub(crate) tools: usize,
     pub(crate) calls: usize,
     pub(crate) unsolved: Vec<Unsolved>,
-    /// The tools that keep their old recipes, since an outage says nothing against those.
+    /// The tools that no longer work, and keep their old recipes.
     pub(crate) kept: Vec<String>,
     pub(crate) met_outage: bool,
 }
@@ -96,16 +124,23 @@ pub enum Stop {
 }
 
 pub(crate) fn learn(
-    server: &mut dyn ToolServer,
+    driver: &mut Driver,
     input: &Input<'_>,
     show: &mut dyn FnMut(Event<'_>),
 ) -> Result<Learned, Stop> {
-    let mut learner = Learner::new(server, input, show);
+    let mut learner = Learner::new(driver, input, show);
     let (kept, met_outage) = match learner.run() {
         Ok(()) => {
-            let kept = outage::tools_that_keep_recipes(&learner.tools);
-            let met_outage = !kept.is_empty() || outage::is_total(&learner.tools);
-            (kept, met_outage)
+            let tools = learner.tools.iter();
+            let lost =
+                tools.clone().filter(|tool| tool.old_recipe.is_some() && tool.working.is_none());
+            let kept: Vec<_> = lost
+                .filter(|tool| tool.is_out_of_reach() || !(input.may_lose)(tool.info.tool))
+                .collect();
+            let works_at_all = tools.clone().any(|tool| tool.grade() > Grade::Failed);
+            let in_doubt = if works_at_all { kept.clone() } else { tools.collect() };
+            let met_outage = in_doubt.into_iter().any(ToolProgress::is_out_of_reach);
+            (kept.iter().map(|tool| tool.info.name().to_owned()).collect(), met_outage)
         }
         Err(Stop::Interrupted) if learner.tools.iter().any(|tool| tool.working.is_some()) => {
             (learner.unfinished(), false)
@@ -119,6 +154,6 @@ pub(crate) fn learn(
         .filter_map(|tool| Unsolved::of(tool, &learner.state, &saved))
         .collect();
     unsolved.sort_by(|one, other| one.tool.cmp(&other.tool));
-    let (tools, calls) = (learner.tools.len(), learner.server.calls_sent());
+    let (tools, calls) = (learner.tools.len(), learner.driver.calls_sent);
     Ok(Learned { recipes: saved.learned, tools, calls, unsolved, kept, met_outage })
 }

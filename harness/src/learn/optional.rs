@@ -3,13 +3,13 @@
 use super::context::Context;
 use super::draft::Draft;
 use super::event::Reason;
-use super::grade::Grade;
 use super::history::{History, Proposal};
 use super::learner::Learner;
 use super::references::UNIQUE_WORD;
 use super::search::Search;
 use super::tool_info::{ToolInfo, Variant};
 use super::{Stop, json, role, sources};
+use crate::verdict::Grade;
 
 /// The limit does not depend on the calls that are left, so a second `learn` ends where the first did.
 const TRIES_PER_ARGUMENT: usize = 6;
@@ -100,7 +100,7 @@ impl Learner<'_> {
             let attempt = self.call(index, &proposal.draft, &proposal.reason)?;
             if attempt.grade > Grade::Failed {
                 return Ok(Some(proposal.draft));
-            } else if attempt.is_inconclusive {
+            } else if attempt.is_inconclusive() {
                 break;
             }
             history.record(&self.tools[index].info, proposal, attempt);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mcp_verdict_core::recipes::{Action, Recipe, Recipes, Segment, State};
+use mcp_verdict_core::recipes::{Action, Call, Recipe, Recipes, Segment, State};
 use serde_json::{Value, json};
 
 use super::candidate::Origin;
@@ -20,11 +20,10 @@ pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>, kept: &[St
         state.learned.connect.clone_from(&input.state.learned.connect);
     }
     // Nothing has been found out about a tool that may not be called, so it keeps its old recipe too.
-    for tool in input
-        .suite
-        .tools
-        .iter()
-        .filter(|tool| !(input.may_call)(tool) || kept.iter().any(|name| name == tool.name()))
+    for tool in
+        input.target.suite.tools.iter().filter(|tool| {
+            !input.target.may_call(tool) || kept.iter().any(|name| name == tool.name())
+        })
     {
         if let Some(old) = input.state.learned.tools.get(tool.name()) {
             state.learned.tools.insert(tool.name().to_owned(), old.clone());
@@ -48,6 +47,7 @@ pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>, kept: &[St
             state.learned.tools.insert(tool.info.name().to_owned(), recipe);
         }
     }
+    state.learned.has_replies = input.state.learned.has_replies;
     drop_unused_steps_and_patterns(&mut state);
     drop_shared_arguments(&mut state.learned, &state.own, learner);
     state
@@ -65,6 +65,7 @@ fn recipe_of(tool: &ToolProgress<'_>, state: &State) -> Option<Recipe> {
         arguments,
         needs: needs(info, working, state),
         unadvertised: unadvertised(info, working),
+        is_idle: working.is_idle,
         ..Recipe::default()
     })
 }
@@ -74,7 +75,7 @@ fn recipe_of(tool: &ToolProgress<'_>, state: &State) -> Option<Recipe> {
 fn partial_recipe(tool: &ToolProgress<'_>, state: &State) -> Recipe {
     let (info, mut recipe) = (&tool.info, Recipe { is_partial: true, ..Recipe::default() });
     let Some(best) = tool.history.best().filter(|best| {
-        !best.attempt.has_failed_step() && !best.attempt.is_inconclusive && tool.timeouts() == 0
+        !best.attempt.has_failed_step() && !best.attempt.is_inconclusive() && tool.timeouts() == 0
     }) else {
         return recipe;
     };
@@ -176,8 +177,8 @@ fn direct_uses(state: &State) -> (Vec<String>, Vec<&str>) {
         needs.extend(recipe.needs.iter().flatten().cloned());
         texts.extend(Recipe::texts_of(&recipe.arguments));
         for call in &recipe.faulty_calls {
-            needs.extend(call.needs.iter().cloned());
-            texts.extend(Recipe::texts_of(&call.arguments));
+            needs.extend(call.needs.iter().flatten().cloned());
+            texts.extend(call.texts());
         }
     }
     needs.extend(state.own.steps.keys().chain(state.own.tests.values().flatten()).cloned());
@@ -187,7 +188,9 @@ fn direct_uses(state: &State) -> (Vec<String>, Vec<&str>) {
 /// A step gets its required values from the user's `[arguments]`. A copy would go stale when that is edited.
 fn drop_shared_arguments(learned: &mut Recipes, own: &Recipes, learner: &Learner<'_>) {
     for step in learned.steps.values_mut() {
-        let Action::Call { tool, arguments, .. } = &mut step.action else { continue };
+        let Action::Call { call: Call { tool, arguments, .. }, .. } = &mut step.action else {
+            continue;
+        };
         let Some(info) = learner.info_of(tool) else { continue };
         let required = info.tool.definition["inputSchema"]["required"].as_array();
         for name in required.into_iter().flatten().filter_map(Value::as_str) {

@@ -5,10 +5,10 @@
 
 use std::collections::HashMap;
 
-use super::attempt::{Attempt, Response};
-use super::grade::Grade;
+use super::attempt::Attempt;
 use super::names;
 use crate::scratch::has_unique_word;
+use crate::verdict::Grade;
 
 /// The words of an error, less those that vary.
 pub(super) type Words = Vec<String>;
@@ -40,11 +40,7 @@ impl Restarts {
 }
 
 fn words_of_error(attempt: &Attempt) -> Option<Words> {
-    let message = match &attempt.response {
-        Response::Tool(answer) if attempt.grade == Grade::Failed => answer.as_ref().ok()?,
-        Response::StepFailed(error) => error.message()?,
-        _ => return None,
-    };
+    let message = attempt.message().filter(|_| attempt.grade == Grade::Failed)?;
     let mut words = names::words(&message.text);
     words.retain(|word| {
         !word.contains(|letter: char| letter.is_ascii_digit()) && !has_unique_word(word)

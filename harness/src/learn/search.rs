@@ -14,7 +14,6 @@ use super::candidate::Candidate;
 use super::context::Context;
 use super::draft::Draft;
 use super::event::Reason;
-use super::grade::Grade;
 use super::history::{History, Proposal, Tried};
 use super::names::{self, Class};
 use super::slot::Slot;
@@ -22,6 +21,7 @@ use super::tool_info::Variant;
 use super::weights::{self, Cost, change_value, change_variant};
 use super::{json, prerequisites, sources, vocabulary};
 use crate::reply::wordings::{ABSENCE, WRAPPER};
+use crate::verdict::Grade;
 
 /// Chooses the tries of one tool. It caches candidates, so make a new one when other tools may have new steps.
 #[derive(Default)]
@@ -182,7 +182,7 @@ impl Search {
             values.push(Candidate { score: weights::step_value::SECOND_INSTANCE, ..second });
         }
         if tried.diagnosis.blames(&slot.pointer) || self.only_argument.is_some() {
-            let error = WRAPPER.remove_from(tried.attempt.text());
+            let error = WRAPPER.remove_from(&tried.attempt.text);
             let mut hints = sources::candidates_in_error(context, slot, &tried.draft, &error);
             // An error often quotes the value that it refuses.
             hints.retain(|hint| !json::has_leaf(&tried.attempt.sent, &hint.value));
@@ -267,8 +267,7 @@ fn cost_of_variant(tried: &Tried, variant: &Variant) -> Cost {
         change_variant::OTHER
     } else if !variant.adds_optional {
         change_variant::MEMBER_OF_ABSENT_ARGUMENT
-    } else if ABSENCE.is_in(tried.attempt.text())
-        || names::has_any(error, vocabulary::ASKS_FOR_MORE)
+    } else if ABSENCE.is_in(&tried.attempt.text) || names::has_any(error, vocabulary::ASKS_FOR_MORE)
     {
         change_variant::ERROR_SAYS_SOMETHING_IS_MISSING
     } else if tried.attempt.grade == Grade::DidNothing {

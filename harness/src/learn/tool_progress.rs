@@ -1,17 +1,20 @@
 //! How far the search has got with one tool.
 
+use std::collections::HashMap;
+
 use mcp_verdict_core::recipes::Recipe;
 
-use super::attempt::Response;
 use super::draft::Draft;
 use super::event::Reason;
 use super::faults::Faults;
-use super::grade::Grade;
 use super::history::{History, Proposal};
 use super::json::Arguments;
 use super::names::Verb;
-use super::role;
 use super::tool_info::ToolInfo;
+use super::{Attempt, role};
+use crate::reply::Message;
+use crate::session::CallError;
+use crate::verdict::Grade;
 
 const MOST_TRIES: usize = 45;
 /// This lower limit holds once a call succeeds, and the search is only for one that does more.
@@ -31,8 +34,8 @@ pub(super) struct ToolProgress<'t> {
     pub(super) old_recipe: Option<Recipe>,
     /// Whether that has been tried and has failed. The search then goes on as if there had been none.
     pub(super) has_lost_old_recipe: bool,
-    /// The step at which it failed.
-    pub(super) failed_old_step: Option<String>,
+    /// For each draft that has succeeded, by its key: whether it does so with an id that was never made too.
+    pub(super) is_idle: HashMap<String, bool>,
     pub(super) faults: Faults,
     /// Whether its optional arguments have had their turn too.
     pub(super) is_finished: bool,
@@ -42,6 +45,7 @@ pub(super) struct ToolProgress<'t> {
 pub(super) struct WorkingCall {
     pub(super) draft: Draft,
     pub(super) grade: Grade,
+    pub(super) is_idle: bool,
     /// The arguments that the schema calls optional, but that the call fails without.
     pub(super) really_required: Vec<String>,
     /// Known-good values for the optional arguments that the draft does not have.
@@ -64,7 +68,7 @@ impl<'t> ToolProgress<'t> {
             to_recheck,
             old_recipe,
             has_lost_old_recipe: false,
-            failed_old_step: None,
+            is_idle: HashMap::new(),
             faults: Faults::after(old),
             is_finished: false,
         }
@@ -86,13 +90,25 @@ impl<'t> ToolProgress<'t> {
     /// Whether about half the tries or more met a timeout or an outage.
     pub(super) fn is_unreachable(&self) -> bool {
         let tries = &self.history.tries;
-        let inconclusive = tries.iter().filter(|tried| tried.attempt.is_inconclusive).count();
+        let inconclusive = tries.iter().filter(|tried| tried.attempt.is_inconclusive()).count();
         inconclusive >= FEWEST_INCONCLUSIVE_TO_GIVE_UP.max(tries.len() / 2)
     }
 
+    /// The same, or whether it lacks the credentials.
+    pub(super) fn is_out_of_reach(&self) -> bool {
+        let lacks_credentials = |attempt: &Attempt| {
+            attempt.message().is_some_and(Message::is_about_credentials)
+                || attempt
+                    .missing_reply()
+                    .is_some_and(|failed| matches!(failed.error, CallError::Unauthorized(_)))
+        };
+        self.is_unreachable()
+            || self.history.tries.iter().any(|tried| lacks_credentials(&tried.attempt))
+    }
+
     pub(super) fn timeouts(&self) -> usize {
-        let responses = self.history.tries.iter().map(|tried| &tried.attempt.response);
-        responses.filter(|response| matches!(response, Response::Tool(Err(failed)) if failed.error.is_timeout())).count()
+        let failures = self.history.tries.iter().filter_map(|tried| tried.attempt.missing_reply());
+        failures.filter(|failed| failed.error.is_timeout()).count()
     }
 
     pub(super) fn wants_more_tries(&self) -> bool {

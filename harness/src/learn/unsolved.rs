@@ -2,16 +2,16 @@
 
 use mcp_verdict_core::recipes::{Action, Match, Recipe, State};
 
-use super::attempt::Response;
+use super::attempt::Attempt;
 use super::draft::Draft;
-use super::grade::Grade;
 use super::references::{referenced_names, unique_word_owners};
 use super::tool_progress::ToolProgress;
+use crate::verdict::Grade;
 
 pub(crate) struct Unsolved {
     pub(crate) tool: String,
-    /// The response to the try that got furthest. It is `None` if the calls ran out before the tool's turn.
-    pub(crate) response: Option<Response>,
+    /// The try that got furthest. It is `None` if the calls ran out before the tool's turn.
+    pub(crate) attempt: Option<Attempt>,
     /// Whether a call succeeds, but with nothing to show.
     pub(crate) does_nothing: bool,
     /// The call that got furthest.
@@ -21,7 +21,7 @@ pub(crate) struct Unsolved {
 impl Unsolved {
     /// Gives `None` if the tool works. `searched` has every step that was learned, and `saved` those in the file.
     pub(super) fn of(tool: &ToolProgress<'_>, searched: &State, saved: &State) -> Option<Self> {
-        if tool.grade().is_enough_for(tool.info.tool) {
+        if tool.info.tool.has_worked_with(tool.grade()) {
             return None;
         }
         let best = tool.history.best();
@@ -38,7 +38,7 @@ impl Unsolved {
         let needs = draft.needs(&tool.info, saved);
         Some(Self {
             tool: tool.info.name().to_owned(),
-            response: best.map(|best| best.attempt.response.clone()),
+            attempt: best.map(|best| best.attempt.clone()),
             does_nothing: tool.grade() == Grade::DidNothing,
             recipe: Recipe {
                 arguments: draft.arguments(&tool.info),

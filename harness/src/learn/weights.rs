@@ -36,6 +36,9 @@ pub(super) mod unique_word {
     /// Below `guess::BY_NAME`, so that the `email` of a new user gets an address first.
     pub(crate) const OTHER_NEW_DATA: Score = 80;
     pub(crate) const IN_CREATING_TOOL: Score = 50;
+    /// Just above the planner's word, where data outlives the server: later calls would find that word there.
+    pub(crate) const LASTING_KEY: Score = 31;
+    pub(crate) const LASTING_VALUE: Score = 46;
     pub(crate) const UNLIKELY: Score = 15;
 }
 

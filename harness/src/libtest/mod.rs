@@ -16,7 +16,7 @@ use crate::cases::Cases;
 use crate::interrupt::catch_interrupt;
 use crate::report::{Format, LearnProgress, Notice, Renderer, Report, to_stderr};
 use crate::report_files::ReportFiles;
-use crate::run::{Project, Runner, ToolSource};
+use crate::run::{LoadError, Project, Runner, ToolSource};
 use crate::server::Server;
 
 const REPORTS: [(Format, &str); 4] = [
@@ -33,6 +33,8 @@ enum Mode {
     Check,
     Overwrite,
     Learn,
+    /// Like `Learn` if there is a learned file, and else like `Overwrite`. It takes what has got worse.
+    Accept,
 }
 
 /// Runs the tests. It returns rather than exits, so that the server is shut down first.
@@ -68,20 +70,23 @@ fn list_or_run(
         reports = wanted_reports()?;
         catch_interrupt();
     }
+    let learns =
+        mode == Mode::Learn || mode == Mode::Accept && files::learned_path(tools_path).exists();
     let read_settings =
-        if mode == Mode::Learn { files::read_settings_for_learning } else { files::read_settings };
-    let mut has_learned = true;
+        if learns { files::read_settings_for_learning } else { files::read_settings };
+    let mut is_sound = true;
     let loaded = match read_settings(tools_path) {
         Ok(settings) => {
             let mut project = Project::new(server, tools_path, for_test_runner(settings, flags));
-            if mode == Mode::Learn {
-                has_learned = learn(&mut project, &renderer, flags)?;
+            project.accepts = mode == Mode::Accept;
+            if learns {
+                is_sound = learn(&mut project, &renderer, flags)?;
             }
-            project.load(if mode == Mode::Check {
-                ToolSource::Snapshot(Some(cases.table))
-            } else {
-                ToolSource::Overwrite
-            })
+            let mut saved = if mode == Mode::Check { Ok(()) } else { project.save_plan() };
+            if saved.is_ok() && mode != Mode::Check && !learns {
+                saved = record(&mut project, &renderer).map(|has_no_loss| is_sound = has_no_loss);
+            }
+            saved.and_then(|()| project.load(ToolSource::Snapshot(Some(cases.table))))
         }
         Err(error) => Err(error.into()),
     };
@@ -89,17 +94,20 @@ fn list_or_run(
     if flags.arguments.list {
         return Ok(trials::list(&runner, flags));
     }
-    Ok(run(runner, &renderer, flags, &reports)? && has_learned)
+    Ok(run(runner, &renderer, flags, &reports)? && is_sound)
 }
 
 fn mode(flags: &Flags) -> Result<Mode, Notice> {
     let value = env::var_os("MCP_VERDICT").unwrap_or_default().to_string_lossy().into_owned();
     match value.as_str() {
         "" => Ok(Mode::Check),
-        "overwrite" | "learn" if flags.is_nextest => Err(Notice::WritesUnderNextest(value)),
-        "overwrite" | "learn" if flags.arguments.list => Ok(Mode::Check),
+        "overwrite" | "learn" | "accept" if flags.is_nextest => {
+            Err(Notice::WritesUnderNextest(value))
+        }
+        "overwrite" | "learn" | "accept" if flags.arguments.list => Ok(Mode::Check),
         "overwrite" => Ok(Mode::Overwrite),
         "learn" => Ok(Mode::Learn),
+        "accept" => Ok(Mode::Accept),
         _ => Err(Notice::UnknownMode(value)),
     }
 }
@@ -116,9 +124,17 @@ fn wanted_reports() -> Result<ReportFiles, Notice> {
         .map_err(Notice::NotWritten)
 }
 
-/// False if it met an outage.
+/// False if something has got worse.
+fn record(project: &mut Project, renderer: &Renderer) -> Result<bool, LoadError> {
+    let mut progress = LearnProgress::new(false);
+    let update = project.record(None, &to_stderr, &mut move |event| progress.show(event))?;
+    to_stderr(renderer.update(&update, "run"));
+    Ok(!update.has_losses())
+}
+
+/// False if it met an outage, or something has got worse.
 fn learn(project: &mut Project, renderer: &Renderer, flags: &Flags) -> Result<bool, Notice> {
-    let mut progress = LearnProgress::new(renderer, flags.shows_transcripts);
+    let mut progress = LearnProgress::new(flags.shows_transcripts);
     let summary = project.learn(None, &to_stderr, &mut move |event| progress.show(event));
     let summary = summary.map_err(|error| Notice::NotLearned(renderer.learn_error(&error)))?;
     to_stderr(renderer.learn_summary(&summary));

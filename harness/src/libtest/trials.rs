@@ -1,23 +1,25 @@
 //! Tests as libtest-mimic's trials.
 
-use std::sync::{Arc, Mutex};
-
 use libtest_mimic::{Completion, Failed, Trial};
+use std::sync::{Arc, Mutex};
 
 use super::flags::Flags;
 use super::print;
-use crate::outcome::{Cause, Skip, Status};
-use crate::report::{GroupKey, Notice, Renderer, to_stderr};
-use crate::run::{Results, Runner, Test, TestResult};
+use crate::checks::Check;
+use crate::driver::{held_back, is_withheld};
+use crate::report::{GroupKey, Notice, Renderer, reason, to_stderr, transcript_of};
+use crate::run::{NO_REPLIES, Results, Runner, TestResult};
+use crate::snapshot::OUTDATED_PLAN;
 use crate::suite::HeldBack;
 use crate::sync::lock;
+use crate::verdict::{NOTHING_TO_TEST, Status};
 
 /// The causes that have been shown in full, each with the name of that test.
 type Shown = Mutex<Vec<(GroupKey, String)>>;
 
 fn trial(
     runner: &Runner,
-    test: &Test,
+    test: &Check,
     flags: &Flags,
     run: impl FnOnce() -> Result<Completion, Failed> + Send + 'static,
 ) -> Trial {
@@ -27,14 +29,14 @@ fn trial(
         // A listing does not know how the server is reached, so nextest may have been told to run this.
         Some(HeldBack::MayWrite) if flags.is_nextest => is_listed_as_ignored,
         Some(_) => true,
-        None => flags.is_nextest && (runner.is_outdated_plan(test) || runner.is_withheld(test)),
+        None => flags.is_nextest && runner.will_be_ignored(test),
     };
     Trial::ignorable_test(test.name(), run).with_ignored_flag(is_ignored)
 }
 
 /// Prints the names of the tests. False if that fails.
 pub(super) fn list(runner: &Runner, flags: &Flags) -> bool {
-    let admitted = runner.tests().iter().filter(|test| flags.admits(&test.name()));
+    let admitted = runner.tests().iter().filter(|test| flags.admits(test.name()));
     let trials = admitted.map(|test| trial(runner, test, flags, || Ok(Completion::Completed)));
     !libtest_mimic::run(&flags.arguments, trials.collect()).has_failed()
 }
@@ -46,7 +48,7 @@ pub(super) fn run(runner: Runner, renderer: &Renderer, flags: &Flags) -> (bool, 
     let mut trials = Vec::new();
     let mut selected = Vec::new();
     for (index, test) in runner.tests().iter().enumerate() {
-        if !flags.admits(&test.name()) {
+        if !flags.admits(test.name()) {
             continue;
         }
         let shared = Arc::clone(&shared);
@@ -54,7 +56,7 @@ pub(super) fn run(runner: Runner, renderer: &Renderer, flags: &Flags) -> (bool, 
             let (runner, renderer, flags, shown) = &*shared;
             let result = runner.run(index);
             if flags.shows_transcripts {
-                print_transcript(&result, renderer, flags);
+                print_transcript(&result, flags);
             }
             completion(&result, renderer, flags, shown)
         });
@@ -77,8 +79,8 @@ pub(super) fn run(runner: Runner, renderer: &Renderer, flags: &Flags) -> (bool, 
     (!has_failed, is_any_selected.then(|| runner.finish()))
 }
 
-fn print_transcript(result: &TestResult, renderer: &Renderer, flags: &Flags) {
-    let transcript = renderer.transcript_of(result);
+fn print_transcript(result: &TestResult, flags: &Flags) {
+    let transcript = transcript_of(result);
     if transcript.is_empty() {
         return;
     }
@@ -86,7 +88,7 @@ fn print_transcript(result: &TestResult, renderer: &Renderer, flags: &Flags) {
     let arguments = &flags.arguments;
     let is_named =
         arguments.test_threads == Some(1) && arguments.format.is_none() && !arguments.quiet;
-    let name = if is_named { "".into() } else { result.test.name() };
+    let name = if is_named { "" } else { result.test.name() };
     print(flags, &format!("{name}\n{transcript}"));
 }
 
@@ -97,27 +99,26 @@ fn completion(
     shown: &Shown,
 ) -> Result<Completion, Failed> {
     let is_excused = result.known_failure.is_some()
-        || result.cause().is_withheld()
-        || *result.cause() == Cause::Ignored(Skip::OutdatedPlan);
+        || result.finding().is_some_and(|finding| {
+            is_withheld(finding) || finding.is(&[OUTDATED_PLAN, NOTHING_TO_TEST, NO_REPLIES])
+        });
     match result.status {
         Status::Passed => Ok(Completion::Completed),
         Status::Ignored
-            if flags.is_nextest && *result.cause() == Skip::HeldBack(HeldBack::MayWrite).into() =>
+            if flags.is_nextest && result.cause() == held_back(HeldBack::MayWrite).cause =>
         {
             Err(Notice::NotListedAsIgnored(renderer.details(result)).into())
         }
         Status::Ignored if flags.is_nextest && !is_excused => {
             Err(Notice::NotRun(renderer.details(result)).into())
         }
-        Status::Ignored | Status::Inconclusive => {
-            Ok(Completion::ignored_with(renderer.reason(result)))
-        }
+        Status::Ignored | Status::Inconclusive => Ok(Completion::ignored_with(reason(result))),
         Status::Failed => {
-            let (cause, mut shown) = (renderer.group_key(result), lock(shown));
+            let (cause, mut shown) = (GroupKey::of(result), lock(shown));
             if let Some((_, first)) = shown.iter().find(|(other, _)| *other == cause) {
                 return Err(renderer.in_brief(result, first).into());
             }
-            shown.push((cause, result.test.name().into_owned()));
+            shown.push((cause, result.test.name().to_owned()));
             Err(renderer.details(result).into())
         }
     }

@@ -91,3 +91,8 @@ pub(crate) fn replace(value: &Value, old: &str, new: &str) -> Value {
 pub(crate) fn replace_in_arguments(arguments: &Arguments, old: &str, new: &str) -> Arguments {
     arguments.iter().map(|(name, value)| (name.clone(), replace(value, old, new))).collect()
 }
+
+/// A string without its quotes, or any other value as JSON.
+pub(crate) fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}

@@ -111,11 +111,9 @@ pub(crate) const STATUS_FIELDS: WordList = "status message result";
 /// A result that is just one of these, in this case, is empty.
 pub(crate) const EMPTY_RESULTS: WordList = "null None false 0";
 
-/// A field whose name has one of these as its last word depends on the machine or the moment.
-pub(crate) const MACHINE_FIELDS: WordList = "time date timestamp elapsed duration took latency ms sec second \
-    minute hour day week month year age uptime dst pid port host hostname machine platform os arch version cwd \
-    memory cpu permission inode size byte seed locale username \
-    kb mb gb kib mib gib kilobyte megabyte gigabyte millisecond millis microsecond nanosecond nano";
+/// A number after one of these may be a measured time. Whether it is one depends on how long the call took.
+pub(crate) const TIMINGS: WordList =
+    "ms milli millisecond s sec second time took elapsed duration latency uptime";
 
 // Words about behaviour.
 
@@ -130,8 +128,6 @@ pub(crate) const INEXACT_SEARCH: WordList =
 pub(crate) const UNSHOWN_ARGUMENTS: WordList =
     "password secret token key passphrase actor by comment message note";
 pub(crate) const FORMAT_WORDS: WordList = "format";
-/// A tool with one of these in its name or description answers differently each time.
-pub(crate) const CHANCE_WORDS: WordList = "random randomly dice shuffle";
 
 // SQL.
 

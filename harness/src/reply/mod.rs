@@ -1,5 +1,6 @@
 //! What kind of reply a response is.
 
+pub(crate) mod crashes;
 mod unflagged;
 pub(crate) mod wordings;
 
@@ -214,7 +215,7 @@ impl Reply {
                 return Self::Success;
             }
             let message = Message::of(response);
-            if wordings::CRASH.is_in(&message.text) {
+            if crashes::CRASH.is_in(&message.text) {
                 return Self::Crash(message, Clarity::Clear);
             }
             return transient(&message.text).map_or(Self::UnflaggedError(message), Self::Transient);
@@ -236,11 +237,11 @@ impl Reply {
             Self::BusinessError(message)
         } else if wordings::OUTPUT_FAULT.is_in(&message.text) {
             Self::OutputFault(message)
-        } else if wordings::CRASH.is_in(&message.text) {
+        } else if crashes::CRASH.is_in(&message.text) {
             Self::Crash(message, Clarity::Clear)
-        } else if wordings::UNCLEAR_CRASH.is_in(&message.text) {
+        } else if crashes::UNCLEAR_CRASH.is_in(&message.text) {
             Self::Crash(message, Clarity::Unclear)
-        } else if wordings::CRASH_OR_BINDING.is_in(&message.text) {
+        } else if crashes::CRASH_OR_BINDING.is_in(&message.text) {
             Self::Crash(message, Clarity::MaybeBinding)
         } else {
             transient(&message.text).map_or(Self::Unexplained(message), Self::Transient)
@@ -296,6 +297,16 @@ impl Reply {
             has_ended_session: failed.error == CallError::SessionEnded,
             refused: Vec::new(),
         })
+    }
+
+    /// Python's `NameError` is a plain crash, unless the name is from code that the call has given the tool.
+    pub(crate) fn weigh_name_error(&mut self, arguments: &str) {
+        if let Self::Crash(message, clarity @ Clarity::Unclear) = self
+            && let Some(words) = crashes::NAME_ERROR.find(&message.text)
+            && words.split('\'').nth(1).is_some_and(|name| !arguments.contains(name))
+        {
+            *clarity = Clarity::Clear;
+        }
     }
 
     /// The reply itself, whatever came on stderr with it.

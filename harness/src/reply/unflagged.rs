@@ -59,11 +59,21 @@ fn says_it_failed(body: &Value) -> bool {
         Value::Object(details) => !details.is_empty(),
         flag => flag == true,
     };
-    has_error
+    has_error && !gives_a_ruling(body)
         || body["isError"] == true
         || body["success"] == false
         || body["ok"] == false
         || body["object"] == "error"
+}
+
+/// In `{"valid": false, "error": "…"}` the error is the reason for the answer. `"deleted": false` is no answer.
+fn gives_a_ruling(body: &Value) -> bool {
+    let is_ruling = |(name, value): (&String, &Value)| {
+        *value == false
+            && !name.ends_with("ed")
+            && !["found", "sent", "done", "status", "retryable"].contains(&&**name)
+    };
+    body["error"].is_string() && body.as_object().is_some_and(|fields| fields.iter().any(is_ruling))
 }
 
 fn is_bad_status(status: &Value) -> bool {

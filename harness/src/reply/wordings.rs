@@ -59,9 +59,10 @@ pub(crate) struct Wording(LazyLock<Regex>);
 
 macro_rules! wording {
     ($($pattern:expr),+ $(,)?) => {
-        Wording(LazyLock::new(|| compile(&[[$(concat!("(?:", $pattern, ")")),+].join("|")])))
+        Wording::new(|| $crate::reply::wordings::compile(&[[$(concat!("(?:", $pattern, ")")),+].join("|")]))
     };
 }
+pub(crate) use wording;
 
 /// The ways to say that something is not there. It is a macro so that `concat!` can take it.
 macro_rules! not_found {
@@ -71,12 +72,16 @@ macro_rules! not_found {
 }
 
 /// Without Unicode classes, which an unoptimised test binary is slow to compile.
-fn compile(patterns: &[String]) -> Regex {
+pub(crate) fn compile(patterns: &[String]) -> Regex {
     let syntax = syntax::Config::new().unicode(false).utf8(false);
     Regex::builder().syntax(syntax).build_many(patterns).expect("the wordings are valid")
 }
 
 impl Wording {
+    pub(crate) const fn new(compile: fn() -> Regex) -> Self {
+        Self(LazyLock::new(compile))
+    }
+
     pub(crate) fn is_in(&self, text: &str) -> bool {
         self.0.is_match(text)
     }
@@ -114,61 +119,6 @@ pub(crate) static OUTPUT_FAULT: Wording = wording![
     r"^output schema validation failed:",
     r"^Tool \([^)]+\) output validation failed:",
 ];
-
-/// A runtime's own message for a programming error.
-pub(crate) static CRASH: Wording = wording![
-    // Python. A `KeyError` is only its key.
-    r"^(?:Error executing tool \S+: |Error calling tool '[^']+': )?'[^'\n]+'$",
-    r"\b(?:Key|Index|Attribute|ZeroDivision|UnboundLocal|Recursion)Error\b",
-    r"object (?:has no attribute|is not (?:subscriptable|callable|iterable|a mapping|reversible)|cannot be interpreted as|does not support item)",
-    r"(?:type object|module) '[^']+' has no attribute",
-    r"(?:list|tuple|string|assignment|pop) index out of range|pop from empty|indices must be integers",
-    r"[Uu]nsupported operand type|bad operand type|not supported between instances of|can only concatenate",
-    r"can't multiply sequence|unhashable type|object of type '\w+' has no len|cannot unpack non-",
-    r"(?:not enough|too many) values to unpack|maximum recursion depth|not '?NoneType",
-    r"cannot access local variable|referenced before assignment|expected string or bytes-like object",
-    r"missing \d+ required (?:positional|keyword-only) argument|got an unexpected keyword argument",
-    r"(?:^|: )(?:float |integer |complex )?(?:floor )?(?:division|modulo|division or modulo) by zero\s*$",
-    r"\w\(\) (?:first |second )?argument (?:\S+ )?must be [^\n]{1,80}, not '?\w+|a bytes-like object is required",
-    r"expected str, bytes or os\.PathLike object, not |must be real number, not |the JSON object must be str",
-    r"Traceback \(most recent call last\):\s+File [^\n]+\n(?s:.*)\nTypeError: ",
-    // JavaScript
-    r#"ERR_INVALID_ARG_TYPE|The (?:"[^"]+"|first) (?:argument|property) must be (?:of type|an instance of) .*Received "#,
-    r"Cannot (?:read|set) propert(?:y|ies) .*of (?:undefined|null)|Cannot destructure property",
-    r"is not (?:a function|iterable|a constructor|async iterable)\b|(?:undefined|null) is not an object",
-    r"Cannot convert undefined or null to object|Cannot use 'in' operator|Cannot create property",
-    r"Maximum call stack size exceeded|Invalid array length|Reduce of empty array",
-    r"Cannot access '\w+' before initialization|Assignment to constant variable|Cannot mix BigInt",
-    // The JVM and .NET
-    r"(?:NullPointer|ClassCast|IndexOutOfBounds|Arithmetic|NoSuchElement|NegativeArraySize|ArrayStore)Exception|StackOverflowError",
-    r#"because (?:the return value of )?".*" is null|cannot be cast to (?:class |non-null type |[a-z]+\.)"#,
-    r"[Ii]ndex -?\d+ out of bounds for length|(?:^|: )/ by zero|is missing in the map|lateinit property",
-    r"(?:NullReference|KeyNotFound|InvalidCast|DivideByZero|IndexOutOfRange)Exception",
-    r"Object reference not set to an instance|Index was (?:outside the bounds|out of range)",
-    r"was not present in the dictionary|Attempted to divide by zero|Unable to cast object of type",
-    r"Sequence contains no|Nullable object must have a value",
-    // Go, and how mcp-go reports a panic
-    r"^internal panic:|^panic recovered in |runtime error: (?:invalid memory|index|slice|integer|makeslice|hash)",
-    r"nil pointer dereference|interface conversion:|assignment to entry in nil map|index out of range \[",
-    // Ruby, PHP and Rust
-    r"undefined method .* for |NoMethodError|can't be coerced into|no implicit conversion of|(?:^|: )divided by 0",
-    r"Undefined (?:array key|index|offset)|Call to (?:a member function|undefined)|DivisionByZeroError",
-    r"called `\w+::unwrap\(\)`|\bpanicked (?:at|with)\b|task \d+ panicked|index out of bounds: the len",
-    r"attempt to (?:divide by zero|\w+ with overflow)",
-];
-
-/// A crash that could as well be a backend that is down, or an error in code that the tool was given.
-pub(crate) static UNCLEAR_CRASH: Wording = wording![
-    r"^Error executing tool \S*[^\s:]\s*$",
-    r"^Error calling tool '[^']+'\.?\s*$",
-    r"^(?:Internal error calling tool \S+|Error while executing tool\.?)\s*$",
-    r"(?i)^(?:MCP error -32603: )?internal (?:server )?error\.?\s*$",
-    r"(?:^|: )(?:name '\w+'|\w+) is not defined\s*$",
-];
-
-/// C# says this for a crash, and also when it cannot bind the arguments.
-pub(crate) static CRASH_OR_BINDING: Wording =
-    wording![r"^An error occurred invoking '[^']+'\.?\s*$"];
 
 pub(crate) static RATE_LIMIT: Wording = wording![
     r"(?i)rate[ -]?limit(?:ed|ing)\b|rate[ _-]?limit[ _](?:\w+ ){0,2}(?:exceeded|reached|hit|error)",
@@ -238,7 +188,7 @@ pub(crate) static STATE: Wording = wording![
     r"(?i)\b(?:has|have) (?:not(?: yet)?|already) been \w+|\balready \w+(?:ed|ing)\b|\bnothing to \w+|\bno (?:active|open|current|pending|running) \w+",
     r"(?i)\b(?:is|are|was) (?:currently |still |already )?(?:archived|locked|closed|frozen|paused|suspended|disabled|read-only|in use|in progress|occupied|not empty)\b",
     r"(?i)\bnot (?:yet |currently )?(?:locked|running|open|started|initiali[sz]ed|connected|active|enabled|configured|installed|loaded|selected)\b",
-    r"(?i)\b(?:edition|licen[cs]e|subscription|backend|server|database)\b[^.\n]{0,40}\b(?:does ?n[o']t support|lacks)\b|\b(?:call|run|use) \S+ first\b",
+    r"(?i)\b(?:call|run|use) \S+ first\b",
 ];
 
 /// A text could not be read as what the tool takes it for.
@@ -352,27 +302,6 @@ pub(crate) static HOST_OR_OUTSIDE_PATH: Wording = wording![
 /// A reader says that it has left out a part of a text.
 pub(crate) static ELISION: Wording =
     wording![r"\xE2\x80\xA6|\.\.\.|\\u2026|(?i)truncat|omitted|\bmore (?:char|line|byte)"];
-
-/// What depends on the day, the machine or chance, even if two recordings agree on it.
-pub(crate) static VOLATILE: Wording = wording![
-    // Dates, times and time zones
-    r"\b\d{4}[-/.]\d\d?[-/.]\d\d?(?:[T_]\d\d(?:[-:]?\d\d){1,2}(?:[.,-]\d+)?Z?)?|\b\d\d?[./]\d\d?[./]\d{2,4}\b",
-    r"\b\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:(?: |\xE2\x80\xAF)?[AaPp][Mm]\b|Z\b)?(?: (?:GMT|UTC|[A-Z]{1,3}[SD]?T)\b)?(?: ?[+-]\d\d:?\d\d)?(?: \([\w .-]*(?:Time|[Zz]eit)\))?",
-    r"\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b|\b20[2-9]\d(?:-[W]?\d\d)?\b",
-    r"\b(?:\d\d? )?(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?) \d+(?:st|nd|rd|th)?\b",
-    r"(?i)\b(?:just now|today|yesterday)\b",
-    // Durations, sizes and versions
-    r"\b\d+(?:[.,]\d+)? ?(?:[nmu]?s|d|h|m|(?:millisecond|second|sec|minute|min|hour|day|week|month|year|byte)s?|[kKMG]?i?B)\b",
-    r"\bv?\d+\.\d+\.\d+[\w.+-]*",
-    // Ids, hashes, timestamps and long numbers
-    r"\b[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}\b|\b[0-9a-f]{7,}\b|\d{8,}(?:\.\d+)?",
-    // Paths outside the scratch folder, and ports
-    r"\B/(?:home|Users|root|tmp|var|usr|opt|private|mnt|srv|app|work\w*|run|etc|nix|github|builds)/[\w./@+~-]*|\b[A-Z]:\\[\w\\./@+~-]*",
-    r"\b(?:localhost|\d+\.\d+\.\d+\.\d+):\d+",
-];
-
-/// A year of these decades.
-pub(crate) static YEAR: Wording = wording![r"\b20[2-9]\d\b"];
 
 pub(crate) static UNKNOWN_TOOL: Wording = wording![
     r"(?i)^\W*(?:error\W+)?(?:(?:unknown|no such|unsupported) tool\b|tool (?:\S+ )?(?:is )?(?:not found|not registered|does not exist))",

@@ -1,129 +1,68 @@
 //! What makes results alike, and a few words for them.
 
-use super::Renderer;
-use super::advice::Advice;
-use super::seal;
-use crate::driver::StepProblem;
-use crate::outcome::{
-    ArgumentFault, BehaviourFault, Cause, Crash, Doubt, ResultFault, Skip, Status,
-};
-use crate::reply::Transient;
+use super::renderer::headline;
+use crate::driver::STEP;
+use crate::exchange::faults::NO_REPLY;
+use crate::judge::causes::{CONTROL_FAILS, SAME_ERROR, UNCLEAR_CRASH};
 use crate::reply::wordings::{URL, WRAPPER};
 use crate::run::TestResult;
 use crate::scratch::has_unique_word;
+use crate::verdict::{Finding, Level};
+use crate::words::quote;
 
-const SHOWN_CHARS: usize = 72;
 const COMPARED_WORDS: usize = 5;
 
 /// Equal for results that have one cause, as far as a reader is concerned.
 #[derive(PartialEq, Eq)]
 pub struct GroupKey {
     cause: &'static str,
-    advice: Option<Advice>,
+    advice: &'static str,
     words: Vec<String>,
 }
 
-impl Renderer {
-    /// A result in one line, for a list. For an inconclusive result, that is the error behind it.
-    pub(super) fn one_line(&self, result: &TestResult) -> String {
-        match (result.cause(), telling_error(result)) {
-            _ if result.known_failure.is_some() => self.headline(result),
-            (Cause::Inconclusive(Doubt::Transient(transient)), _) => self.transient(transient),
-            (
-                Cause::Step(error) | Cause::Behaviour(BehaviourFault::StoppedWorking(Some(error))),
-                _,
-            ) => {
-                let headline = self.describe_cause(result.cause()).headline;
-                match error.message() {
-                    Some(message) => format!("{headline}: {}", self.quote(&message.text)),
-                    None => headline,
-                }
-            }
-            (cause, Some(error)) if cause.status() == Status::Inconclusive => self.quote(error),
-            (_, error) => {
-                let headline = self.describe(result).headline;
-                let first_line = headline.lines().next().unwrap_or_default();
-                match error {
-                    Some(error) => format!("{first_line}: {}", self.quote(error)),
-                    None => first_line.to_owned(),
-                }
-            }
-        }
-    }
-
-    pub(super) fn transient(&self, error: &Transient) -> String {
-        if error.refused.is_empty() {
-            self.quote(&error.sign)
-        } else {
-            seal::headline(&error.refused)
-        }
-    }
-
-    /// The start of a server's text, on one line and between quotes.
-    pub(super) fn quote(&self, text: &str) -> String {
-        let text = self.server_text(&WRAPPER.remove_from(text), usize::MAX);
-        match text.char_indices().nth(SHOWN_CHARS) {
-            Some((end, _)) => format!("\"{}…\"", &text[..end]),
-            None => format!("\"{text}\""),
-        }
-    }
-
+impl GroupKey {
     /// Results with equal keys are shown together.
-    pub fn group_key(&self, result: &TestResult) -> GroupKey {
-        let words = match (result.cause(), telling_error(result)) {
-            (_, Some(error)) if result.known_failure.is_none() => lasting_words(error, result),
-            (
-                Cause::Step(error) | Cause::Behaviour(BehaviourFault::StoppedWorking(Some(error))),
-                _,
-            ) => match &error.problem {
-                StepProblem::Folder(_) => error.step.iter().cloned().collect(),
-                _ => vec![self.step_error(error)],
-            },
-            (Cause::Result(ResultFault::BreaksOutputSchema(violation)), _) => violation
-                .split(' ')
-                .filter(|word| word.starts_with("#/"))
-                .skip(1)
-                .take(1)
-                .map(str::to_owned)
-                .collect(),
-            (Cause::Ignored(Skip::Withheld(_)), _) => Vec::new(),
-            // A temporary file has a new name in each call.
-            (cause, _) if !cause.refusals().is_empty() => {
-                seal::line_to_allow(cause.refusals()).into_iter().collect()
-            }
-            (Cause::NoReply(_) | Cause::Crash(Crash::AfterReply(_)), _) => {
-                lasting_words(&self.one_line(result), result)
-            }
-            _ => vec![self.one_line(result)],
+    pub fn of(result: &TestResult) -> Self {
+        let Some(finding) = result.finding() else {
+            return Self { cause: result.cause(), advice: "", words: Vec::new() };
         };
-        let description = self.describe(result);
-        let cause = match result.cause() {
-            Cause::Inconclusive(Doubt::ControlFails | Doubt::UnclearCrash) => "same-error",
-            _ => description.name,
+        let words = match (&finding.group, telling_error(finding)) {
+            _ if result.known_failure.is_some() => vec![one_line(result)],
+            (Some(group), _) => vec![group.clone()],
+            _ if finding.is(&[STEP]) => vec![finding.headline.clone()],
+            (_, Some(error)) => lasting_words(error, result),
+            _ if finding.is(&[NO_REPLY]) => lasting_words(&finding.headline, result),
+            _ => vec![one_line(result)],
         };
-        GroupKey { cause, advice: description.advice, words }
+        let cause = if finding.is(&[CONTROL_FAILS, UNCLEAR_CRASH]) {
+            SAME_ERROR.name
+        } else {
+            finding.cause
+        };
+        Self { cause, advice: finding.advice.text, words }
     }
 }
 
-/// The error that a result hangs on, if it is one that the server worded.
-fn telling_error(result: &TestResult) -> Option<&str> {
-    use ArgumentFault::{InternalError, OnlyThisFails, RefusedValid};
-    use Doubt::{
-        AboutData, ControlFails, NotAboutTheChange, NotTheTool, SameError, UnclearCrash,
-        Unrepeatable,
+/// A result in one line, for a list. For an inconclusive result, that is the error behind it.
+pub(super) fn one_line(result: &TestResult) -> String {
+    let Some(finding) = result.finding().filter(|_| result.known_failure.is_none()) else {
+        return headline(result);
     };
-    match result.cause() {
-        // A habit is one cause, however the server words it.
-        _ if result.outcome.habit.is_some() && result.status == Status::Failed => None,
-        Cause::Arguments(RefusedValid | OnlyThisFails | InternalError)
-        | Cause::Crash(Crash::InReply)
-        | Cause::Behaviour(BehaviourFault::StoppedWorking(None))
-        | Cause::Inconclusive(
-            AboutData | NotAboutTheChange | NotTheTool | ControlFails | SameError | Unrepeatable
-            | UnclearCrash,
-        ) => Some(result.outcome.message()?.text.as_str()).filter(|text| !text.is_empty()),
-        _ => None,
+    let (first_line, is_doubt) =
+        (finding.headline.lines().next().unwrap_or_default(), finding.level == Level::Inconclusive);
+    match telling_error(finding) {
+        Some(error) if is_doubt && !finding.is(&[STEP]) => quote(error),
+        Some(error) => format!("{first_line}: {}", quote(error)),
+        None => first_line.to_owned(),
     }
+}
+
+/// The error that a finding hangs on, if it is one that the server worded.
+fn telling_error(finding: &Finding) -> Option<&str> {
+    let outage =
+        finding.transient().filter(|error| error.refused.is_empty()).map(|error| &*error.sign);
+    let message = finding.message.as_ref().filter(|_| finding.quotes_reply || finding.is(&[STEP]));
+    outage.or(message.map(|message| &*message.text)).filter(|text| !text.is_empty())
 }
 
 /// The first words of an error that do not vary with the tool or the call.

@@ -2,12 +2,16 @@
 
 use std::cmp::Reverse;
 
-use mcp_verdict_core::text::{count, excerpt};
+use mcp_verdict_core::text::count;
 
-use super::Report;
-use super::grouping::GroupKey;
-use crate::outcome::{ArgumentFault, Cause, Status};
+use super::{GroupKey, Report};
+use crate::judge::causes::{
+    ACCEPTED_INVALID, ACCEPTED_THEN_FAILED, INTERNAL_ERROR, REFUSED_WITHOUT_FLAG,
+};
 use crate::run::TestResult;
+use crate::snapshot::baseline::CRASHES;
+use crate::verdict::{Found, Status};
+use crate::words::some_of;
 
 const MOST_TOOLS: usize = 3;
 
@@ -42,7 +46,7 @@ impl Heading {
             Status::Failed => Some(Self::Failed),
             Status::Inconclusive => Some(Self::Inconclusive),
             // Tests that never ran for want of a server would only bury the one that says why.
-            Status::Ignored if result.cause().is_start_failure() => None,
+            Status::Ignored if result.has(Found::is_start_failure) => None,
             Status::Ignored => Some(Self::Ignored),
         }
     }
@@ -89,40 +93,33 @@ impl Report {
     pub(super) fn groups(&self, belongs: impl Fn(&TestResult) -> bool) -> Vec<Group<'_>> {
         let mut groups: Vec<(GroupKey, Vec<&TestResult>)> = Vec::new();
         for result in self.results.tests.iter().filter(|result| belongs(result)) {
-            let group_key = self.renderer.group_key(result);
+            let group_key = GroupKey::of(result);
             match groups.iter_mut().find(|(other, _)| *other == group_key) {
                 Some((_, group)) => group.push(result),
                 None => groups.push((group_key, vec![result])),
             }
         }
         groups.sort_by_key(|(_, group)| {
-            (harm_order(group[0].cause()), group[0].outcome.habit.is_some(), Reverse(group.len()))
+            (
+                harm_order(group[0]),
+                group[0].has(|finding| finding.habit.is_some()),
+                Reverse(group.len()),
+            )
         });
         groups.into_iter().map(|(_, group)| Group(group)).collect()
     }
 }
 
-/// Crashes and unusable results, refused valid calls, accepted invalid ones, and the rest.
-fn harm_order(cause: &Cause) -> u8 {
-    use ArgumentFault::{AcceptedInvalid, AcceptedThenFailed, InternalError, RefusedWithoutFlag};
-    match cause {
-        _ if cause.status() != Status::Failed => 4,
-        Cause::Crash(_)
-        | Cause::NoReply(_)
-        | Cause::Result(_)
-        | Cause::Arguments(InternalError) => 0,
-        Cause::Arguments(AcceptedInvalid | AcceptedThenFailed) => 2,
-        Cause::Arguments(RefusedWithoutFlag) => 3,
-        Cause::Arguments(_) | Cause::Behaviour(_) => 1,
-        _ => 3,
+/// Crashes and unusable results, refused valid calls and wrong answers, accepted invalid calls, and the rest.
+fn harm_order(result: &TestResult) -> u8 {
+    let is_unusable = |cause: &str| {
+        CRASHES.contains(&cause) || cause.contains("result") || cause.contains("output")
+    };
+    match result.cause() {
+        _ if !result.has(Found::has_failed) => 4,
+        cause if is_unusable(cause) || cause == INTERNAL_ERROR.name => 0,
+        _ if result.has(|finding| finding.is(&[ACCEPTED_INVALID, ACCEPTED_THEN_FAILED])) => 2,
+        cause if cause == REFUSED_WITHOUT_FLAG.name || result.test.tool().is_none() => 3,
+        _ => 1,
     }
-}
-
-pub(super) fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
-    let mut shown: Vec<_> =
-        names.iter().take(most).map(|name| excerpt(name.as_ref(), 100)).collect();
-    if names.len() > most {
-        shown.push("…".to_owned());
-    }
-    shown.join(", ")
 }

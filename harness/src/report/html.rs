@@ -1,16 +1,20 @@
 //! The report for people: one page, with no script and no outside asset.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt::{self, Write};
+use std::fmt;
+use std::fmt::Write;
 
 use mcp_verdict_core::text::{count, printable};
 use mcp_verdict_fuzzer::Kind;
 
+use super::grouping::one_line;
 use super::groups::NEVER_WORKED;
+use super::renderer::headline;
 use super::{Renderer, Report, escape};
-use crate::outcome::Status;
 use crate::run::TestResult;
 use crate::suite::Tool;
+use crate::verdict::Status;
+use crate::words::seal;
 
 const HEAD: &str = r#"<!doctype html>
 <html lang="en">
@@ -120,19 +124,15 @@ fn write_body(page: &mut String, report: &Report) -> fmt::Result {
         )?;
     }
     if let refusals @ [_, ..] = report.telling_refusals() {
-        writeln!(
-            page,
-            "<p>The seal refused <bdi>{}</bdi>.</p>",
-            escape(&super::seal::list(refusals))
-        )?;
+        writeln!(page, "<p>The seal refused <bdi>{}</bdi>.</p>", escape(&seal::list(refusals)))?;
     }
-    for warning in report.warnings() {
+    for warning in &report.results.warnings {
         let [tool, message] =
-            [warning.tool.unwrap_or_default(), warning.message].map(|text| escape(&text));
+            [warning.tool.as_deref().unwrap_or_default(), &warning.headline].map(escape);
         writeln!(
             page,
             r#"<p class="inconclusive"><code>{}</code> <bdi>{tool}</bdi>: {message}</p>"#,
-            warning.name
+            warning.cause
         )?;
     }
     write_details(page, renderer, by_tool.get(&None).map_or(&[], Vec::as_slice))?;
@@ -146,14 +146,14 @@ fn write_causes(page: &mut String, report: &Report) -> fmt::Result {
         let (class, sign) = mark.class_and_sign();
         for group in report.groups(|result| Mark::of(result) == mark) {
             let [one_line, place] =
-                [report.renderer.one_line(group.first()), group.place()].map(|text| escape(&text));
+                [one_line(group.first()), group.place()].map(|text| escape(&text));
             writeln!(
                 page,
                 r#"<details><summary class="{class}">{sign} {}: <bdi>{one_line}</bdi> (<bdi>{place}</bdi>)</summary><ul>"#,
                 group.size()
             )?;
             for result in &group.0 {
-                writeln!(page, "<li><code>{}</code></li>", escape(&result.test.name()))?;
+                writeln!(page, "<li><code>{}</code></li>", escape(result.test.name()))?;
             }
             writeln!(page, "</ul></details>")?;
         }
@@ -282,12 +282,12 @@ fn write_details(page: &mut String, renderer: &Renderer, results: &[&TestResult]
         for result in
             results.iter().filter(|result| Mark::of(result) == mark && has_details(result))
         {
-            let headline = renderer.headline(result);
+            let headline = headline(result);
             let (headline, more) = headline.split_once('\n').unwrap_or((&headline, ""));
             writeln!(
                 page,
                 r#"<details{open}><summary class="{class}">{sign} <code>{}</code> {}</summary><dl>"#,
-                escape(&result.test.name()),
+                escape(result.test.name()),
                 escape(headline)
             )?;
             let rows =

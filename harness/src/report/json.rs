@@ -4,18 +4,18 @@ use mcp_verdict_core::json::pretty;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::outcome::Status;
 use crate::run::TestResult;
 use crate::secrets;
+use crate::verdict::Status;
 
 pub(super) fn render(report: &Report) -> String {
     let untested = report.results.suite.tools.iter().flat_map(|tool| {
         tool.plan.untested.iter().map(|rule| json!({"tool": tool.name(), "schemaPath": rule.schema_path, "reason": rule.reason}))
     });
     let (worked, tried) = (report.results.tools_that_worked(), report.results.tools_called().len());
-    let warnings = report.warnings().into_iter();
+    let warnings = report.results.warnings.iter();
     let warnings = warnings.map(
-        |warning| json!({"name": warning.name, "tool": warning.tool, "message": warning.message}),
+        |warning| json!({"name": warning.cause, "tool": warning.tool, "message": warning.headline}),
     );
     pretty(&json!({
         "version": 1,
@@ -44,11 +44,11 @@ fn entry(result: &TestResult, report: &Report) -> Value {
         Status::Inconclusive => "inconclusive",
         Status::Failed => "failed",
     };
-    let mut entry = json!({"name": result.test.name(), "status": status, "cause": report.renderer.describe_cause(result.cause()).name});
-    if let Some(message) = result.outcome.message() {
+    let mut entry = json!({"name": result.test.name(), "status": status, "cause": result.cause()});
+    if let Some(message) = result.finding().and_then(|finding| finding.message.as_ref()) {
         entry["reply"] = secrets::hide(&message.text).into();
     }
-    if let Some(habit) = result.outcome.habit {
+    if let Some(habit) = result.finding().and_then(|finding| finding.habit) {
         entry["habit"] = habit.name().into();
     }
     if let Some(tool) = result.test.tool() {

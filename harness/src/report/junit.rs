@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use super::{Report, escape};
-use crate::outcome::Status;
+use super::renderer::headline;
+use super::{Report, escape, reason};
+use crate::verdict::Status;
 
 pub(super) fn render(report: &Report) -> String {
     let mut cases = String::new();
@@ -13,10 +14,10 @@ pub(super) fn render(report: &Report) -> String {
         let _ = write!(
             cases,
             r#"    <testcase classname="{class}" name="{}" time="{:.3}""#,
-            escape(&name),
+            escape(name),
             result.duration.as_secs_f64()
         );
-        let headline = escape(report.renderer.headline(result).lines().next().unwrap_or_default());
+        let headline = escape(headline(result).lines().next().unwrap_or_default());
         let _ = match result.status {
             Status::Passed => writeln!(cases, "/>"),
             Status::Failed => writeln!(
@@ -25,11 +26,7 @@ pub(super) fn render(report: &Report) -> String {
                 escape(&report.renderer.details(result))
             ),
             Status::Ignored | Status::Inconclusive => {
-                writeln!(
-                    cases,
-                    r#"><skipped message="{}"/></testcase>"#,
-                    escape(&report.renderer.reason(result))
-                )
+                writeln!(cases, r#"><skipped message="{}"/></testcase>"#, escape(&reason(result)))
             }
         };
     }

@@ -1,33 +1,35 @@
 //! What `learn` says while it runs, and afterwards.
 
+use crate::words::no_reply_with_stderr;
 use std::fmt::Write;
 
 use mcp_verdict_core::json::compact;
 use mcp_verdict_core::text::{count, printable};
 
-use super::groups::some_of;
-use super::renderer::wrap;
-use super::{ProgressBar, Renderer, seal, to_stderr};
-use crate::learn::{Event, Grade, Origin, Reason, Response, Stop, Try, Unsolved};
+use super::{ProgressBar, Renderer, to_stderr};
+use crate::learn::{Attempt, Event, Origin, Reason, Stop, Try, Unsolved};
+use crate::reply::Reply;
 use crate::run::{LearnError, LearnSummary};
 use crate::seal::Access;
 use crate::secrets;
+use crate::verdict::Grade;
+use crate::words::seal;
+use crate::words::{answer_text, quote, server_text, some_of, wrap};
 
 const MOST_NAMES: usize = 5;
 const SHOWN_CHARS: usize = 600;
 
 /// Shows the search on standard error while it runs.
 pub struct LearnProgress {
-    renderer: Renderer,
     /// `None` if each try is shown instead.
     bar: Option<ProgressBar>,
 }
 
 impl LearnProgress {
     /// If it is verbose, it shows each try in the place of a progress bar.
-    pub fn new(renderer: &Renderer, is_verbose: bool) -> Self {
+    pub fn new(is_verbose: bool) -> Self {
         let bar = if is_verbose { None } else { Some(ProgressBar::default()) };
-        Self { renderer: renderer.clone(), bar }
+        Self { bar }
     }
 
     /// Takes in one event.
@@ -40,21 +42,21 @@ impl LearnProgress {
                     format_args!("{learned}/{tools} tools learned, {calls} calls"),
                 );
             }
-            (None, Event::Tried(tried)) => to_stderr(self.renderer.learn_try(&tried)),
+            (None, Event::Tried(tried)) => to_stderr(learn_try(&tried)),
             (None, Event::Learned { tool }) => {
-                to_stderr(format_args!(
-                    "keep this recipe for {}\n\n",
-                    self.renderer.learn_name(tool)
-                ));
+                to_stderr(format_args!("keep this recipe for {}\n\n", learn_name(tool)));
             }
             (None, Event::Connects { step }) => {
-                to_stderr(format_args!("add {} to `connect`\n\n", self.renderer.learn_name(step)));
+                to_stderr(format_args!("add {} to `connect`\n\n", learn_name(step)));
             }
-            (_, Event::ReadingBack) => {
-                self.bar = None;
+            (bar, Event::ReadingBack) => {
+                bar.iter_mut().for_each(ProgressBar::clear);
                 to_stderr("looking for the reads that show what the tools store\n");
             }
             (_, Event::Recording) => to_stderr("recording the replies\n"),
+            (Some(bar), Event::Baseline { done, tests }) => {
+                bar.show(done, tests, format_args!("{done}/{tests} tests run for the baseline"))
+            }
             _ => {}
         }
     }
@@ -67,9 +69,8 @@ impl Renderer {
             LearnError::Stop(Stop::Interrupted) => {
                 "interrupted; verdict.learned.toml is as it was".to_owned()
             }
-            LearnError::Stop(Stop::NoServer(failed)) => self.no_reply_with_stderr(failed),
-            LearnError::Settings(error) => error.to_string(),
-            LearnError::NotWritten(error) => error.to_string(),
+            LearnError::Stop(Stop::NoServer(failed)) => no_reply_with_stderr(failed),
+            LearnError::Files(error) => self.load_error(error),
         }
     }
 
@@ -84,19 +85,15 @@ impl Renderer {
             let _ = write!(
                 out,
                 "\n# {}\n{}",
-                self.last_response(unsolved),
+                last_response(unsolved),
                 secrets::hide(&unsolved.recipe.to_toml(&unsolved.tool))
             );
         }
         if !unsolved.is_empty() {
             out += "\nthen learn again, since other tools may build on them.\n";
             if let refused @ [_, ..] = &summary.refused[..] {
-                let _ = writeln!(
-                    out,
-                    "{}\n{}",
-                    seal::paragraph(refused),
-                    wrap(seal::advice(refused).0)
-                );
+                let _ =
+                    writeln!(out, "{}\n{}", seal::paragraph(refused), wrap(seal::advice(refused)));
             }
         }
         if !summary.held_back.is_empty() {
@@ -129,12 +126,12 @@ impl Renderer {
             );
         }
         let stores = recipes().filter(|(_, recipe)| recipe.markers.is_some()).count();
-        if stores + summary.recorded > 0 {
+        if stores + summary.update.recorded > 0 {
             let _ = writeln!(
                 out,
                 "  text reads back from {}; verdict.replies has the replies of {}",
                 count(stores, "tool"),
-                count(summary.recorded, "tool")
+                count(summary.update.recorded, "tool")
             );
         }
         match summary.private_under {
@@ -150,73 +147,67 @@ impl Renderer {
         if summary.is_interrupted {
             out += "interrupted; the tools learned so far are saved, and the next `learn` goes on from there\n";
         }
-        if summary.has_failed() {
+        if summary.met_outage() {
             out += "error: the calls met an outage, or the server's credentials are wrong. Mend that, and learn again\n";
         }
-        if summary.has_failed() && !summary.learned.kept.is_empty() {
+        if summary.met_outage() && !summary.learned.kept.is_empty() {
             let _ = writeln!(
                 out,
                 "  the old recipes are kept for: {}\n  if those are gone for good, delete the file first",
                 some_of(&summary.learned.kept, MOST_NAMES)
             );
         }
-        out
+        out + &self.update(&summary.update, "learn")
     }
+}
 
-    fn last_response(&self, unsolved: &Unsolved) -> String {
-        match &unsolved.response {
-            Some(response) if unsolved.does_nothing && matches!(response, Response::Tool(_)) => {
-                format!("succeeds, but seems to do nothing: {}", self.learn_response(response))
-            }
-            Some(response) => format!("last error: {}", self.learn_response(response)),
-            None => "not tried: the calls ran out".to_owned(),
+fn last_response(unsolved: &Unsolved) -> String {
+    match &unsolved.attempt {
+        Some(attempt) if unsolved.does_nothing && attempt.made.is_ok() => {
+            format!("succeeds, but seems to do nothing: {}", response_text(attempt))
         }
+        Some(attempt) => format!("last error: {}", response_text(attempt)),
+        None => "not tried: the calls ran out".to_owned(),
     }
+}
 
-    fn learn_response(&self, response: &Response) -> String {
-        match response {
-            Response::Tool(answer) => self.answer(answer).replace('\n', " "),
-            Response::StepFailed(error) => self.step_error(error),
-            Response::Transient(error) => self.transient(error),
-        }
+fn response_text(attempt: &Attempt) -> String {
+    match &attempt.made {
+        Ok(exchange) => match &exchange.reply {
+            Reply::Transient(error) if !error.refused.is_empty() => seal::headline(&error.refused),
+            _ => answer_text(&exchange.answer).replace('\n', " "),
+        },
+        Err(finding) => match &finding.message {
+            Some(message) => format!("{}: {}", finding.headline, quote(&message.text)),
+            None => finding.headline.replace('\n', " "),
+        },
     }
+}
 
-    fn learn_name(&self, name: &str) -> String {
-        self.server_text(name, SHOWN_CHARS)
-    }
+fn learn_name(name: &str) -> String {
+    server_text(name, SHOWN_CHARS)
+}
 
-    /// Three lines: the call, why it was made, and what came back.
-    fn learn_try(&self, tried: &Try<'_>) -> String {
-        let arguments = compact(&tried.arguments.clone().into());
-        let mut call = format!(
-            "{} {}",
-            self.learn_name(tried.tool),
-            secrets::excerpt(&arguments, SHOWN_CHARS)
-        );
-        if !tried.steps.is_empty() {
-            let _ = write!(call, " after {}", self.learn_name(&tried.steps.join(", ")));
-        }
-        let mut why = reason_text(tried.reason);
-        for (pointer, origin) in &tried.origins {
-            let _ = write!(why, "; `{}` is {}", slot_name(pointer), origin_text(origin));
-        }
-        let grade = match tried.grade {
-            Grade::Worked => "worked",
-            Grade::DidNothing => "did nothing",
-            Grade::Failed => "failed",
-        };
-        let mut response = self.learn_response(tried.response);
-        if let Response::StepFailed(error) = tried.response
-            && let Some(message) = error.message()
-        {
-            let _ = write!(response, ": {}", self.quote(&message.text));
-        }
-        // The reason has the names of arguments and steps, which the server chose.
-        format!(
-            "try {call}\n  why: {}\n  {grade}: {response}\n",
-            self.server_text(&why, usize::MAX)
-        )
+/// Three lines: the call, why it was made, and what came back.
+fn learn_try(tried: &Try<'_>) -> String {
+    let arguments = compact(&tried.arguments.clone().into());
+    let mut call =
+        format!("{} {}", learn_name(tried.tool), secrets::excerpt(&arguments, SHOWN_CHARS));
+    if !tried.steps.is_empty() {
+        let _ = write!(call, " after {}", learn_name(&tried.steps.join(", ")));
     }
+    let mut why = reason_text(tried.reason);
+    for (pointer, origin) in &tried.origins {
+        let _ = write!(why, "; `{}` is {}", slot_name(pointer), origin_text(origin));
+    }
+    let grade = match tried.attempt.grade {
+        Grade::Worked => "worked",
+        Grade::DidNothing => "did nothing",
+        Grade::Failed => "failed",
+    };
+    let response = response_text(tried.attempt);
+    // The reason has the names of arguments and steps, which the server chose.
+    format!("try {call}\n  why: {}\n  {grade}: {response}\n", server_text(&why, usize::MAX))
 }
 
 fn slot_name(pointer: &str) -> &str {

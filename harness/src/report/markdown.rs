@@ -1,12 +1,15 @@
 //! The report for a pull request: for each cause an example, its test's name and the fix.
 
-use std::fmt::{self, Write};
-
 use mcp_verdict_core::markdown::{block, code};
+use std::fmt;
+use std::fmt::Write;
+
 use mcp_verdict_core::text::count;
 
 use super::Report;
+use super::grouping::one_line;
 use super::groups::{Group, Heading, NEVER_WORKED};
+use crate::words::seal;
 
 /// How many causes, tools or warnings a section shows.
 const MOST_ENTRIES: usize = 20;
@@ -31,24 +34,19 @@ fn write_page(page: &mut String, report: &Report) -> fmt::Result {
         writeln!(page, "\n{}", report.advice_on_idle_tools())?;
     }
     if let refusals @ [_, ..] = report.telling_refusals() {
-        writeln!(page, "\nThe seal refused {}.", code(&super::seal::list(refusals)))?;
+        writeln!(page, "\nThe seal refused {}.", code(&seal::list(refusals)))?;
     }
     write_causes(page, report, Heading::Strict)?;
     write_causes(page, report, Heading::Inconclusive)?;
     let ignored = report.groups_under(Heading::Ignored);
-    let ignored = ignored.iter().map(|group| format!("- {}", summary(report, group)));
+    let ignored = ignored.iter().map(|group| format!("- {}", summary(group)));
     write_section(page, Heading::Ignored.title(), &ignored.collect::<Vec<_>>())?;
-    let warnings = report.warnings().into_iter().map(|warning| {
-        let place = warning.tool.map(|tool| format!(" in {}", code(&tool))).unwrap_or_default();
-        let advice = warning
-            .advice
-            .map(|advice| format!(" {}", report.renderer.advice(advice, report.language())));
-        format!(
-            "- {}{place}: {}{}",
-            warning.name,
-            code(&warning.message),
-            advice.unwrap_or_default()
-        )
+    let warnings = report.results.warnings.iter().map(|warning| {
+        let place =
+            warning.tool.as_ref().map(|tool| format!(" in {}", code(tool))).unwrap_or_default();
+        let advice =
+            report.advice(warning.advice).map(|advice| format!(" {advice}")).unwrap_or_default();
+        format!("- {}{place}: {}{advice}", warning.cause, code(&warning.headline))
     });
     write_section(page, "warnings", &warnings.collect::<Vec<_>>())
 }
@@ -60,7 +58,7 @@ fn write_causes(page: &mut String, report: &Report, heading: Heading) -> fmt::Re
         let rerun = format!("      rerun: {}", report.renderer.rerun.of(&group.0));
         format!(
             "{}\n\n{}\n",
-            summary(report, group),
+            summary(group),
             block(&(example + &allow.unwrap_or_default() + &rerun))
         )
     };
@@ -71,8 +69,8 @@ fn write_causes(page: &mut String, report: &Report, heading: Heading) -> fmt::Re
     )
 }
 
-fn summary(report: &Report, group: &Group<'_>) -> String {
-    let one_line = report.renderer.one_line(group.first());
+fn summary(group: &Group<'_>) -> String {
+    let one_line = one_line(group.first());
     format!("**{}**: {} ({})", group.size(), code(&one_line), code(&group.place()))
 }
 

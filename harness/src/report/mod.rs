@@ -1,10 +1,5 @@
-//! Every sentence that a user reads: failures, transcripts, the closing summary, and the reports for files.
-//! It only renders, and decides nothing.
+//! Results in words: failures, transcripts, the closing summary, and the reports for files. It decides nothing.
 
-mod advice;
-mod causes;
-mod denial;
-mod departures;
 mod grouping;
 mod groups;
 mod html;
@@ -13,39 +8,40 @@ mod junit;
 mod language;
 mod learn;
 mod markdown;
-mod no_reply;
 mod notice;
 #[cfg(feature = "cli")]
 mod program;
 mod progress_bar;
 mod renderer;
 mod rerun;
-mod seal;
 mod shell;
-mod steps;
 mod suggestion;
 mod summary;
-mod transcript;
-mod warnings;
+mod terms;
+mod update;
 
 use mcp_verdict_core::text::{count, printable_lines};
 
 pub use self::grouping::GroupKey;
+use self::grouping::one_line;
 pub use self::learn::LearnProgress;
 pub(crate) use self::notice::Notice;
 pub use self::notice::to_stderr;
 #[cfg(feature = "cli")]
 pub use self::program::program;
 pub use self::progress_bar::ProgressBar;
-pub use self::renderer::Renderer;
+pub use self::renderer::{Renderer, status_text, transcript_of};
+pub(crate) use self::renderer::{indented_transcript, reason};
 pub use self::shell::Shell;
 use crate::judge::Change;
-use crate::outcome::{ArgumentFault, Cause, Status};
+use crate::judge::causes::ONLY_THIS_FAILS;
 use crate::reply::Language;
 use crate::reply::wordings::FROM_BELOW;
 use crate::run::{Results, TestResult};
 use crate::seal::Refusal;
 use crate::secrets;
+use crate::verdict::Status;
+use crate::words::{Advice, quote};
 
 /// The forms in which a report can be written.
 #[derive(Debug, Clone, Copy)]
@@ -102,10 +98,8 @@ impl Report {
         let with_reply = |name| {
             let first = self.results.tests.iter().find(|result| is_of(result, name));
             let reply = match first.map(|result| (result, self.results.first_error(name))) {
-                Some((_, Some(error))) => self.renderer.quote(error),
-                Some((result, None)) if result.status != Status::Passed => {
-                    self.renderer.one_line(result)
-                }
+                Some((_, Some(error))) => quote(error),
+                Some((result, None)) if result.status != Status::Passed => one_line(result),
                 _ => "its replies show no work".to_owned(),
             };
             (name, reply)
@@ -128,16 +122,23 @@ impl Report {
     /// What the seal refused, where that may be why a tool never worked or a test proves nothing. A server may
     /// have been refused its database as it started, and then fail every call with no further try.
     fn telling_refusals(&self) -> &[Refusal] {
-        let is_in_doubt = |result: &TestResult| !result.cause().refusals().is_empty();
+        let is_in_doubt =
+            |result: &TestResult| result.has(|finding| !finding.refusals().is_empty());
         let may_tell = !self.results.tools_that_never_worked().is_empty()
             || self.results.tests.iter().any(is_in_doubt);
         if may_tell { &self.results.refused } else { &[] }
     }
 
+    /// `None` if there is nothing to advise.
+    fn advice(&self, advice: Advice) -> Option<String> {
+        let has_learned = self.results.tests.iter().any(|result| result.has_learned_file);
+        self.renderer.advice(advice, self.language(), has_learned)
+    }
+
     fn language(&self) -> Option<Language> {
         let by_schema =
             || self.results.tests.iter().find_map(|result| self.renderer.language_for(result));
-        self.results.tests.iter().find_map(|result| result.outcome.language).or_else(by_schema)
+        self.results.tests.iter().find_map(|result| result.language).or_else(by_schema)
     }
 
     fn counts(&self) -> String {
@@ -153,10 +154,11 @@ impl Report {
     /// The setting that would allow a failure, where that is safe to offer.
     fn suggestion(&self, result: &TestResult) -> Option<String> {
         let (tool, case) = result.test.tool().zip(result.test.case())?;
-        let error = result.outcome.message()?;
-        if *result.cause() != Cause::Arguments(ArgumentFault::OnlyThisFails)
-            || result.outcome.habit.is_some()
-            || FROM_BELOW.is_in(&error.text)
+        let finding = result
+            .finding()
+            .filter(|finding| finding.is(&[ONLY_THIS_FAILS]) && finding.habit.is_none())?;
+        let error = finding.message.as_ref()?;
+        if FROM_BELOW.is_in(&error.text)
             || Change::of(&tool.plan, case).is_refused_by_name_in(error)
         {
             return None;
@@ -165,7 +167,7 @@ impl Report {
         suggestion::business_errors_line(
             &error,
             arguments.unwrap_or_default(),
-            &self.results.own_refusals(),
+            &self.results.own_refusals,
         )
     }
 }

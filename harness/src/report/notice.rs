@@ -35,7 +35,7 @@ impl fmt::Display for Notice {
             ),
             Self::UnknownMode(mode) => write!(
                 out,
-                "error: MCP_VERDICT is `{}`, but its values are `overwrite` and `learn`",
+                "error: MCP_VERDICT is `{}`, but its values are `learn`, `overwrite` and `accept`",
                 printable(mode)
             ),
             Self::NoCases(test) => {
@@ -50,11 +50,3 @@ impl fmt::Display for Notice {
         }
     }
 }
-
-impl fmt::Display for WriteError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "cannot write {}: {}", self.path.display(), self.cause)
-    }
-}
-
-impl std::error::Error for WriteError {}

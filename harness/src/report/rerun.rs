@@ -13,6 +13,7 @@ const MOST_FILTERS: usize = 6;
 /// Advice has these in the place of the commands, which depend on how the tests were started.
 const LEARN: &str = "{learn}";
 const OVERWRITE: &str = "{overwrite}";
+const ACCEPT: &str = "{accept}";
 
 /// How the tests were started.
 #[derive(Clone)]
@@ -86,9 +87,23 @@ impl Rerun {
         }
     }
 
+    /// `command` is `learn` or `run`.
+    #[cfg_attr(not(feature = "cli"), allow(unused_variables))]
+    pub(super) fn accept(&self, command: &str) -> String {
+        match self {
+            Self::Cargo(_) => Shell::of_user().in_mode("accept", "cargo test"),
+            #[cfg(feature = "cli")]
+            Self::CommandLine { tools, server, .. } => {
+                format!("{} {command}{tools} --accept{server}", program())
+            }
+        }
+    }
+
     /// For our own text only.
     pub(super) fn with_commands(&self, text: &str) -> String {
-        text.replace(LEARN, &self.learn()).replace(OVERWRITE, &self.overwrite())
+        text.replace(LEARN, &self.learn())
+            .replace(OVERWRITE, &self.overwrite())
+            .replace(ACCEPT, &self.accept("run"))
     }
 
     /// It may run more than these tests, where naming each would be too long.

@@ -15,7 +15,7 @@ const FEWEST_WORDS: usize = 2;
 pub(super) fn business_errors_line(
     error: &str,
     arguments: &str,
-    possible_refusals: &[&str],
+    possible_refusals: &[String],
 ) -> Option<String> {
     let mut echoes = Vec::new();
     collect_strings(&serde_json::from_str(arguments).unwrap_or_default(), &mut echoes);
@@ -59,7 +59,7 @@ fn collect_strings(value: &Value, found: &mut Vec<String>) {
 mod tests {
     #[test]
     fn a_line_holds_only_lasting_words_and_hides_no_refusal() {
-        let refusals = ["request rejected: qty is too large"];
+        let refusals = ["request rejected: qty is too large".to_owned()];
         for (error, expected) in [
             ("10 is more than we have (for now)", Some(r"is more than we have \\(for now\\)")),
             ("Error executing tool t: shop closed on 2026-01-02 in /srv/a", Some("shop closed on")),

@@ -1,15 +1,17 @@
 //! The summary that ends a run: results by cause, each piece of advice once, and the counts.
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Write};
+use std::fmt;
+use std::fmt::Write;
 
 use mcp_verdict_core::text::{count, excerpt};
 
-use super::advice::Advice;
-use super::groups::{Group, Heading, NEVER_WORKED, some_of};
-use super::warnings::ShownWarning;
-use super::{Report, renderer, seal};
-use crate::outcome::Status;
+use super::Report;
+use super::grouping::one_line;
+use super::groups::{Group, Heading, NEVER_WORKED};
+use crate::verdict::{Found, Status};
+use crate::words::seal;
+use crate::words::{some_of, wrap};
 
 /// How many groups a section shows. The failures are all listed.
 const MOST_GROUPS: usize = 10;
@@ -32,19 +34,15 @@ impl Notes {
 }
 
 impl Report {
-    fn advice(&self, advice: Option<Advice>) -> Option<String> {
-        advice.map(|advice| self.renderer.advice(advice, self.language()))
-    }
-
     fn write_group(&self, out: &mut String, group: &Group<'_>, notes: &mut Notes) -> fmt::Result {
         let first = group.first();
-        let advice =
-            if first.known_failure.is_some() { None } else { self.renderer.describe(first).advice };
-        let (one_line, mark) = (self.renderer.one_line(first), notes.mark(self.advice(advice)));
+        let finding = first.finding().filter(|_| first.known_failure.is_none());
+        let (line, mark) =
+            (one_line(first), notes.mark(finding.and_then(|finding| self.advice(finding.advice))));
         if first.test.tool().is_none() {
-            return writeln!(out, "  {}   {one_line}{mark}", group.place());
+            return writeln!(out, "  {}   {line}{mark}", group.place());
         }
-        writeln!(out, "  {}   {one_line}   ({}){mark}", group.size(), group.place())
+        writeln!(out, "  {}   {line}   ({}){mark}", group.size(), group.place())
     }
 
     fn write_failures(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
@@ -54,7 +52,7 @@ impl Report {
         }
         for group in &groups {
             self.write_group(out, group, notes)?;
-            if !group.first().cause().is_start_failure() {
+            if !group.first().has(Found::is_start_failure) {
                 let names: Vec<_> = group.0.iter().map(|result| result.test.name()).collect();
                 writeln!(out, "       tests: {}", some_of(&names, MOST_NAMES))?;
                 writeln!(out, "       rerun: {}", self.renderer.rerun.of(&group.0))?;
@@ -115,21 +113,22 @@ impl Report {
             out,
             "{}{}",
             seal::paragraph(refusals),
-            notes.mark(self.advice(Some(seal::advice(refusals))))
+            notes.mark(self.advice(seal::advice(refusals).into()))
         )
     }
 
     fn write_warnings(&self, out: &mut String, notes: &mut Notes) -> fmt::Result {
-        let warnings = self.warnings();
+        let warnings = &self.results.warnings;
         if !warnings.is_empty() {
             writeln!(out, "warnings:")?;
         }
-        for alike in warnings.chunk_by(|one, other| one.name == other.name && other.tool.is_some())
+        for alike in
+            warnings.chunk_by(|one, other| one.cause == other.cause && other.tool.is_some())
         {
-            let ShownWarning { name, tool, message, advice } = &alike[0];
+            let Found { cause, tool, headline, advice, .. } = &*alike[0];
             let place =
                 tool.as_ref().map(|tool| format!(" in {}", excerpt(tool, 64))).unwrap_or_default();
-            writeln!(out, "  {name}{place}: {message}{}", notes.mark(self.advice(*advice)))?;
+            writeln!(out, "  {cause}{place}: {headline}{}", notes.mark(self.advice(*advice)))?;
             let others: Vec<_> =
                 alike[1..].iter().filter_map(|warning| warning.tool.as_ref()).collect();
             if !others.is_empty() {
@@ -201,7 +200,7 @@ impl fmt::Display for Report {
         self.write_refusals(&mut out, &mut notes)?;
         self.write_warnings(&mut out, &mut notes)?;
         for (index, note) in notes.0.iter().enumerate() {
-            writeln!(out, "[{}] {}", index + 1, renderer::wrap(note).replace('\n', "\n    "))?;
+            writeln!(out, "[{}] {}", index + 1, wrap(note).replace('\n', "\n    "))?;
         }
         self.write_counts(&mut out)?;
         formatter.write_str(&out)

@@ -4,29 +4,30 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mcp_verdict_core::files;
-use mcp_verdict_core::recipes::{Action, Recipes, State};
-use mcp_verdict_fuzzer::{Error, Settings, Tools, plan_files};
+use mcp_verdict_core::recipes::{Action, Call, Markers, Recipes};
+use mcp_verdict_core::test_name::tool_prefix;
+use mcp_verdict_fuzzer::{Settings, Tools, plan_files};
 use serde_json::{Map, Value, json};
 
-use super::{Project, ToolsToCall};
-use crate::behaviour::find_markers;
-use crate::driver::{Anomaly, Arguments, Driver, Exchange, Label, StepError, Target, Transcript};
+use super::{LoadError, Project, ToolsToCall, Update};
+use crate::driver::{Driver, Target};
 use crate::interrupt::is_interrupted;
-use crate::learn::{self, Event, Input, Learned, ScratchInfo, Stop, ToolServer};
-use crate::reply::Reply;
+use crate::learn::{
+    Event, Input, Learned, Readers, ScratchInfo, Stop, find_markers, has_effect, learn,
+};
 use crate::seal::{Access, Refusal};
 use crate::secrets;
 use crate::session::{CallError, SessionError};
-use crate::snapshot::{WriteError, check_writable, write_atomically};
-use crate::suite::{HeldBack, Suite, Tool};
+use crate::snapshot::baseline::Baseline;
+use crate::snapshot::{check_writable, write_atomically};
+use crate::suite::{HeldBack, Suite};
 
 /// What came of `learn`.
 pub struct LearnSummary {
     pub(crate) learned: Learned,
     pub(crate) path: PathBuf,
     pub(crate) has_changed: bool,
-    /// How many tools `verdict.replies` has.
-    pub(crate) recorded: usize,
+    pub(crate) update: Update,
     /// Whether Ctrl-C has cut it short, so that only the tools learned so far are saved.
     pub is_interrupted: bool,
     /// The tools that were not called, since they may write.
@@ -39,8 +40,13 @@ pub struct LearnSummary {
 
 impl LearnSummary {
     /// Whether an outage or the credentials kept it from finding out what works.
-    pub fn has_failed(&self) -> bool {
+    pub fn met_outage(&self) -> bool {
         self.learned.met_outage
+    }
+
+    /// Whether it met an outage, or something has got worse.
+    pub fn has_failed(&self) -> bool {
+        self.met_outage() || self.update.has_losses()
     }
 }
 
@@ -62,8 +68,13 @@ impl LearnError {
 #[allow(missing_docs)]
 pub enum LearnError {
     Stop(Stop),
-    Settings(Error),
-    NotWritten(WriteError),
+    Files(LoadError),
+}
+
+impl<E: Into<LoadError>> From<E> for LearnError {
+    fn from(error: E) -> Self {
+        Self::Files(error.into())
+    }
 }
 
 impl Project {
@@ -77,7 +88,7 @@ impl Project {
         show: &mut dyn FnMut(Event<'_>),
     ) -> Result<LearnSummary, LearnError> {
         let path = files::learned_path(&self.tools_path);
-        check_writable(&path).map_err(LearnError::NotWritten)?;
+        check_writable(&path)?;
         let is_saved = saved.is_some();
         let tools = saved.map_or_else(|| self.capture().map_err(no_server), Ok)?;
         let target = self.target_for_learning(&tools, is_saved)?;
@@ -89,30 +100,33 @@ impl Project {
             target.suite.tools.iter().map(|tool| (&**tool, false)),
         ));
 
-        let mut learned = self.search(&target, show)?;
+        let old = self.old_replies().baseline;
+        let mut learned = self.search(&target, &old, show)?;
         hide_secrets(&mut learned.recipes);
         let goes_on = |learned: &Learned| !learned.met_outage && !is_interrupted();
         if goes_on(&learned) {
             show(Event::ReadingBack);
-            self.add_markers(&tools, is_saved, &mut learned.recipes)?;
+            self.add_markers(&tools, is_saved, &old, &mut learned)?;
         }
+        learned.recipes.has_replies =
+            goes_on(&learned) || files::replies_path(&self.tools_path).exists();
         let text = learned.recipes.to_toml();
         let has_changed = !path.exists()
             || text != old_text
             || files::conflict_in_learned_file(&self.tools_path).is_some();
         if has_changed {
-            write_atomically(&path, text).map_err(LearnError::NotWritten)?;
+            write_atomically(&path, text)?;
         }
-        self.settings = files::read_settings(&self.tools_path).map_err(LearnError::Settings)?;
-        let mut recorded = 0;
-        if goes_on(&learned) && !self.pool.world.has_private_data() {
-            show(Event::Recording);
-            let target =
-                self.target_for_behaviour(&tools, is_saved).map_err(LearnError::Settings)?;
-            recorded =
-                self.record_replies(&mut Driver::new(&target)).map_err(LearnError::NotWritten)?;
+        self.settings = files::read_settings(&self.tools_path)?;
+        let mut update = Update::default();
+        if goes_on(&learned) {
+            update = self.record_replies(&tools, is_saved, show)?;
+            let lost = learned
+                .kept
+                .iter()
+                .map(|tool| (tool_prefix(tool), "no call works any more".to_owned()));
+            update.losses.splice(0..0, lost);
         }
-        self.has_recorded = true;
         let held_back = target
             .suite
             .tools
@@ -123,7 +137,7 @@ impl Project {
             learned,
             path,
             has_changed,
-            recorded,
+            update,
             is_interrupted: is_interrupted(),
             held_back,
             private_under: self.pool.world.has_private_data().then(|| target.access().clone()),
@@ -137,12 +151,12 @@ impl Project {
         tools: &Tools,
         is_saved: bool,
     ) -> Result<Arc<Target>, LearnError> {
-        let mut plain = Settings::for_valid_calls();
+        let mut plain = Settings::for_valid_calls(&[]);
         plain.run = self.settings.run.clone();
         // The old steps stay, since `verdict.toml` may use them.
         let steps = std::mem::take(&mut plain.run.state.learned.steps);
         plain.run.state.learned = Recipes { steps, ..Recipes::default() };
-        let plan = plan_files(tools, &plain, &self.tools_path).map_err(LearnError::Settings)?;
+        let plan = plan_files(tools, &plain, &self.tools_path)?;
         Ok(Target::new(
             &self.pool,
             Suite::new(tools, plan),
@@ -151,30 +165,59 @@ impl Project {
         ))
     }
 
-    /// Finds out what the tools store. A tool that has had no turn after Ctrl-C keeps its old markers.
+    /// Finds out what the tools store. A tool keeps its old markers if it has had no turn, or if it may not lose them.
     fn add_markers(
         &mut self,
         tools: &Tools,
         is_saved: bool,
-        recipes: &mut Recipes,
+        baseline: &Baseline,
+        learned: &mut Learned,
     ) -> Result<(), LearnError> {
-        let old = std::mem::replace(&mut self.settings.run.state.learned, recipes.clone());
-        let target = self.target_for_behaviour(tools, is_saved).map_err(LearnError::Settings)?;
-        let mut markers = find_markers(&mut Driver::new(&target));
-        for (name, recipe) in &mut recipes.tools {
-            let is_tried = !is_interrupted()
-                && target.suite.tool(name).is_some_and(|tool| target.may_call(tool));
-            let kept =
-                old.tools.get(name).filter(|_| !is_tried).and_then(|old| old.markers.clone());
-            recipe.markers = markers.remove(name).or(kept);
+        let old = self.settings.run.state.clone();
+        self.settings.run.state.learned = learned.recipes.clone();
+        let target = self.target_for_valid_calls(tools, is_saved)?;
+        let mut driver = Driver::new(&target);
+        let (mut markers, readers) = (find_markers(&mut driver), Readers::of(&target));
+        let is_unchanged = |call: &Call| {
+            let has_steps = old
+                .steps_behind(old.needs_of(call), call.texts(), &[])
+                .iter()
+                .all(|step| target.state.step(step).is_some());
+            has_steps
+                && (call.uri().is_some()
+                    || target
+                        .suite
+                        .tool(&call.tool)
+                        .is_some_and(|tool| !self.may_lose(baseline, tool)))
+        };
+        for (name, recipe) in &mut learned.recipes.tools {
+            let tool =
+                target.suite.tool(name).filter(|tool| !is_interrupted() && target.may_call(tool));
+            let earlier = old.learned.tools.get(name).and_then(|old| old.markers.clone());
+            let is_kept = |old: &Markers| {
+                tool.is_none()
+                    || is_unchanged(&old.call)
+                        && old.readers.iter().all(|reader| is_unchanged(&reader.call))
+            };
+            recipe.markers = markers.remove(name).or(earlier.filter(is_kept));
+            // An id that was never made can get the answer of a real one, and yet only the real one has an effect.
+            if recipe.is_idle
+                && tool.is_some_and(|tool| {
+                    recipe.markers.is_some() || has_effect(&mut driver, tool, &readers)
+                })
+            {
+                recipe.is_idle = false;
+                learned.unsolved.retain(|unsolved| unsolved.tool != *name);
+            }
         }
-        hide_secrets(recipes);
+        hide_secrets(&mut learned.recipes);
         Ok(())
     }
 
     fn search(
         &mut self,
         target: &Arc<Target>,
+        baseline: &Baseline,
         show: &mut dyn FnMut(Event<'_>),
     ) -> Result<Learned, LearnError> {
         let world = &self.pool.world;
@@ -182,26 +225,26 @@ impl Project {
             copied: &world.folders.copied_files(),
             is_current: self.pool.starts_in_scratch(),
             name: world.folders.lasting_name(),
+            may_keep_data: world.may_keep_data(),
         };
-        let may_call = |tool: &Tool| target.may_call(tool);
         let input = Input {
-            suite: &target.suite,
-            may_call: &may_call,
+            target,
+            may_lose: &|tool| self.may_lose(baseline, tool),
             has_private_data: world.has_private_data(),
             state: &self.settings.run.state,
             scratch,
         };
-        let mut server = RealServer { driver: Driver::new(target), start_failure: None };
-        let learned = learn::learn(&mut server, &input, show);
+        let mut driver = Driver::new(target);
+        let learned = learn(&mut driver, &input, show);
         // What follows is not to meet what the search has done.
-        server.driver.disconnect();
+        driver.disconnect();
         // A step that the search has tried may not be one that it keeps, so only the server's quirks count.
-        let quirks = server
-            .driver
-            .anomalies
-            .drain(..)
-            .filter(|anomaly| matches!(anomaly, Anomaly::Quirk(_)));
-        self.anomalies.extend(quirks);
+        self.warnings.extend(
+            driver
+                .warnings
+                .drain(..)
+                .filter(|warning| !["unmatched-step", "resent-call"].contains(&warning.cause)),
+        );
         learned.map_err(LearnError::Stop)
     }
 }
@@ -209,7 +252,7 @@ impl Project {
 /// The search sees no secret in a reply, but a tool list or an older file may have one.
 fn hide_secrets(recipes: &mut Recipes) {
     let of_steps = recipes.steps.values_mut().filter_map(|step| match &mut step.action {
-        Action::Call { arguments, .. } => Some(arguments),
+        Action::Call { call, .. } => Some(&mut call.arguments),
         _ => None,
     });
     let of_tools = recipes.tools.values_mut().map(|recipe| &mut recipe.arguments);
@@ -219,53 +262,12 @@ fn hide_secrets(recipes: &mut Recipes) {
     for recipe in recipes.tools.values_mut() {
         recipe.faulty_calls.retain(|call| !has_secret(&call.arguments));
         recipe.markers.take_if(|markers| {
-            has_secret(&markers.arguments)
-                || markers
-                    .readers
-                    .iter()
-                    .flat_map(|reader| reader.source.texts())
-                    .any(secrets::is_in)
+            has_secret(&markers.call.arguments)
+                || markers.readers.iter().flat_map(|reader| reader.call.texts()).any(secrets::is_in)
         });
     }
 }
 
 fn no_server(error: SessionError) -> LearnError {
     LearnError::Stop(Stop::NoServer(error.into()))
-}
-
-struct RealServer {
-    driver: Driver,
-    /// Why the last fresh start failed, for the next call to report.
-    start_failure: Option<SessionError>,
-}
-
-impl ToolServer for RealServer {
-    fn call(
-        &mut self,
-        state: &mut State,
-        tool: &Tool,
-        arguments: &Map<String, Value>,
-        needs: &[String],
-    ) -> Result<Exchange, Box<StepError>> {
-        if let Some(failed) = self.start_failure.take() {
-            return Ok(Reply::of_missing(failed).into());
-        }
-        self.driver.transcript = Transcript::default();
-        let call = |driver: &mut Driver| {
-            driver.call(tool, Arguments::Written(arguments, needs), &Label::None)
-        };
-        let mut exchange = self.driver.with_state(state, call)?;
-        if let Some(Ok(response)) = &mut exchange.response {
-            secrets::hide_in(response);
-        }
-        Ok(exchange)
-    }
-
-    fn start_afresh(&mut self) {
-        self.start_failure = self.start_failure.take().or_else(|| self.driver.start_afresh().err());
-    }
-
-    fn calls_sent(&self) -> usize {
-        self.driver.calls_sent()
-    }
 }

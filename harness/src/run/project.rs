@@ -1,5 +1,6 @@
 //! The one way in: from a server and the files beside a tool list to the tests that run.
 
+use crate::words::no_reply_with_stderr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,12 +9,15 @@ use mcp_verdict_core::plan::table::Table;
 use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_fuzzer::{Error, Plan, Settings, Tools, plan_files};
 
-use super::Runner;
-use crate::driver::{Anomaly, Driver, Pool, Target};
+use super::{Runner, set_up};
+use crate::driver::{Driver, Pool, Target, list_tools};
 use crate::server::Server;
 use crate::session::SessionError;
-use crate::snapshot::{SnapshotError, Snapshots, replies};
+use crate::snapshot::replies::Replies;
+use crate::snapshot::{SNAPSHOT, Snapshots, WriteError, remove_stale_drafts};
 use crate::suite::Suite;
+use crate::sync::lock;
+use crate::verdict::{Finding, failure};
 
 /// A server, and the settings that it is tested under.
 pub struct Project {
@@ -22,9 +26,9 @@ pub struct Project {
     pub(super) settings: Settings,
     pub(super) pool: Arc<Pool>,
     /// What has gone wrong on the side before any test ran.
-    pub(super) anomalies: Vec<Anomaly>,
-    /// Whether `learn` has just seen to `verdict.replies`.
-    pub(super) has_recorded: bool,
+    pub(super) warnings: Vec<Finding>,
+    /// Whether `learn` and `record` take what has got worse, and accept today's failures.
+    pub accepts: bool,
 }
 
 /// Where the tools under test come from.
@@ -35,41 +39,41 @@ pub enum ToolSource {
     File(Tools),
     /// The committed `tools.json`, with the cases that `build.rs` has planned from it, if there is one.
     Snapshot(Option<&'static Table>),
-    /// The server's own list, which replaces the committed files.
-    Overwrite,
 }
 
 /// Why there are no tests to run.
-pub struct LoadError(pub(crate) LoadProblem);
-
-pub(crate) enum LoadProblem {
-    NoToolList(SessionError),
-    Settings(Error),
-    Snapshot(Box<SnapshotError>),
-}
+#[derive(Debug)]
+pub struct LoadError(pub(crate) Finding);
 
 impl From<Error> for LoadError {
     fn from(error: Error) -> Self {
-        Self(LoadProblem::Settings(error))
+        Self(failure("settings", error.to_string(), ""))
     }
 }
 
-impl From<SnapshotError> for LoadError {
-    fn from(error: SnapshotError) -> Self {
-        Self(LoadProblem::Snapshot(Box::new(error)))
+impl From<WriteError> for LoadError {
+    fn from(error: WriteError) -> Self {
+        Self(failure(SNAPSHOT.name, error.to_string(), ""))
+    }
+}
+
+impl From<SessionError> for LoadError {
+    fn from(error: SessionError) -> Self {
+        Self(error.into())
     }
 }
 
 impl Project {
     /// Starts nothing yet.
     pub fn new(server: Server, tools_path: &Path, settings: Settings) -> Self {
+        remove_stale_drafts(tools_path);
         let pool = Arc::new(Pool::new(server, &settings.run));
         Self {
             tools_path: tools_path.to_owned(),
             settings,
             pool,
-            anomalies: Vec::new(),
-            has_recorded: false,
+            warnings: Vec::new(),
+            accepts: false,
         }
     }
 
@@ -77,8 +81,8 @@ impl Project {
     pub fn capture(&mut self) -> Result<Tools, SessionError> {
         let settings = RunSettings { timeout: self.settings.run.timeout, ..RunSettings::default() };
         let mut driver = Driver::new(&Target::new(&self.pool, Suite::default(), None, settings));
-        let tools = driver.list_tools();
-        self.anomalies.append(&mut driver.anomalies);
+        let tools = list_tools(&mut driver);
+        self.warnings.append(&mut driver.warnings);
         tools
     }
 
@@ -101,50 +105,50 @@ impl Project {
         self.pool = Arc::new(self.pool.with_settings(&self.settings.run));
     }
 
-    /// Gets the tools and their cases.
-    pub fn load(self, source: ToolSource) -> Result<Runner, LoadError> {
-        let has_learned_file = files::learned_path(&self.tools_path).exists();
-        Ok(self.runner_for(source)?.with_learned_file(has_learned_file))
+    /// Writes the server's own list to `tools.json`, and its cases to `verdict.plan`.
+    pub fn save_plan(&mut self) -> Result<(), LoadError> {
+        let tools = self.capture().map_err(|failed| {
+            LoadError(failure(
+                SNAPSHOT.name,
+                format!("nothing was overwritten: {}", no_reply_with_stderr(&failed)),
+                "",
+            ))
+        })?;
+        let suite = Suite::new(&tools, self.plan(&tools)?);
+        Ok(Snapshots { tools_path: self.tools_path.clone() }.overwrite(&tools, &suite)?)
     }
 
-    fn runner_for(mut self, source: ToolSource) -> Result<Runner, LoadError> {
-        let snapshots = Snapshots { tools_path: self.tools_path.clone() };
-        match source {
-            ToolSource::Server => {
-                let tools =
-                    self.capture().map_err(|error| LoadError(LoadProblem::NoToolList(error)))?;
-                let suite = Suite::new(&tools, self.plan(&tools)?);
-                let target = Target::new(&self.pool, suite, None, self.settings.run);
-                Ok(Runner::new(target, None, replies::read(&self.tools_path), self.anomalies))
-            }
-            ToolSource::File(tools) => {
-                let suite = Suite::new(&tools, self.plan(&tools)?);
-                Ok(self.with_saved_list(tools, suite, None))
-            }
+    /// Gets the tools and their cases.
+    pub fn load(mut self, source: ToolSource) -> Result<Runner, LoadError> {
+        let is_saved = !matches!(source, ToolSource::Server);
+        let (tools, snapshots, plan) = match source {
+            ToolSource::Server => (self.capture()?, None, None),
+            ToolSource::File(tools) => (tools, None, None),
             ToolSource::Snapshot(table) => {
-                let tools = snapshots.read_tools()?;
+                let snapshots = Snapshots { tools_path: self.tools_path.clone() };
                 // Cargo does not watch for a settings file that appears after the build.
                 let table =
                     table.filter(|table| table.fingerprint == files::fingerprint(&self.tools_path));
-                let plan = match table.and_then(Table::plan) {
-                    Some(plan) => plan,
-                    None => self.plan(&tools)?,
-                };
-                let suite = Suite::new(&tools, plan);
-                Ok(self.with_saved_list(tools, suite, Some(snapshots)))
+                (
+                    snapshots.read_tools().map_err(LoadError)?,
+                    Some(snapshots),
+                    table.and_then(Table::plan),
+                )
             }
-            ToolSource::Overwrite => {
-                let tools = self.capture().map_err(SnapshotError::NotCaptured)?;
-                let suite = Suite::new(&tools, self.plan(&tools)?);
-                snapshots.overwrite(&tools, &suite).map_err(SnapshotError::NotWritten)?;
-                if !self.has_recorded {
-                    let target = self.target_for_behaviour(&tools, false)?;
-                    self.record_replies(&mut Driver::new(&target))
-                        .map_err(SnapshotError::NotWritten)?;
-                }
-                Ok(self.with_saved_list(tools, suite, Some(snapshots)))
-            }
-        }
+        };
+        let suite = Suite::new(&tools, plan.map_or_else(|| self.plan(&tools), Ok)?);
+        let target = Target::new(&self.pool, suite, is_saved.then_some(tools), self.settings.run);
+        let (replies, fault) = match set_up::read_replies(&self.tools_path, &target) {
+            Ok(replies) => (replies, None),
+            Err(fault) => (Replies::default(), Some(fault)),
+        };
+        let fault = fault
+            .or_else(|| set_up::lost_tools(&replies.baseline, &target.suite).filter(|_| !is_saved));
+        let faults = fault.into_iter().chain(set_up::access(&target)).collect();
+        let mut runner = Runner::new(target, snapshots, &replies, faults);
+        runner.has_learned_file = files::learned_path(&self.tools_path).exists();
+        lock(&runner.so_far).warnings = self.warnings;
+        Ok(runner)
     }
 
     /// The server's own tools and a driver for them, for calls that a user writes.
@@ -156,16 +160,11 @@ impl Project {
             None,
             self.settings.run,
         ));
-        driver.anomalies = self.anomalies;
+        driver.warnings = self.warnings;
         Ok((tools, driver))
     }
 
-    fn plan(&self, tools: &Tools) -> Result<Plan, Error> {
+    pub(super) fn plan(&self, tools: &Tools) -> Result<Plan, Error> {
         plan_files(tools, &self.settings, &self.tools_path)
-    }
-
-    fn with_saved_list(self, saved: Tools, suite: Suite, snapshots: Option<Snapshots>) -> Runner {
-        let target = Target::new(&self.pool, suite, Some(saved), self.settings.run);
-        Runner::new(target, snapshots, replies::read(&self.tools_path), self.anomalies)
     }
 }

@@ -4,16 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 
 use mcp_verdict_core::settings::habits::Habit;
 use mcp_verdict_core::settings::server_tests::ServerTest;
-use mcp_verdict_fuzzer::Verdict;
+use mcp_verdict_fuzzer::Verdict as Expected;
 
-use super::TestResult;
-use super::known_failures::KnownFailures;
-use crate::checks::ValidCalls;
-use crate::driver::{Anomaly, Target};
-use crate::outcome::{Cause, Skip, Status, Warning};
+use super::runner::STALE;
+use super::settle::{Expectations, INTERRUPTED};
+use super::{TestResult, set_up};
+use crate::driver::{Breakdown, Target, WITHHELD};
 use crate::seal::Refusal;
-use crate::session::Quirk;
 use crate::suite::Suite;
+use crate::verdict::{Finding, Found, Level, Status, distinct};
+
+/// The causes of a test that was meant to run and did not, and so leaves its rule in doubt.
+const SKIPPED: [&str; 6] =
+    [STALE.name, "dropped", "tool-hangs", "server-hangs", WITHHELD.name, "read-only"];
 
 /// The results of a run, in the order of its tests.
 pub struct Results {
@@ -22,13 +25,15 @@ pub struct Results {
     /// The indices of the results that turned into failures after they had been reported.
     late: Vec<usize>,
     /// The warnings of all tests, each once, less those that the settings allow.
-    pub(crate) warnings: Vec<Warning>,
+    pub(crate) warnings: Vec<Finding>,
     /// What `tolerate` lists.
     pub(crate) tolerated: Vec<Habit>,
     /// The tools for which a valid call did real work.
     worked: HashSet<String>,
     /// By tool, the first error that a valid call got.
     first_errors: BTreeMap<String, String>,
+    /// The errors, in the server's own words, that invalid calls got.
+    pub(crate) own_refusals: Vec<String>,
     /// What the seal has refused, less what a tool has done without.
     pub(crate) refused: Vec<Refusal>,
     /// Whether connecting was tried, and never worked.
@@ -38,86 +43,78 @@ pub struct Results {
 }
 
 impl Results {
-    /// `anomalies` are those that belong to no test yet.
-    pub(super) fn new(
-        target: &Target,
-        tests: Vec<TestResult>,
-        anomalies: Vec<Anomaly>,
-        known_failures: &KnownFailures,
-        valid_calls: &ValidCalls,
-    ) -> Self {
-        let worked = target.suite.tools.iter().filter(|tool| valid_calls.has_worked(tool));
-        let errors = target
-            .suite
-            .tools
-            .iter()
-            .filter_map(|tool| Some((tool.name().to_owned(), valid_calls.first_error(tool)?)));
+    pub(super) fn new(target: &Target, tests: Vec<TestResult>) -> Self {
         let mut results = Self {
-            first_errors: errors.collect(),
             suite: target.suite.clone(),
             tests,
             late: Vec::new(),
             warnings: Vec::new(),
             tolerated: target.settings.tolerated.clone(),
-            worked: worked.map(|tool| tool.name().to_owned()).collect(),
+            worked: HashSet::new(),
+            first_errors: BTreeMap::new(),
+            own_refusals: Vec::new(),
             refused: target.pool.refusals.in_doubt(),
             is_unreachable: target.pool.is_unreachable(),
             has_other_tools: target.fetched_live_list().is_some_and(|live| live.differs),
         };
-        let mut warnings = Vec::new();
-        for anomaly in anomalies {
-            if !results.blame_test(&anomaly, known_failures) {
-                warnings.push(anomaly.into());
-            }
+        for tool in &target.suite.tools {
+            target.valid_calls.of(tool, |calls| {
+                results
+                    .worked
+                    .extend(tool.has_worked_with(calls.best).then(|| tool.name().to_owned()));
+                results
+                    .first_errors
+                    .extend(calls.first_error.take().map(|error| (tool.name().to_owned(), error)));
+                results.own_refusals.extend(calls.own_refusals.drain());
+            });
         }
-        for (place, reference) in target.state.unknown_references() {
-            warnings.push(Warning::UnknownReference { place, reference: reference.to_owned() });
-        }
-        results.gather_warnings(warnings, &target.settings.allowed);
         results
     }
 
-    /// Fails the test whose call makes the server break down. False if there is no such test.
-    fn blame_test(&mut self, anomaly: &Anomaly, known_failures: &KnownFailures) -> bool {
-        let Anomaly::Breakdown(breakdown) = anomaly else { return false };
-        let Some(index) = self.tests.iter().position(|result| result.has_caused(breakdown)) else {
-            return false;
+    /// Fails the test whose call makes the server break down. With no such test, it gives a warning.
+    pub(super) fn blame(
+        &mut self,
+        breakdown: &Breakdown,
+        expected: &Expectations,
+    ) -> Option<Finding> {
+        let Some(index) = self.tests.iter().position(|result| result.test.has_caused(breakdown))
+        else {
+            return Some(breakdown.warning());
         };
         let result = &mut self.tests[index];
-        if result.cause().status() != Status::Failed {
-            result.fail_for(breakdown);
-            known_failures.apply(result);
-            if result.status == Status::Failed {
-                self.late.push(index);
-            }
+        if result.is_tolerated || !result.has(Found::has_failed) {
+            result.overrule(breakdown.failure());
+            let earlier = expected.endings.get(result.test.name());
+            expected.known_failures.apply(result, earlier);
+            self.late.extend((result.status == Status::Failed).then_some(index));
         }
-        true
+        None
     }
 
-    fn gather_warnings(&mut self, of_run: Vec<Warning>, allowed: &[&str]) {
+    /// `of_run` are those that belong to no test.
+    pub(super) fn gather_warnings(&mut self, target: &Target, mut of_run: Vec<Finding>) {
+        of_run.extend(set_up::warnings(&target.state, &self.tools_called()));
         let has_failed_for_list = self.tests.iter().any(|result| {
-            result.test.name() == ServerTest::ToolsList.name()
-                && result.cause().status() == Status::Failed
+            result.test.name() == ServerTest::ToolsList.name() && result.has(Found::has_failed)
         });
-        for warning in self.tests.iter().flat_map(|result| &result.outcome.warnings).chain(&of_run)
-        {
-            let is_said =
-                has_failed_for_list && matches!(warning, Warning::Quirk(Quirk::UnusableTool(_)));
-            if !is_said
-                && !allowed.contains(&warning.name())
-                && !self.warnings.iter_mut().rev().any(|earlier| earlier.absorb(warning))
-            {
-                self.warnings.push(warning.clone());
-            }
-        }
-        self.warnings.sort_by_key(Warning::name);
+        let of_tests = self.tests.iter().flat_map(|result| {
+            result
+                .warnings
+                .iter()
+                .chain(result.finding().filter(|finding| finding.level == Level::Suspect))
+        });
+        let all = of_tests
+            .chain(&of_run)
+            .filter(|warning| !has_failed_for_list || warning.cause != "unusable-tool");
+        self.warnings = distinct(all, &target.settings.allowed);
+        self.warnings.sort_by_key(|warning| warning.cause);
     }
 
     /// Whether a test failed, tests ran and proved nothing, or the run was cut short.
     pub fn has_failed(&self) -> bool {
         self.count(Status::Failed) > 0
             || self.lacks_evidence()
-            || self.tests.iter().any(|result| *result.cause() == Cause::Ignored(Skip::Interrupted))
+            || self.tests.iter().any(|result| result.cause() == INTERRUPTED.name)
     }
 
     /// Whether any test failed or was inconclusive.
@@ -139,9 +136,9 @@ impl Results {
         self.tests
             .iter()
             .filter(|result| {
-                *result.cause() == Cause::Proven
+                result.verdict.is_ok()
                     && result.status == Status::Passed
-                    && result.test.counts_as_proof()
+                    && result.test.counts_as_proof
             })
             .count()
     }
@@ -149,16 +146,12 @@ impl Results {
     /// How many tests with this status come down to each harmless habit.
     pub(crate) fn habits(&self, status: Status) -> BTreeMap<Habit, usize> {
         let mut counts = BTreeMap::new();
-        for result in self
+        let results = self
             .tests
             .iter()
-            .filter(|result| result.status == status && !result.fails_for_strictness())
-        {
-            result
-                .outcome
-                .habit
-                .into_iter()
-                .for_each(|habit| *counts.entry(habit).or_default() += 1);
+            .filter(|result| result.status == status && !result.fails_for_strictness());
+        for habit in results.filter_map(|result| result.finding()?.habit) {
+            *counts.entry(habit).or_default() += 1;
         }
         counts
     }
@@ -188,7 +181,7 @@ impl Results {
     /// The tools of which an accept case ran, and that got no real success.
     pub(crate) fn tools_that_never_worked(&self) -> Vec<&str> {
         let is_valid = |result: &TestResult| {
-            result.test.case().is_some_and(|case| case.expected == Verdict::Accept)
+            result.test.case().is_some_and(|case| case.expected == Expected::Accept)
         };
         let tools = self.tools_of(&|result| result.is_case_that_ran() && is_valid(result));
         tools.into_iter().filter(|tool| !self.has_worked(tool)).collect()
@@ -205,11 +198,6 @@ impl Results {
         names
     }
 
-    /// The errors, in the server's own words, that invalid calls got.
-    pub(crate) fn own_refusals(&self) -> Vec<&str> {
-        self.tests.iter().filter_map(|result| result.outcome.own_refusal.as_deref()).collect()
-    }
-
     /// Whether some test leaves a doubt, and no case has settled anything.
     pub(crate) fn lacks_evidence(&self) -> bool {
         let is_conclusive = |result: &TestResult| {
@@ -217,12 +205,9 @@ impl Results {
                 || result.known_failure.is_some()
         };
         let is_in_doubt = |result: &TestResult| {
-            result.status == Status::Inconclusive || result.cause().is_skipped()
+            result.status == Status::Inconclusive || SKIPPED.contains(&result.cause())
         };
         self.tests.iter().any(is_in_doubt)
-            && !self
-                .tests
-                .iter()
-                .any(|result| result.test.counts_as_proof() && is_conclusive(result))
+            && !self.tests.iter().any(|result| result.test.counts_as_proof && is_conclusive(result))
     }
 }

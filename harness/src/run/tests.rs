@@ -4,10 +4,10 @@ use std::process::Command;
 use mcp_verdict_fuzzer::Settings;
 
 use super::{Project, ToolSource};
-use crate::outcome::{Cause, Status};
 use crate::seal::FATAL_FILE;
 use crate::server::Server;
 use crate::session::CallError;
+use crate::verdict::Status;
 
 /// It has one tool, which tries to write to `$0` and then reports a success.
 const SERVER: &str = r#"while read -r line; do
@@ -30,9 +30,7 @@ fn a_run_whose_seal_breaks_says_so_and_starts_no_other_server() {
         Project::new(Server::stdio(command), Path::new("tools.json"), Settings::default());
     let runner = project.load(ToolSource::Server).ok().unwrap();
     let results: Vec<_> = (0..runner.tests().len()).map(|index| runner.run(index)).collect();
-    assert!(
-        matches!(results[0].cause(), Cause::NoReply(failed) if failed.error == CallError::SealBroken)
-    );
+    assert_eq!(results[0].finding().unwrap().missing_reply().unwrap().error, CallError::SealBroken);
     assert_eq!(results[0].status, Status::Failed);
     assert!(results.iter().all(|result| result.status != Status::Passed));
 }

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::time::SystemTime;
 
 use super::{Scratch, Start, coverage};
 
@@ -42,6 +43,11 @@ pub(super) fn defaults(
     is_confined: bool,
 ) -> Vec<(&'static str, OsString)> {
     let mut variables = Vec::from(FIXED.map(|(name, value)| (name, value.into())));
+    if scratch.is_elsewhere {
+        // In one of the two, it is now another day. Their signs are the other way round.
+        let hour = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() / 3600 % 24;
+        variables.push(("TZ", if hour < 11 { "Etc/GMT+12" } else { "Etc/GMT-14" }.into()));
+    }
     let below = |name, below| (name, scratch.path().join(below).components().as_path().into());
     // A confined server could not write to the usual temporary folder.
     if !scratch.settings.keeps_home || is_confined {

@@ -13,7 +13,7 @@ mod temp_root;
 mod unique;
 
 use std::path::{self, Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::{fs, io};
 
@@ -25,7 +25,9 @@ use self::coverage::Coverage;
 pub(crate) use self::error::FolderError;
 pub(crate) use self::launchers::is_offline_launcher;
 use self::temp_root::TempRoot;
-pub(crate) use self::unique::{has_unique_word, unique_word, unique_word_places, unique_words_in};
+pub(crate) use self::unique::{
+    has_unique_word, sort_next_words, unique_word, unique_word_places, unique_words_in,
+};
 use crate::sync::lock;
 
 /// Some servers name their data after its folder, so the name is the same in every run.
@@ -37,6 +39,8 @@ pub(crate) struct ScratchFolders {
     temp_root: Mutex<Option<Arc<TempRoot>>>,
     /// How many temporary folders have been made.
     opened: AtomicUsize,
+    /// Whether the next servers are to get another date and a longer path, to show what depends on those.
+    pub(crate) is_elsewhere: AtomicBool,
     /// The user's folder, while any connection is in it.
     shared: Mutex<Weak<Scratch>>,
 }
@@ -47,6 +51,7 @@ pub(crate) struct Scratch {
     settings: ScratchSettings,
     /// A temporary folder that holds the coverage, and the scratch folder unless that is the user's.
     holder: PathBuf,
+    is_elsewhere: bool,
     coverage: Coverage,
     _temp_root: Arc<TempRoot>,
     /// In the user's folder, what we have put there, each folder before its contents.
@@ -59,6 +64,7 @@ impl ScratchFolders {
             settings,
             temp_root: Mutex::default(),
             opened: AtomicUsize::new(0),
+            is_elsewhere: AtomicBool::new(false),
             shared: Mutex::default(),
         }
     }
@@ -100,8 +106,12 @@ impl ScratchFolders {
             Some(temp_root) => Arc::clone(temp_root),
             none => Arc::clone(none.insert(Arc::new(TempRoot::new()?))),
         };
+        let (is_elsewhere, nth) = (
+            self.is_elsewhere.load(Ordering::Relaxed),
+            self.opened.fetch_add(1, Ordering::Relaxed),
+        );
         let holder =
-            temp_root.folder().join(self.opened.fetch_add(1, Ordering::Relaxed).to_string());
+            temp_root.folder().join(format!("{nth}{}", if is_elsewhere { "-other" } else { "" }));
         let path = users_folder.unwrap_or_else(|| holder.join(NAME));
         fs::create_dir_all(&path).map_err(FolderError::at(&path))?;
         let scratch = Scratch {
@@ -109,6 +119,7 @@ impl ScratchFolders {
             settings: self.settings.clone(),
             coverage: Coverage::new(holder.join("coverage")),
             holder,
+            is_elsewhere,
             _temp_root: temp_root,
             made: Mutex::default(),
         };

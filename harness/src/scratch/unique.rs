@@ -1,5 +1,6 @@
 //! The words for `${unique}`. They have only lower-case letters, which nearly every kind of name allows.
 
+use std::cell::RefCell;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -13,7 +14,25 @@ const WORDS: u64 = 26u64.pow(LETTERS);
 /// fuzzy search.
 const STRIDE: u64 = 129_062_223_587;
 
+const SORTED_WORDS: usize = 256;
+
+thread_local! {
+    /// The next word comes last.
+    static SORTED: RefCell<Vec<String>> = RefCell::default();
+}
+
+/// Has this thread's next words come in alphabetical order, so that a listing by name is the same in each run.
+pub(crate) fn sort_next_words() {
+    let mut words: Vec<_> = (0..SORTED_WORDS).map(|_| new_word()).collect();
+    words.sort_unstable_by(|one, other| other.cmp(one));
+    SORTED.set(words);
+}
+
 pub(crate) fn unique_word() -> String {
+    SORTED.with_borrow_mut(Vec::pop).unwrap_or_else(new_word)
+}
+
+fn new_word() -> String {
     static NEXT: LazyLock<AtomicU64> =
         LazyLock::new(|| AtomicU64::new(RandomState::new().hash_one(()) % WORDS));
     let nth = u128::from(NEXT.fetch_add(1, Ordering::Relaxed));

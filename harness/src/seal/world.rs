@@ -66,6 +66,11 @@ impl World {
         }
     }
 
+    /// Whether data can outlive a server, as in a database. With no service, a sealed one has nowhere to keep it.
+    pub(crate) fn may_keep_data(&self) -> bool {
+        self.access != Access::Sealed || !self.folders.settings.services.is_empty()
+    }
+
     pub(crate) fn note_outside_data(&self) {
         self.names_outside_data.store(true, Ordering::Relaxed);
     }

@@ -14,7 +14,7 @@ pub(crate) const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(60);
 
 /// One `tools/call`.
 #[derive(Clone)]
-pub(crate) struct Call {
+pub(crate) struct ToolCall {
     pub(crate) tool: String,
     /// JSON text, which is sent as it stands. `None` leaves `arguments` out.
     pub(crate) arguments: Option<String>,
@@ -27,7 +27,7 @@ pub(crate) struct Call {
     pub(crate) mirrored: Vec<(String, Value)>,
 }
 
-impl Call {
+impl ToolCall {
     /// For a call that runs no tool. It has no header of its own, and is no task.
     pub(crate) fn plain(tool: &str, arguments: &str) -> Self {
         Self {
@@ -49,7 +49,7 @@ pub(super) struct Outgoing<'m> {
     /// `None` for a notification or a response, to which no reply comes.
     pub(super) request: Option<&'m str>,
     pub(super) version: Option<&'m str>,
-    pub(super) call: Option<&'m Call>,
+    pub(super) call: Option<&'m ToolCall>,
     /// Whether the earlier requests are still awaited.
     pub(super) joins_others: bool,
 }

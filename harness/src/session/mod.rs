@@ -26,7 +26,7 @@ pub(crate) use self::error::{CallError, Denial, FailedStart, LoginError, Quirk, 
 pub(crate) use self::handshake::{Greeting, KnownFacts, LEGACY, versions_in};
 use self::message::Outgoing;
 pub(crate) use self::message::{
-    Call, EXTENSION, HttpProbe, LARGEST_MESSAGE, LONGEST_RETRY_WAIT, MODERN,
+    EXTENSION, HttpProbe, LARGEST_MESSAGE, LONGEST_RETRY_WAIT, MODERN, ToolCall,
 };
 pub(crate) use self::observed::{MessageFlaw, Observed};
 pub(crate) use self::offer::{Offer, Unmet};
@@ -128,10 +128,6 @@ impl Session {
         self.transport.panic()
     }
 
-    pub(crate) fn capabilities(&self) -> &Value {
-        &self.greeting.response["result"]["capabilities"]
-    }
-
     fn is_modern(&self) -> bool {
         self.version == Some(MODERN)
     }
@@ -146,7 +142,7 @@ impl Session {
     ) -> Result<Value, CallError> {
         self.begin();
         let params = params.to_string();
-        let about = (!name.is_empty()).then(|| Call::plain(name, ""));
+        let about = (!name.is_empty()).then(|| ToolCall::plain(name, ""));
         let response =
             self.request_to_end(method, &params[1..params.len() - 1], about.as_ref(), timeout)?;
         self.observe(method, None, &response);
@@ -158,7 +154,7 @@ impl Session {
         &mut self,
         method: &str,
         params: &str,
-        call: Option<&Call>,
+        call: Option<&ToolCall>,
         timeout: Duration,
     ) -> Result<Value, CallError> {
         let mut response = self.request(method, params, call, timeout)?;
@@ -203,7 +199,7 @@ impl Session {
         &mut self,
         method: &str,
         params: &str,
-        call: Option<&Call>,
+        call: Option<&ToolCall>,
         timeout: Duration,
     ) -> Result<Value, CallError> {
         let mut flight = InFlight::new(call, timeout);
@@ -229,7 +225,7 @@ impl Session {
     fn request_together(
         &mut self,
         method: &str,
-        requests: &[(String, Option<&Call>)],
+        requests: &[(String, Option<&ToolCall>)],
         timeout: Duration,
     ) -> Result<Vec<Value>, CallError> {
         // The server may well take them one after another.
@@ -253,7 +249,7 @@ impl Session {
         &mut self,
         method: &str,
         params: &str,
-        call: Option<&Call>,
+        call: Option<&ToolCall>,
         deadline: Instant,
         joins_others: bool,
     ) -> Result<(), CallError> {

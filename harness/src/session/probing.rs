@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::message::{Call, HttpHead, HttpProbe, Outgoing};
+use super::message::{HttpHead, HttpProbe, Outgoing, ToolCall};
 use super::receiving::InFlight;
 use super::{CallError, Session, handshake, json_rpc_error};
 
@@ -37,11 +37,18 @@ pub(crate) enum Envelope {
     Cut,
 }
 
+impl<'p> Probe<'p> {
+    /// In the usual envelope.
+    pub(crate) fn new(method: &'p str, name: &'p str, params: &'p Value) -> Self {
+        Self { method, name, params, envelope: Envelope::Usual }
+    }
+}
+
 impl Session {
     /// Fails with `Ignored` if the server answers only the request after it.
     pub(crate) fn probe(&mut self, probe: &Probe<'_>) -> Result<Value, CallError> {
         self.begin();
-        let about = (!probe.name.is_empty()).then(|| Call::plain(probe.name, ""));
+        let about = (!probe.name.is_empty()).then(|| ToolCall::plain(probe.name, ""));
         let wait = if self.facts.is_stream { AT_ONCE } else { self.patience() };
         self.send_probe(probe, about.as_ref())?;
         let response = match self.await_response(&mut InFlight::new(about.as_ref(), wait)) {
@@ -60,7 +67,7 @@ impl Session {
         Ok(response)
     }
 
-    fn send_probe(&mut self, probe: &Probe<'_>, about: Option<&Call>) -> Result<(), CallError> {
+    fn send_probe(&mut self, probe: &Probe<'_>, about: Option<&ToolCall>) -> Result<(), CallError> {
         self.last_id += 1;
         let (params, mut version) = (probe.params.to_string(), self.version);
         let params = &params[1..params.len() - 1];

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use mcp_verdict_fuzzer::wire;
 use serde_json::{Value, json};
 
-use super::message::{Call, EXTENSION};
+use super::message::{EXTENSION, ToolCall};
 use super::{CallError, Quirk, Session, incoming};
 
 pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
@@ -15,7 +15,7 @@ const WITH_BATCHES: &str = "2025-03-26";
 
 /// A request that awaits its response.
 pub(super) struct InFlight<'c> {
-    call: Option<&'c Call>,
+    call: Option<&'c ToolCall>,
     timeout: Duration,
     pub(super) deadline: Instant,
     /// How far progress notifications can move the deadline.
@@ -29,7 +29,7 @@ pub(super) struct InFlight<'c> {
 }
 
 impl<'c> InFlight<'c> {
-    pub(super) fn new(call: Option<&'c Call>, timeout: Duration) -> Self {
+    pub(super) fn new(call: Option<&'c ToolCall>, timeout: Duration) -> Self {
         let start = Instant::now();
         Self {
             call,

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Session;
 use crate::secrets;
 use crate::session::error::{CallError, Quirk};
-use crate::session::message::{Call, EXTENSION, LARGEST_MESSAGE};
+use crate::session::message::{EXTENSION, LARGEST_MESSAGE, ToolCall};
 
 const MOST_PAGES: usize = 10_000;
 const POLL_INTERVALS: [Duration; 2] = [Duration::from_millis(10), Duration::from_secs(5)];
@@ -57,7 +57,7 @@ impl Session {
         self.request("tools/list", "", None, timeout).map(drop)
     }
 
-    pub(crate) fn call(&mut self, call: &Call, timeout: Duration) -> Result<Value, CallError> {
+    pub(crate) fn call(&mut self, call: &ToolCall, timeout: Duration) -> Result<Value, CallError> {
         self.begin();
         let params = params_of(call);
         let response = if call.needs_task && self.takes_tasks {
@@ -74,7 +74,7 @@ impl Session {
     /// Sends all the calls before it waits for any response. Gives the responses in the order of the calls.
     pub(crate) fn call_together(
         &mut self,
-        calls: &[Call],
+        calls: &[ToolCall],
         timeout: Duration,
     ) -> Result<Vec<Value>, CallError> {
         self.begin();
@@ -103,7 +103,7 @@ impl Session {
     }
 }
 
-fn params_of(call: &Call) -> String {
+fn params_of(call: &ToolCall) -> String {
     let mut params = format!("\"name\":{}", json!(call.tool));
     if let Some(arguments) = &call.arguments {
         params.extend([",\"arguments\":", arguments]);

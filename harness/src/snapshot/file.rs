@@ -1,7 +1,8 @@
 //! Writing a file whole or not at all.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io, process};
+use std::time::Duration;
+use std::{fmt, fs, io, process};
 
 /// A file that could not be written.
 #[derive(Debug, Clone, PartialEq)]
@@ -54,3 +55,38 @@ fn target_and_draft(path: &Path) -> (PathBuf, PathBuf) {
     let draft = target.with_extension(format!("{}.tmp", process::id()));
     (target, draft)
 }
+
+/// Removes the drafts of the stored files that a killed run has left beside a tool list.
+pub(crate) fn remove_stale_drafts(tools_path: &Path) {
+    let is_stale = |entry: &fs::DirEntry| {
+        let name = entry.file_name().into_string().ok()?;
+        let (stem, writer) = name.strip_suffix(".tmp")?.rsplit_once('.')?;
+        let is_ours =
+            ["verdict", "verdict.learned"].contains(&stem) || tools_path.file_stem()? == stem;
+        // Only Linux tells cheaply whether the writer lives. Elsewhere, a live one renames its draft at once.
+        let has_ended = match cfg!(target_os = "linux") {
+            true => !Path::new("/proc").join(writer).exists(),
+            false => {
+                entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > Duration::from_secs(2)
+            }
+        };
+        Some(is_ours && writer.parse::<u32>().is_ok() && has_ended)
+    };
+    for entry in fs::read_dir(Path::new(".").join(tools_path).with_file_name(""))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        if is_stale(&entry) == Some(true) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+impl fmt::Display for WriteError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "cannot write {}: {}", self.path.display(), self.cause)
+    }
+}
+
+impl std::error::Error for WriteError {}

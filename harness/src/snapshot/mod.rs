@@ -1,5 +1,7 @@
 //! The committed `tools.json`, `verdict.plan` and `verdict.replies`: checking them, and writing them on request.
 
+pub(crate) mod answer;
+pub(crate) mod baseline;
 mod change;
 mod file;
 mod plan_file;
@@ -8,27 +10,34 @@ pub(crate) mod replies;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use mcp_verdict_core::files;
-use mcp_verdict_core::text::decode_any_size;
-use mcp_verdict_fuzzer::{Diff, Error, Tools};
+use mcp_verdict_core::{files, text};
+use mcp_verdict_fuzzer::Diff;
+use mcp_verdict_fuzzer::Tools;
 
-pub(crate) use self::file::check_writable;
 pub use self::file::{WriteError, write_atomically};
-pub(crate) use self::plan_file::{ChangedLine, PlanError, header};
-use crate::session::SessionError;
+pub(crate) use self::file::{check_writable, remove_stale_drafts};
+use self::plan_file::{PlanError, header};
+use crate::secrets;
 use crate::suite::Suite;
+use crate::verdict::{Cause, Finding, Proof, Verdict, failure};
+use crate::words::{Advice, first_lines};
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum SnapshotError {
-    ToolsUnreadable(Error),
-    /// With the report of `diff`.
-    ToolsDiffer(PathBuf, String),
-    Plan(PathBuf, PlanError),
-    /// The server's tools could not be got, so nothing was overwritten.
-    NotCaptured(SessionError),
-    NotWritten(WriteError),
-}
+pub(crate) const SNAPSHOT: Cause = Cause::failure("snapshot", "", "");
+pub(crate) const OUTDATED_PLAN: Cause = Cause::skip(
+    "outdated-plan",
+    "an older mcp-verdict wrote verdict.plan",
+    "Run `{overwrite}`, and commit verdict.plan.",
+);
+/// `overwrite` would leave the learned calls as they are, though they may no longer fit.
+const TAKE_CHANGE: Advice = Advice::until_learned(
+    "If the change is meant, run `{overwrite}` and commit the files that it writes.",
+    "If the change is meant, run `{learn}` and commit the files that it writes.",
+);
+const SHOWN_LINES: usize = 60;
+/// A plan is far larger than its tool list.
+const LARGEST_PLAN: u64 = 256 << 20;
 
+#[derive(Clone)]
 pub(crate) struct Snapshots {
     pub(crate) tools_path: PathBuf,
 }
@@ -38,22 +47,43 @@ impl Snapshots {
         self.tools_path.with_file_name("verdict.plan")
     }
 
-    pub(crate) fn read_tools(&self) -> Result<Tools, SnapshotError> {
-        files::read_tools(&self.tools_path).map_err(SnapshotError::ToolsUnreadable)
+    pub(crate) fn read_tools(&self) -> Result<Tools, Finding> {
+        let advice = "Run `{learn}` to save the server's tools and find working calls, or `{overwrite}` only to \
+                      save them. Commit the files that it writes.";
+        files::read_tools(&self.tools_path)
+            .map_err(|error| failure(SNAPSHOT.name, error.to_string(), advice))
     }
 
-    pub(crate) fn check_tools(&self, live: &Tools) -> Result<(), SnapshotError> {
+    pub(crate) fn check_tools(&self, live: &Tools) -> Verdict {
         let diff = Diff::new(&self.read_tools()?, live);
         if diff.is_empty() {
-            Ok(())
-        } else {
-            Err(SnapshotError::ToolsDiffer(self.tools_path.clone(), diff.to_string()))
+            return Proof::of_matches(1);
         }
+        let (path, diff) = (self.tools_path.display(), secrets::hide(&diff.to_string()));
+        Err(failure(
+            SNAPSHOT.name,
+            format!("the server's tools differ from {path}\n\n{diff}"),
+            TAKE_CHANGE,
+        ))
     }
 
-    pub(crate) fn check_plan(&self, suite: &Suite) -> Result<(), SnapshotError> {
-        self.compare_plan(&plan_file::render(suite))
-            .map_err(|error| SnapshotError::Plan(self.plan_path(), error))
+    pub(crate) fn check_plan(&self, suite: &Suite) -> Verdict {
+        let Err(problem) = self.compare_plan(&plan_file::render(suite)) else {
+            return Proof::of_matches(1);
+        };
+        let path = self.plan_path().display().to_string();
+        let headline = match problem {
+            PlanError::Outdated => return Err(OUTDATED_PLAN.into()),
+            PlanError::Unreadable(cause) => format!("{path}: {cause}"),
+            PlanError::NoHeader => format!("{path}: does not start with `{}`", header()),
+            PlanError::Newer => {
+                format!("{path}: a newer mcp-verdict wrote it, so update that dependency")
+            }
+            PlanError::Differs(lines) => {
+                format!("the plan differs from {path}\n\n{}\n", first_lines(&lines, SHOWN_LINES))
+            }
+        };
+        Err(failure(SNAPSHOT.name, headline, TAKE_CHANGE))
     }
 
     pub(crate) fn is_plan_outdated(&self) -> bool {
@@ -61,12 +91,19 @@ impl Snapshots {
     }
 
     fn compare_plan(&self, current: &str) -> Result<(), PlanError> {
-        let bytes = fs::read(self.plan_path()).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => PlanError::Missing,
-            _ => PlanError::Unreadable(error.to_string()),
-        })?;
-        let saved =
-            decode_any_size(&bytes).map_err(|error| PlanError::Unreadable(error.to_string()))?;
+        let path = self.plan_path();
+        let bytes = match fs::metadata(&path) {
+            Ok(file) if file.len() > LARGEST_PLAN => {
+                Err(format!("the file is larger than the limit of {} MiB", LARGEST_PLAN >> 20))
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Err("the file does not exist".to_owned())
+            }
+            _ => fs::read(&path).map_err(|error| error.to_string()),
+        };
+        let bytes = bytes.map_err(PlanError::Unreadable)?;
+        let saved = text::decode_any_size(&bytes)
+            .map_err(|error| PlanError::Unreadable(error.to_string()))?;
         plan_file::compare(&saved, current)
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use super::{Action, Recipe, Recipes, Segment, State};
+use super::{Action, Call, Recipe, Recipes, Segment, State};
 use crate::{Error, Tools, text};
 
 /// Whether a path, by its text, names something below the folder that it is relative to.
@@ -21,7 +21,7 @@ impl State {
             recipe
                 .faulty_calls
                 .iter()
-                .try_for_each(|call| self.check_names(&place, &call.needs))?;
+                .try_for_each(|call| self.check_names(&place, self.needs_of(call)))?;
         }
         let mut found = Vec::new();
         for (name, step) in &file.steps {
@@ -74,7 +74,7 @@ impl State {
             return Err(Error::new(unknown(tool)));
         }
         for (name, step) in &self.own.steps {
-            if let Action::Call { tool, .. } = &step.action
+            if let Some(Call { tool, .. }) = step.call()
                 && tools.definition(tool).is_none()
             {
                 return Err(Error::new(format!("in [steps.{name}]: {}", unknown(tool))));

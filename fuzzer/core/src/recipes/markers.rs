@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::Call;
 use super::read::tables;
 use super::write::{inline, line};
 use crate::Error;
@@ -11,7 +12,7 @@ use crate::settings::fields::{flag, string, strings, table, unknown_key};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Markers {
     /// A whole call, with `${unique}`, `${unique.1}` and so on in its texts.
-    pub arguments: Map<String, Value>,
+    pub call: Call,
     /// Whether each such call adds to what the earlier ones stored, and replaces none of it.
     pub accumulates: bool,
     /// The reads that show a marker, with the most direct first.
@@ -22,25 +23,18 @@ pub struct Markers {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reader {
     /// What is read.
-    pub source: Source,
+    pub call: Call,
     /// The JSON pointers to the arguments whose markers it shows.
     pub shows: Vec<String>,
 }
 
-/// A request that reads. Any text in it can hold references.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Source {
-    Call { tool: String, arguments: Map<String, Value> },
-    Resource { uri: String },
-}
-
 impl Markers {
-    pub(super) fn read(path: &str, value: &Value) -> Result<Self, Error> {
-        let mut markers = Self::default();
+    pub(super) fn read(tool: &str, path: &str, value: &Value) -> Result<Self, Error> {
+        let mut markers = Self { call: Call::new(tool, Map::new()), ..Self::default() };
         for (key, value) in table(path, value)? {
             let inner = format!("{path}.{key}");
             match key.as_str() {
-                "arguments" => markers.arguments.clone_from(table(&inner, value)?),
+                "arguments" => markers.call.arguments.clone_from(table(&inner, value)?),
                 "accumulates" => markers.accumulates = flag(&inner, value)?,
                 "readers" => {
                     for entry in tables(&inner, value, &["call", "arguments", "resource", "shows"])?
@@ -62,22 +56,16 @@ impl Markers {
 
     /// The lines below the table's heading.
     pub(super) fn to_toml(&self) -> String {
-        let mut text = line("arguments", &self.arguments.clone().into());
+        let mut text = line("arguments", &self.call.arguments.clone().into());
         text.extend(self.accumulates.then(|| line("accumulates", &true.into())));
         text += "readers = [\n";
-        for Reader { source, shows } in &self.readers {
-            let source = match source {
-                Source::Call { tool, arguments } if arguments.is_empty() => {
-                    format!("call = {}", inline(&json!(tool)))
-                }
-                Source::Call { tool, arguments } => {
-                    format!(
-                        "call = {}, arguments = {}",
-                        inline(&json!(tool)),
-                        inline(&json!(arguments))
-                    )
-                }
-                Source::Resource { uri } => format!("resource = {}", inline(&json!(uri))),
+        for Reader { call, shows } in &self.readers {
+            let [tool, arguments] =
+                [json!(call.tool), json!(call.arguments)].map(|value| inline(&value));
+            let source = match call.uri() {
+                Some(uri) => format!("resource = {}", inline(&json!(uri))),
+                None if call.arguments.is_empty() => format!("call = {tool}"),
+                None => format!("call = {tool}, arguments = {arguments}"),
             };
             text += &format!("  {{ {source}, shows = {} }},\n", inline(&json!(shows)));
         }
@@ -88,31 +76,14 @@ impl Markers {
 impl Reader {
     fn read(path: &str, entry: &Value) -> Result<Self, Error> {
         let text = |key: &str| string(&format!("{path}.{key}"), &entry[key]).map(str::to_owned);
-        let source = match (entry.get("resource"), entry.get("arguments")) {
-            (Some(_), _) => Source::Resource { uri: text("resource")? },
-            (None, None) => Source::Call { tool: text("call")?, arguments: Map::new() },
-            (None, Some(arguments)) => Source::Call {
-                tool: text("call")?,
-                arguments: table(&format!("{path}.arguments"), arguments)?.clone(),
-            },
+        let call = match (entry.get("resource"), entry.get("arguments")) {
+            (Some(_), _) => Call::of_resource(text("resource")?),
+            (None, None) => Call::new(&text("call")?, Map::new()),
+            (None, Some(arguments)) => {
+                Call::new(&text("call")?, table(&format!("{path}.arguments"), arguments)?.clone())
+            }
         };
         let shows = strings(&format!("{path}.shows"), &entry["shows"])?;
-        Ok(Self { source, shows: shows.into_iter().map(str::to_owned).collect() })
-    }
-}
-
-impl Source {
-    /// Every text that can hold a reference.
-    pub fn texts(&self) -> Vec<&str> {
-        match self {
-            Self::Call { arguments, .. } => super::Recipe::texts_of(arguments),
-            Self::Resource { uri } => vec![uri],
-        }
-    }
-
-    /// The tool, or the resource's URI.
-    pub fn name(&self) -> &str {
-        let (Self::Call { tool: name, .. } | Self::Resource { uri: name }) = self;
-        name
+        Ok(Self { call, shows: shows.into_iter().map(str::to_owned).collect() })
     }
 }

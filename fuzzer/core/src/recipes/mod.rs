@@ -1,5 +1,6 @@
 //! The settings about state: known-good values, and the steps that make them.
 
+mod call;
 mod check;
 mod markers;
 mod read;
@@ -11,8 +12,9 @@ use std::collections::BTreeMap;
 use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
 
+pub use self::call::Call;
 pub use self::check::stays_inside;
-pub use self::markers::{Markers, Reader, Source};
+pub use self::markers::{Markers, Reader};
 pub(crate) use self::read::TOOL_KEYS;
 pub use self::template::{Reference, SCRATCH, Segment, UNIQUE, strings_in};
 
@@ -38,6 +40,8 @@ pub struct Recipes {
     pub tools: BTreeMap<String, Recipe>,
     /// The steps of each `[tests.NAME]`, by its name.
     pub tests: BTreeMap<String, Vec<String>>,
+    /// Whether the `learn` that wrote the file has written `verdict.replies` too.
+    pub has_replies: bool,
 }
 
 /// How to call one tool.
@@ -51,19 +55,12 @@ pub struct Recipe {
     pub unadvertised: Option<Value>,
     /// Whether `learn` found no working call, and these values only got further than others.
     pub is_partial: bool,
+    /// Whether the call that `learn` has found gets the answer of an id that was never made, and shows no effect.
+    pub is_idle: bool,
     /// The valid calls with which `learn` has met a crash or an unusable result.
-    pub faulty_calls: Vec<FaultyCall>,
+    pub faulty_calls: Vec<Call>,
     /// What the tool stores, and where that shows.
     pub markers: Option<Markers>,
-}
-
-/// A whole call, with references.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct FaultyCall {
-    /// All its arguments.
-    pub arguments: Map<String, Value>,
-    /// The steps that are wanted for their effect.
-    pub needs: Vec<String>,
 }
 
 /// Something to do before a call.
@@ -92,8 +89,7 @@ pub enum Expectation {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
     Call {
-        tool: String,
-        arguments: Map<String, Value>,
+        call: Call,
         pattern: Option<Match>,
     },
     File {
@@ -164,6 +160,11 @@ impl State {
         self.own.connect.as_deref().or(self.learned.connect.as_deref()).unwrap_or_default()
     }
 
+    /// The steps that a call needs for their effect.
+    pub fn needs_of<'s>(&'s self, call: &'s Call) -> &'s [String] {
+        call.needs.as_deref().unwrap_or_else(|| self.needs(&call.tool))
+    }
+
     /// The steps that each call to the tool needs for their effect.
     pub fn needs(&self, tool: &str) -> &[String] {
         self.recipes(tool).find_map(|recipe| recipe.needs.as_deref()).unwrap_or_default()
@@ -191,17 +192,14 @@ impl State {
     }
 
     /// The calls to the tool that have gone wrong for `learn`, or that the user has moved from there.
-    pub fn faulty_calls(&self, tool: &str) -> Vec<&FaultyCall> {
+    pub fn faulty_calls(&self, tool: &str) -> Vec<&Call> {
         self.recipes(tool).flat_map(|recipe| &recipe.faulty_calls).collect()
     }
 
     /// The tools that the steps of a `[tests.NAME]` call.
     pub fn tools_in_test(&self, test: &str) -> Vec<&str> {
         let listed = self.own.tests.get(test).map_or(&[][..], Vec::as_slice);
-        let tool = |name| match &self.step(name)?.action {
-            Action::Call { tool, .. } => Some(tool.as_str()),
-            _ => None,
-        };
+        let tool = |name| Some(self.step(name)?.call()?.tool.as_str());
         self.steps_behind(listed, [], &[]).into_iter().filter_map(tool).collect()
     }
 
@@ -214,7 +212,9 @@ impl State {
         let shared = [&self.own, &self.learned].map(|file| file.arguments.clone());
         let rules = self.own.tools.clone();
         for step in self.own.steps.values_mut().chain(self.learned.steps.values_mut()) {
-            let Action::Call { tool, arguments, .. } = &mut step.action else { continue };
+            let Action::Call { call: Call { tool, arguments, .. }, .. } = &mut step.action else {
+                continue;
+            };
             let unadvertised = rules.get(tool).and_then(|recipe| recipe.unadvertised.as_ref());
             let schemas = definition(tool).map(|tool| &tool["inputSchema"]).into_iter();
             let lists =
@@ -289,10 +289,15 @@ impl State {
 }
 
 impl Step {
+    /// `None` if it makes a file or a folder.
+    pub fn call(&self) -> Option<&Call> {
+        if let Action::Call { call, .. } = &self.action { Some(call) } else { None }
+    }
+
     /// Every text of the step that can hold a reference.
     pub fn texts(&self) -> Vec<&str> {
         let mut texts = match &self.action {
-            Action::Call { arguments, .. } => Recipe::texts_of(arguments),
+            Action::Call { call, .. } => call.texts(),
             Action::File { path, text } => vec![path.as_str(), text],
             Action::Sample { path, .. } | Action::Folder { path } => vec![path.as_str()],
         };

@@ -4,8 +4,7 @@ use serde_json::{Map, Value};
 
 use super::template::{Segment, split};
 use super::{
-    Action, Expectation, FaultyCall, Markers, Match, Recipe, Recipes, SCRATCH, SampleFormat, Step,
-    UNIQUE,
+    Action, Call, Expectation, Markers, Match, Recipe, Recipes, SCRATCH, SampleFormat, Step, UNIQUE,
 };
 use crate::settings::fields::{expect, flag, regex, string, strings, table, unknown_key};
 use crate::{Error, limits};
@@ -22,6 +21,7 @@ impl Recipes {
     /// False if the key is not one about recipes.
     pub(crate) fn set(&mut self, key: &str, value: &Value) -> Result<bool, Error> {
         match key {
+            "has-replies" => self.has_replies = flag(key, value)?,
             "connect" => self.connect = Some(names(key, value)?),
             "arguments" => self.arguments.clone_from(table(key, value)?),
             "steps" => {
@@ -49,23 +49,23 @@ impl Recipes {
 
 impl Recipe {
     /// False if the key is not one of a recipe.
-    pub(crate) fn set(&mut self, path: &str, key: &str, value: &Value) -> Result<bool, Error> {
+    pub(crate) fn set(&mut self, tool: &str, key: &str, value: &Value) -> Result<bool, Error> {
+        let path = &format!("tools.{tool}.{key}");
         match key {
             "arguments" => self.arguments.clone_from(table(path, value)?),
             "needs" => self.needs = Some(names(path, value)?),
             "unadvertised" => self.unadvertised = Some(table(path, value)?.clone().into()),
             "partial" => self.is_partial = flag(path, value)?,
-            "markers" => self.markers = Some(Markers::read(path, value)?),
+            "idle" => self.is_idle = flag(path, value)?,
+            "markers" => self.markers = Some(Markers::read(tool, path, value)?),
             "faulty-calls" => {
                 for call in tables(path, value, &["arguments", "needs"])? {
                     let arguments =
                         table(&format!("{path}.arguments"), &call["arguments"])?.clone();
                     let needs =
                         call.get("needs").map(|needs| names(&format!("{path}.needs"), needs));
-                    self.faulty_calls.push(FaultyCall {
-                        arguments,
-                        needs: needs.transpose()?.unwrap_or_default(),
-                    });
+                    let needs = Some(needs.transpose()?.unwrap_or_default());
+                    self.faulty_calls.push(Call { needs, ..Call::new(tool, arguments) });
                 }
             }
             _ => return Ok(false),
@@ -111,7 +111,7 @@ fn read_step(name: &str, entry: &Value) -> Result<Step, Error> {
                 Some(source) => Some(Match { regex: regex(&path("match"), &source)?, source }),
                 None => None,
             };
-            (Action::Call { tool, arguments, pattern }, &CALL_KEYS)
+            (Action::Call { call: Call::new(&tool, arguments), pattern }, &CALL_KEYS)
         }
         (None, Some(file), None) if entry.contains_key("sample") && !entry.contains_key("text") => {
             let formats = SampleFormat::ALL.map(|(name, _)| name).join(", ");

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::{Action, Expectation, FaultyCall, Recipe, Recipes, Step};
+use super::{Action, Call, Expectation, Recipe, Recipes, Step};
 use crate::json::{compact, sorted, write_string};
 
 const HEADER: &str = "\
@@ -16,6 +16,7 @@ impl Recipes {
     /// The text of a `verdict.learned.toml`.
     pub fn to_toml(&self) -> String {
         let mut text = HEADER.to_owned();
+        text.extend(self.has_replies.then(|| line("has-replies", &true.into())));
         if let Some(connect) = self.connect.as_ref().filter(|steps| !steps.is_empty()) {
             let _ = write!(text, "\n{}", line("connect", &connect.clone().into()));
         }
@@ -43,11 +44,11 @@ impl Recipe {
         text.extend(of_arguments(&self.arguments));
         text.extend(self.unadvertised.as_ref().map(|rules| line("unadvertised", rules)));
         text.extend(self.is_partial.then(|| line("partial", &true.into())));
+        text.extend(self.is_idle.then(|| line("idle", &true.into())));
         if !self.faulty_calls.is_empty() {
             text += "faulty-calls = [\n";
-            for FaultyCall { arguments, needs } in &self.faulty_calls {
-                let call =
-                    json!({"arguments": arguments, "needs": (!needs.is_empty()).then_some(needs)});
+            for Call { arguments, needs, .. } in &self.faulty_calls {
+                let call = json!({"arguments": arguments, "needs": needs.as_ref().filter(|steps| !steps.is_empty())});
                 let _ = writeln!(text, "  {},", inline(&call));
             }
             text += "]\n";
@@ -65,7 +66,7 @@ fn of_step(step: &Step) -> String {
         Action::File { path, text } => string("file", path) + &string("text", text),
         Action::Sample { path, format } => string("file", path) + &string("sample", format.name()),
         Action::Folder { path } => string("folder", path),
-        Action::Call { tool, arguments, pattern } => {
+        Action::Call { call: Call { tool, arguments, .. }, pattern } => {
             let mut lines = string("call", tool);
             lines.extend(of_arguments(arguments));
             lines.extend(pattern.as_ref().map(|pattern| string("match", &pattern.source)));
@@ -131,6 +132,7 @@ mod tests {
     fn what_is_written_reads_back_the_same() {
         let source = r#"
             connect = ["a b"]
+has-replies = true
             steps."a b" = { call = "x.y\n]", match = '\((?<id>\d+)"', needs = ["f"], arguments = { "" = [{}, 1.5] } }
             steps.f = { file = "${unique}.txt", text = "\u001b[0m\u007f é😀\t\r\n" }
             arguments.vault = "main"
@@ -140,7 +142,7 @@ mod tests {
             tests."a.b".steps = ["e", "h"]
             steps.d = { folder = "d" }
             steps.p = { file = "a.pdf", sample = "pdf" }
-            tools.t = { partial = true, faulty-calls = [{ arguments = {} }, { arguments = { a = 1 }, needs = ["d"] }] }
+            tools.t = { partial = true, idle = true, faulty-calls = [{ arguments = {} }, { arguments = { a = 1 }, needs = ["d"] }] }
             tools.u.markers = { arguments = { a = "${unique}" }, accumulates = true, readers = [
                 { call = "t", shows = ["/a"] }, { call = "t", arguments = { b = 1 }, shows = [] }, { resource = "a:b", shows = ["/a"] },
             ] }

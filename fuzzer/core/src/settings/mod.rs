@@ -137,10 +137,14 @@ impl Settings {
         Self { skipped, included: vec![kind], run: RunSettings { state, ..RunSettings::default() } }
     }
 
-    /// Settings under which only the valid calls with ordinary values are planned.
+    /// Settings under which only the valid calls with ordinary values, and the `others`, are planned.
     #[doc(hidden)]
-    pub fn for_valid_calls() -> Self {
-        let valid = [Kind::ValidMinimal, Kind::ValidFull, Kind::ValidOptional, Kind::ValidMember];
+    pub fn for_valid_calls(others: &[Kind]) -> Self {
+        let valid = [
+            &[Kind::ValidMinimal, Kind::ValidFull, Kind::ValidOptional, Kind::ValidMember],
+            others,
+        ]
+        .concat();
         Self {
             skipped: Kind::ALL.iter().copied().filter(|kind| !valid.contains(kind)).collect(),
             ..Self::default()
@@ -296,7 +300,7 @@ impl Settings {
             } else if key == "mask" {
                 let masks = regexes(&path, value)?.into_iter();
                 self.run.masks.extend(masks.map(|mask| (Some(tool.to_owned()), mask)));
-            } else if !recipe.set(&path, key, value)? {
+            } else if !recipe.set(tool, key, value)? {
                 let unknown = unknown_key(&format!("[tools.{tool}]"), key, &TOOL_KEYS);
                 if TOOL_KEYS.iter().all(|inner| value.get(inner).is_none()) {
                     return Err(unknown);

@@ -3,7 +3,9 @@
 use std::error::Error;
 use std::path::Path;
 
-use mcp_verdict::__cli::{Project, Renderer, Terms, may_hold_secret, program, write_atomically};
+use mcp_verdict::__cli::{
+    Project, Terms, may_hold_secret, no_reply_with_stderr, program, write_atomically,
+};
 use mcp_verdict::Server;
 use mcp_verdict_core::files;
 use mcp_verdict_core::settings::server::Address;
@@ -115,14 +117,12 @@ fn try_server(
         Address::Command(words) => server::stdio(words, environment),
         Address::Url(url) => Server::http(url),
     };
-    let renderer = Renderer::on_command_line(&server, None, &[], true);
     let mut project = Project::new(server, Path::new(TOOLS), settings);
     if matches!(address, Address::Command(_))
         && let Err(failed) = project.capture()
         && failed.is_start_failure()
     {
-        let (why, is_for_seal) =
-            (renderer.no_reply_with_stderr(&failed), project.may_be_for_seal(&failed));
+        let (why, is_for_seal) = (no_reply_with_stderr(&failed), project.may_be_for_seal(&failed));
         return Err(NotStarted { why, is_for_seal });
     }
     Ok(project.terms())

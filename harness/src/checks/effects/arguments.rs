@@ -1,150 +1,178 @@
 //! An argument that has no effect.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 
-use mcp_verdict_core::json::{pointer, sorted};
-use mcp_verdict_core::recipes::{Recipe, Source};
+use mcp_verdict_core::json::{compact, sorted};
+use mcp_verdict_core::recipes::Call;
+use mcp_verdict_core::text::excerpt;
 use serde_json::Value;
 
-use super::Subject;
-use crate::behaviour::{Answered, call, call_in, is_direct, places, reads, steps_for, variants};
-use crate::judge::grade::{self, Grade};
+use super::{Experiment, gist_of, named, sound_unless, succeeded};
+use crate::driver::{Scope, Target, Template};
+use crate::exchange::Label;
+use crate::judge::grade;
+use crate::learn::{is_direct, make, reads, variants};
 use crate::meaning::json::Arguments;
-use crate::meaning::names::{self, Class, Verb};
+use crate::meaning::names;
+use crate::meaning::names::{Class, Verb};
 use crate::meaning::slot::Slot;
-use crate::meaning::vocabulary::{FORMAT_WORDS, INEXACT_SEARCH, UNSHOWN_ARGUMENTS};
-use crate::outcome::Sign;
+use crate::meaning::vocabulary::{FORMAT_WORDS, INEXACT_SEARCH};
+use crate::suite::Tool;
+use crate::verdict::{Finding, Grade, NOTHING_TO_TEST, Verdict};
 
 const MOST_FLAGS: usize = 8;
+const MOST_DEFAULTS: usize = 16;
 
-impl Subject<'_> {
-    /// The top-level arguments of the smallest call and its variants that have a single value, each once.
-    fn plain_slots(&self) -> Vec<Slot> {
-        let mut all = self.smallest.clone();
-        for (name, value) in variants(self.tool).flatten() {
-            all.entry(name).or_insert(value);
-        }
-        let plain =
-            sorted(&all).into_iter().filter(|(_, value)| !value.is_object() && !value.is_array());
-        plain.flat_map(|(name, value)| Slot::all_in(&self.tool.definition, name, value)).collect()
-    }
+pub(super) fn has_effect_unless(is_suspect: bool, headline: String) -> Verdict {
+    let advice = "Use the argument's value, or take the argument out of the schema.";
+    sound_unless(is_suspect, "argument-without-effect", headline, advice)
+}
 
-    fn smallest_with(&self, slot: &Slot, value: impl Into<Value>) -> Arguments {
-        let mut arguments = self.smallest.clone();
-        arguments.insert(slot.argument.clone(), value.into());
-        arguments
+/// The top-level arguments of the smallest call and its variants that have a single value, each once.
+fn plain_slots(tool: &Tool, smallest: &Call) -> Vec<Slot> {
+    let mut all = smallest.arguments.clone();
+    for (name, value) in variants(tool).flat_map(|call| call.arguments) {
+        all.entry(name).or_insert(value);
     }
+    all.retain(|_, value| !value.is_object() && !value.is_array());
+    Slot::all_in_call(&tool.definition, &all)
+}
+
+fn with_value(call: &Call, slot: &Slot, value: impl Into<Value>) -> Call {
+    let mut call = call.clone();
+    call.arguments.insert(slot.argument.clone(), value.into());
+    call
 }
 
 /// A search shows our record for a word that the record does not have.
-pub(super) fn ignored_query(subject: &mut Subject<'_>) -> Option<Sign> {
-    let (tool, state) = (subject.tool, Arc::clone(&subject.target.state));
-    if !reads(tool) || names::has_any(&tool.purpose().description, INEXACT_SEARCH) {
+pub(super) fn ignored_query(target: &Target, tool: &Tool, smallest: &Call) -> Option<Experiment> {
+    let (state, smallest) = (&target.state, smallest.clone());
+    let is_query =
+        |slot: &Slot| slot.class == Some(Class::Query) && slot.planned.is_string() && !slot.is_enum;
+    let is_exact = reads(tool) && !names::has_any(&tool.purpose().description, INEXACT_SEARCH);
+    let slot = is_exact.then(|| plain_slots(tool, &smallest))?.into_iter().find(is_query)?;
+    let mut all_markers = state.learned.tools.values().filter_map(|recipe| recipe.markers.as_ref());
+    let writer = all_markers
+        .find(|markers| markers.readers.iter().any(|reader| reader.call.tool == tool.name()));
+    let writer = writer.map(|markers| markers.call.clone());
+    // What the other arguments name, such as a file or a project, shows in an answer without hits too.
+    let is_about_one_record = is_direct(state, &with_value(&smallest, &slot, ""));
+    if is_about_one_record || writer.is_none() && !is_direct(state, &smallest) {
         return None;
     }
-    let slot = subject.plain_slots().into_iter().find(|slot| {
-        slot.class == Some(Class::Query) && slot.planned.is_string() && !slot.is_enum
-    })?;
-    let arguments = subject.smallest_with(&slot, "${unique.absent}");
-    let scope = steps_for(subject.driver, tool, &subject.smallest).ok()?;
-    let mut words: Vec<_> = scope.unique_words().map(str::to_owned).collect();
-    if words.is_empty() {
-        let is_shown_here = |name: &&String| {
-            state.markers(name).is_some_and(|markers| {
-                markers.readers.iter().any(|reader| reader.source.name() == tool.name())
-            })
+    Some(Box::new(move |driver, tool| {
+        let scope = Scope::for_call(driver, &smallest)?;
+        let with_words = match &writer {
+            Some(writer) if scope.words().is_empty() => make(driver, writer)?.scope,
+            _ => scope.clone(),
         };
-        let writer = subject
-            .target
-            .suite
-            .tool(state.learned.tools.keys().find(is_shown_here)?)
-            .filter(|writer| subject.target.may_call(writer))?;
-        let written =
-            call(subject.driver, writer, &state.markers(writer.name())?.arguments).ok()?;
-        words = written.scope.unique_words().map(str::to_owned).collect();
-    }
-    // What the other arguments name, such as a file or a project, shows in an answer without hits too.
-    let search = call_in(subject.driver, tool, &arguments, scope).ok()?;
-    let has_hits = grade::of_exchange(tool, &search.exchange, "{}") == Grade::Worked;
-    let is_about_one_record =
-        is_direct(&state, &Recipe::texts_of(&subject.smallest_with(&slot, "")));
-    (has_hits && !is_about_one_record && words.iter().any(|word| search.shows(word)))
-        .then_some(Sign::QueryIgnored { place: slot.pointer })
+        let search = driver.send(&with_value(&smallest, &slot, "${unique.absent}"), scope)?;
+        let has_hits = grade::of_exchange(tool, &search) == Grade::Worked;
+        let headline =
+            format!("a record is found for a {} that it does not have", named(&slot.pointer));
+        has_effect_unless(
+            has_hits && with_words.unique_words().any(|word| search.shows_word(word)),
+            headline,
+        )
+    }))
 }
 
-/// `true` and `false` agree, and differ from leaving the flag out.
-pub(super) fn ignored_flag_value(subject: &mut Subject<'_>) -> Option<Sign> {
-    let mut flags = subject.plain_slots();
-    flags
-        .retain(|slot| slot.planned.is_boolean() && !subject.smallest.contains_key(&slot.argument));
-    if flags.is_empty() || matches!(subject.tool.purpose().verb, Verb::Create | Verb::Remove) {
+/// The tool only checks that a flag is there: `false` acts like `true`.
+pub(super) fn ignored_flag_value(_: &Target, tool: &Tool, smallest: &Call) -> Option<Experiment> {
+    let (mut flags, smallest) = (plain_slots(tool, smallest), smallest.clone());
+    flags.retain(|slot| {
+        slot.planned.is_boolean() && !smallest.arguments.contains_key(&slot.argument)
+    });
+    if flags.is_empty() || matches!(tool.purpose().verb, Verb::Create | Verb::Remove) {
         return None;
     }
-    let (smallest, scope) = (
-        subject.smallest.clone(),
-        steps_for(subject.driver, subject.tool, &subject.smallest).ok()?,
-    );
-    let without = subject.answer(&smallest, &scope)?;
-    let is_ignored = |flag: &Slot| {
-        let [on, off] = [true, false].map(|value| subject.smallest_with(flag, value));
-        let Some(on) = subject.answer(&on, &scope).filter(|on| without.difference(on).is_some())
-        else {
-            return false;
+    Some(Box::new(move |driver, _| {
+        let scope = Scope::for_call(driver, &smallest)?;
+        let mut answer = |call: &Call| {
+            succeeded(driver.send(call, scope.clone())).map(|answered| gist_of(&answered))
         };
-        subject.answer(&off, &scope) == Some(on)
-            && subject.answer(&smallest, &scope).as_ref() == Some(&without)
-    };
-    Some(Sign::FlagValueIgnored {
-        place: flags.into_iter().take(MOST_FLAGS).find(is_ignored)?.pointer,
-    })
+        let without = answer(&smallest)?;
+        let is_ignored = |flag: &&Slot| {
+            let on = answer(&with_value(&smallest, flag, true)).ok().filter(|on| *on != without);
+            on.is_some()
+                && answer(&with_value(&smallest, flag, false)).ok() == on
+                && answer(&smallest).ok() == Some(without)
+        };
+        let ignored =
+            flags.iter().take(MOST_FLAGS).find(is_ignored).map(|flag| named(&flag.pointer));
+        let headline = |flag| {
+            format!("{flag} = false gets the answer of true, and not that of leaving it out")
+        };
+        has_effect_unless(ignored.is_some(), headline(ignored.clone().unwrap_or_default()))
+    }))
 }
 
 /// Every choice of format gets the same answer.
-pub(super) fn ignored_format(subject: &mut Subject<'_>) -> Option<Sign> {
+pub(super) fn ignored_format(_: &Target, tool: &Tool, smallest: &Call) -> Option<Experiment> {
     let is_format = |slot: &Slot| {
         slot.ends_in(FORMAT_WORDS)
             && slot.members.iter().filter(|member| member.is_string()).count() > 1
     };
-    let slot = subject.plain_slots().into_iter().find(is_format).filter(|_| reads(subject.tool))?;
-    let scope = steps_for(subject.driver, subject.tool, &subject.smallest).ok()?;
-    let mut answers = slot.members.iter().filter_map(Value::as_str).map(|member| {
-        let arguments = subject.smallest_with(&slot, member);
-        let answered = call_in(subject.driver, subject.tool, &arguments, scope.clone()).ok();
-        // An empty list may be the same in every format.
-        answered
-            .filter(|answered| {
-                grade::of_exchange(subject.tool, &answered.exchange, "{}") == Grade::Worked
-            })
-            .map(|answered| answered.response()["result"].clone())
-    });
-    let first = answers.next()??;
-    answers
-        .all(|other| other.as_ref() == Some(&first))
-        .then_some(Sign::FormatIgnored { place: pointer("", &slot.argument) })
+    let (slot, smallest) = (
+        reads(tool).then(|| plain_slots(tool, smallest))?.into_iter().find(is_format)?,
+        smallest.clone(),
+    );
+    Some(Box::new(move |driver, tool| {
+        let (scope, mut answers) = (Scope::for_call(driver, &smallest)?, HashSet::new());
+        for member in slot.members.iter().filter_map(Value::as_str) {
+            let answered = driver.send(&with_value(&smallest, &slot, member), scope.clone())?;
+            // An empty list may be the same in every format.
+            let has_data = grade::of_exchange(tool, &answered) == Grade::Worked;
+            answers.insert(
+                has_data.then(|| answered.response["result"].to_string()).ok_or(NOTHING_TO_TEST)?,
+            );
+        }
+        has_effect_unless(
+            answers.len() == 1,
+            format!("every choice of {} gets the same answer", named(&slot.pointer)),
+        )
+    }))
 }
 
-/// A reader shows a record's other markers, and no reader shows this one.
-pub(super) fn never_shown(subject: &mut Subject<'_>) -> Option<Sign> {
-    let (tool, state) = (subject.tool, Arc::clone(&subject.target.state));
-    let markers = state.markers(tool.name()).filter(|_| !reads(tool))?;
-    // Only the read of one record can be expected to show all of it.
-    let is_whole_record = |source: &&Source| {
-        is_direct(&state, &source.texts())
-            && !source.texts().iter().any(|text| text.contains("${unique}"))
+/// A read-only tool answers repeatably, but differently with an argument's default spelled out.
+pub(super) fn defaults(tool: &Tool) -> Vec<Experiment> {
+    let smallest = tool
+        .smallest()
+        .filter(|_| tool.is_read_only())
+        .and_then(|call| serde_json::from_str(call).ok());
+    let properties =
+        tool.definition["inputSchema"]["properties"].as_object().zip(smallest.as_ref());
+    let with_default = |(name, schema): (&String, &Value),
+                        smallest: &Arguments|
+     -> Option<Experiment> {
+        let (mut call, name) = (smallest.clone(), excerpt(name, 100));
+        let is_optional = call.insert(name.clone(), schema.get("default")?.clone()).is_none();
+        let with = compact(&Some(call.into()).filter(|call| is_optional && tool.allows(call))?);
+        Some(Box::new(move |driver, tool| {
+            let mut answer = |arguments| {
+                let answered =
+                    succeeded(driver.attempt(tool, Template::Planned(arguments), &Label::Control))?;
+                Ok::<_, Finding>(
+                    ["content", "structuredContent"]
+                        .map(|key| answered.response["result"][key].clone()),
+                )
+            };
+            let (plain, spelled) = (answer(tool.smallest())?, answer(Some(&with))?);
+            let differs = plain != spelled
+                && answer(tool.smallest())? == plain
+                && answer(Some(&with))? == spelled;
+            sound_unless(
+                differs,
+                "default-not-applied",
+                format!("the answer changes when `{name}` is sent with its own default"),
+                "",
+            )
+        }))
     };
-    let reader = markers.readers.iter().map(|reader| &reader.source).find(is_whole_record)?;
-    let mut unshown = places(&state, tool, &markers.arguments);
-    unshown.retain(|place| {
-        place.is_free
-            && !place.word.is_empty()
-            && !names::has_any(&place.slot.words, UNSHOWN_ARGUMENTS)
-            && markers.readers.iter().all(|reader| !reader.shows.contains(&place.slot.pointer))
-    });
-    let place = unshown.into_iter().next()?;
-    let written = subject.write_markers()?;
-    let read = written.read(subject.driver, reader).ok().filter(Answered::has_succeeded)?;
-    let is_lost = read.count(written.scope.word(&place.word)?) == 0
-        && written.scope.unique_words().any(|word| read.shows(word));
-    is_lost
-        .then(|| Sign::NeverShown { place: place.slot.pointer, reader: reader.name().to_owned() })
+    let all = properties
+        .into_iter()
+        .flat_map(|(all, smallest)| sorted(all).into_iter().map(move |one| (one, smallest)));
+    all.filter_map(|(property, smallest)| with_default(property, smallest))
+        .take(MOST_DEFAULTS)
+        .collect()
 }

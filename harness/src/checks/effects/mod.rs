@@ -1,68 +1,103 @@
-//! Signs that a tool does not do what it says. They are likely but unproven, so they are warnings.
+//! The test `TOOL::effects`: small experiments on whether a tool does what its names and hints say.
+//!
+//! Only a name says what the tool should do, so one that comes out wrong is a warning.
 
 mod arguments;
 mod hints;
-mod unknown_id;
-mod update;
+mod records;
 
 use std::sync::Arc;
 
-use crate::behaviour::{Answered, call, call_in, smallest_call};
-use crate::driver::{Driver, Scope, Target};
-use crate::meaning::json::Arguments;
-use crate::outcome::{Sign, Warning};
-use crate::snapshot::replies::Answer;
+use mcp_verdict_core::recipes::Call;
+
+use super::{Check, Listing};
+use crate::driver::{Answered, Driver, STEP, Target};
+use crate::learn::smallest_call;
+use crate::snapshot::answer::{Answer, gist};
 use crate::suite::Tool;
+use crate::verdict::{Finding, Level, NOTHING_TO_TEST, Proof, Repeat, Status, Verdict, warning};
+use crate::words::{SHOWN_TEXT, server_text};
 
-/// `None` if there is no such sign, or a call that would show it goes wrong.
-type Probe = fn(&mut Subject<'_>) -> Option<Sign>;
+/// One experiment, ready to be made.
+type Experiment = Box<dyn Fn(&mut Driver, &Tool) -> Verdict + Send + Sync>;
 
-const PROBES: [Probe; 9] = [
-    unknown_id::accepted,
+/// Takes the tool's smallest call. `None` if the tool has nothing for it to try.
+type Planner = fn(&Target, &Tool, &Call) -> Option<Experiment>;
+
+const AFTER_LEARN: &[Planner] = &[
+    records::unknown_id,
+    records::dropped_field,
+    records::never_shown,
     arguments::ignored_query,
     arguments::ignored_flag_value,
     arguments::ignored_format,
-    arguments::never_shown,
-    update::dropped_field,
     hints::read_only_stores,
     hints::read_only_counts,
     hints::not_idempotent,
 ];
 
-/// The tool under test.
-struct Subject<'s> {
-    driver: &'s mut Driver,
-    target: &'s Arc<Target>,
-    tool: &'s Tool,
-    smallest: Arguments,
-}
-
-/// For a tool that `learn` has got to work. A sign has to show twice.
-pub(super) fn check(driver: &mut Driver, tool: &Tool) -> Vec<Warning> {
-    let target = &Arc::clone(driver.target());
-    let (true, Some(smallest)) = (target.state.has_learned(tool.name()), smallest_call(tool))
-    else {
-        return Vec::new();
+pub(super) fn list(listing: &Listing<'_>) -> Vec<Check> {
+    let of_tool = |tool: &Arc<Tool>| {
+        let smallest =
+            listing.target.state.has_learned(tool.name()).then(|| smallest_call(tool)).flatten();
+        let learned =
+            AFTER_LEARN.iter().filter_map(|plan| plan(listing.target, tool, smallest.as_ref()?));
+        let experiments: Vec<_> = learned.chain(arguments::defaults(tool)).collect();
+        (!experiments.is_empty()).then(|| {
+            Check::of_tool(tool, "effects", move |driver, tool| check(driver, tool, &experiments))
+        })
     };
-    driver.check_last_call();
-    let mut subject = Subject { driver, target, tool, smallest };
-    let signs = PROBES
-        .into_iter()
-        .filter_map(|probe| probe(&mut subject).filter(|_| probe(&mut subject).is_some()));
-    signs.map(|sign| sign.of(tool.name())).collect()
+    listing.tools().filter_map(of_tool).collect()
 }
 
-impl Subject<'_> {
-    /// The call with the tool's markers, if it succeeds.
-    fn write_markers(&mut self) -> Option<Answered> {
-        let markers = self.target.state.markers(self.tool.name())?;
-        call(self.driver, self.tool, &markers.arguments).ok().filter(Answered::has_succeeded)
+fn check(driver: &mut Driver, tool: &Tool, experiments: &[Experiment]) -> Verdict {
+    let mut best: Verdict = Err(NOTHING_TO_TEST.into());
+    for experiment in experiments {
+        match experiment(driver, tool) {
+            Err(finding) if finding.has_failed() && !finding.is(&[STEP]) => return Err(finding),
+            Err(finding) if finding.level == Level::Suspect => {
+                let finding = finding.about(tool.name()).repeated(Repeat::Once);
+                driver.warnings.push(finding.clone());
+                best = Err(finding);
+            }
+            Ok(proof) if Status::of(&best) != Status::Passed => best = Ok(proof),
+            Err(finding)
+                if finding.transient().is_some() && Status::of(&best) == Status::Ignored =>
+            {
+                best = Err(finding)
+            }
+            _ => {}
+        }
     }
+    best
+}
 
-    /// The answer to a call after the steps that the scope has, if it succeeds.
-    fn answer(&mut self, arguments: &Arguments, scope: &Scope) -> Option<Answer> {
-        let answered = call_in(self.driver, self.tool, arguments, scope.clone()).ok()?;
-        (answered.has_succeeded() && answered.scope.replaced.is_none())
-            .then(|| answered.answer(&self.target.settings))
+/// The verdict of an experiment that could be made.
+fn sound_unless(
+    is_suspect: bool,
+    name: &'static str,
+    headline: String,
+    advice: &'static str,
+) -> Verdict {
+    if is_suspect {
+        Err(warning(name, server_text(&headline, SHOWN_TEXT), advice))
+    } else {
+        Proof::of_matches(1)
     }
+}
+
+/// An experiment whose calls do not succeed shows nothing.
+fn succeeded(made: Result<Answered, Finding>) -> Result<Answered, Finding> {
+    let is_real =
+        |answered: &Answered| answered.has_succeeded() && answered.scope.replaced.is_none();
+    Ok(Some(made?).filter(is_real).ok_or(NOTHING_TO_TEST)?)
+}
+
+fn gist_of(answered: &Answered) -> u64 {
+    gist(&Answer::of_response(&answered.response), true)
+}
+
+/// An argument, or a path into one.
+fn named(pointer: &str) -> String {
+    format!("`{}`", pointer.trim_start_matches('/'))
 }

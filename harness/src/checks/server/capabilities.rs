@@ -1,14 +1,15 @@
-//! The test `server::capabilities`: what the server declares, it serves, and the other way round.
+//! The test `server::capabilities`: what the server declares, it serves.
 
 use serde_json::{Value, json};
 
-use super::Requests;
-use super::requests::probe;
-use crate::outcome::{Cause, Departure, ServerFault};
+use super::SERVE;
+use super::requests::Requests;
 use crate::reply::Channel;
+use crate::session::Probe;
+use crate::verdict::{Finding, Verdict, failure};
 
-pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
-    let declared = requests.driver.greeting()?.response["result"]["capabilities"].take();
+pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
+    let declared = requests.driver.greeting()?.response["result"]["capabilities"].clone();
     // The later era has no ping, and sets levels and subscriptions in other ways.
     if !requests.is_modern() {
         ping(requests)?;
@@ -22,7 +23,7 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
             is_served(requests, "resources.subscribe", "resources/subscribe", &params)?;
             requests.try_valid(
                 "`resources/unsubscribe`",
-                &probe("resources/unsubscribe", "", &params),
+                &Probe::new("resources/unsubscribe", "", &params),
             )?;
         }
     }
@@ -31,22 +32,16 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
     {
         is_served(requests, "completions", "completion/complete", &params)?;
     }
-    for what in ["prompts", "resources"].into_iter().filter(|what| declared[what].is_null()) {
-        // No client asks for this, so any end is as good as an error.
-        let exchange = requests.driver.probe(&probe(&format!("{what}/list"), "", &json!({})))?;
-        if let Some(Ok(response)) = exchange.response
-            && response["result"][what][0].is_object()
-        {
-            requests.warn(Departure::Undeclared(what));
-        }
-    }
-    Ok(())
+    // What clients refuse in the list is for `server::tools_list` to report.
+    let listed = requests.driver.ask(&Probe::new("tools/list", "", &json!({})), false)?;
+    requests.sound += usize::from(listed.answer.is_ok());
+    requests.proof()
 }
 
-fn ping(requests: &mut Requests<'_>) -> Result<(), Cause> {
-    let answer = requests.try_valid("`ping`", &probe("ping", "", &json!({})))?;
-    if answer.is_some_and(|answer| answer.channel != Channel::Result) {
-        requests.warn(Departure::Unanswered { request: "`ping`" });
+fn ping(requests: &mut Requests<'_>) -> Result<(), Finding> {
+    let answer = requests.try_valid("`ping`", &Probe::new("ping", "", &json!({})))?;
+    if answer.is_some_and(|answer| answer.channel() != Some(Channel::Result)) {
+        requests.warn("unanswered", "`ping` gets no result");
     }
     Ok(())
 }
@@ -56,12 +51,14 @@ fn is_served(
     capability: &'static str,
     method: &'static str,
     params: &Value,
-) -> Result<(), Cause> {
+) -> Result<(), Finding> {
     match requests
-        .try_valid("a request for a capability that it declares", &probe(method, "", params))?
+        .try_valid("a request for a capability that it declares", &Probe::new(method, "", params))?
     {
         Some(answer) if answer.is_unknown_method() => {
-            Err(ServerFault::NotServed { capability, method }.into())
+            let headline =
+                format!("the server declares `{capability}`, but does not know `{method}`");
+            Err(answer.shows(failure("not-served", headline, SERVE)))
         }
         _ => Ok(()),
     }

@@ -1,16 +1,42 @@
 //! The test `server::exits`: the process ends when its client closes its input.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::Requests;
-use crate::outcome::{Cause, ServerFault};
+use super::requests::Requests;
+use crate::driver::Template;
+use crate::exchange::Label;
+use crate::reply::Language::{JavaScript, Python};
+use crate::suite::Tool;
+use crate::verdict::{Proof, Repeat, Verdict, failure};
+use crate::words::Advice;
 
-const LIMIT: Duration = Duration::from_secs(5);
+const LEAST_WAIT: Duration = Duration::from_secs(5);
+const ADVICE: Advice = Advice::with(
+    "Exit when standard input ends. Otherwise each client that quits leaves a process behind.",
+    &[
+        (JavaScript, "Stop your timers and close your sockets in `process.stdin.on(\"end\", …)`."),
+        (Python, "Make your threads daemons, or stop them when `run()` returns."),
+    ],
+);
 
-pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
-    // On a used server, the result would depend on which tests have run.
-    requests.driver.start_afresh()?;
-    let has_ended = requests.driver.in_session(&|session| Ok(session.ends_with_input(LIMIT)))?;
-    requests.driver.disconnect();
-    if has_ended { Ok(()) } else { Err(ServerFault::OutlivesInput.into()) }
+pub(super) fn check(Requests { driver, .. }: &mut Requests<'_>) -> Verdict {
+    // Tools start watchers and timers. Each gets one call, so that it does not matter which tests have run.
+    driver.start_afresh()?;
+    let target = Arc::clone(&driver.target);
+    let is_due = |tool: &&Arc<Tool>| {
+        target.may_call(tool) && target.hanging(Some(tool)).is_none() && tool.smallest().is_some()
+    };
+    for tool in target.suite.tools.iter().filter(is_due) {
+        // What goes wrong with this call is for the tool's own first case to report.
+        let _ = driver.attempt(tool, Template::Planned(tool.smallest()), &Label::None);
+    }
+    driver.noticed = None;
+    // A busy machine is as slow to end a server as to start one.
+    let wait = LEAST_WAIT + 3 * target.pool.slowest_start();
+    let has_ended = driver.in_session(&|session, _| Ok(session.ends_with_input(wait)))?;
+    driver.disconnect();
+    let headline = "the server was still running over 5 s after its input was closed";
+    Proof::of_matches(has_ended.into())
+        .map_err(|_| failure("outlives-input", headline, ADVICE).repeated(Repeat::Afresh(1)))
 }

@@ -2,24 +2,28 @@
 
 use serde_json::json;
 
-use super::Requests;
-use super::requests::probe;
-use crate::outcome::Cause;
+use super::requests::Requests;
 use crate::session::{Envelope, INVALID_PARAMS, Probe};
+use crate::verdict::Verdict;
 
 const LIST: &str = "tools/list";
 const HEADER_MISMATCH: i64 = -32020;
 const UNSUPPORTED_VERSION: i64 = -32022;
 
-pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
+pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
     let nothing = &json!({});
-    let in_envelope = |envelope| Probe { envelope, ..probe(LIST, "", nothing) };
+    let in_envelope = |envelope| Probe { envelope, ..Probe::new(LIST, "", nothing) };
     // A server with one page has given out no cursor, and need not look at one.
-    let has_pages =
-        requests.ask(LIST, "", nothing).is_ok_and(|first| first.result["nextCursor"].is_string());
+    let has_pages = requests
+        .ask(LIST, "", nothing)
+        .is_ok_and(|first| first.response["result"]["nextCursor"].is_string());
     let codes: &[_] = if has_pages { &[INVALID_PARAMS] } else { &[] };
     let cursor = json!({"cursor": "mcp-verdict-no-such-page"});
-    requests.expect_refusal("a cursor that it never gave", &probe(LIST, "", &cursor), codes)?;
+    requests.expect_refusal(
+        "a cursor that it never gave",
+        &Probe::new(LIST, "", &cursor),
+        codes,
+    )?;
     if requests.is_modern() {
         let codes = [INVALID_PARAMS, HEADER_MISMATCH];
         requests.expect_refusal(
@@ -34,8 +38,8 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
             &[UNSUPPORTED_VERSION],
         )?;
     }
-    if requests.driver.target().pool.starts_server() {
+    if requests.driver.target.pool.starts_server() {
         requests.expect_refusal("a line that is not JSON", &in_envelope(Envelope::Cut), &[])?;
     }
-    Ok(())
+    requests.proof()
 }

@@ -5,49 +5,43 @@ mod exits;
 mod handshake;
 mod http;
 mod invalid_requests;
-mod malformed_call;
 mod older_clients;
 mod prompts;
 mod requests;
 mod resources;
-mod tool_order;
-mod tools_list;
-mod unknown_tool;
+mod tools;
 
 use mcp_verdict_core::settings::server_tests::ServerTest;
 
 use self::requests::Requests;
-use crate::driver::{Driver, Target};
-use crate::outcome::{Cause, Outcome};
+use super::{Check, Listing, Subject};
 
-/// Whether a server that is reached in this way has the test.
-pub(crate) fn applies(test: ServerTest, target: &Target) -> bool {
-    !target.settings.skipped_tests.contains(&test)
-        && match test {
-            ServerTest::Exits => target.pool.is_process(),
-            ServerTest::Http => !target.pool.starts_server(),
-            _ => true,
-        }
-}
+const SERVE: &str = "Serve what is listed or declared, or take it out.";
 
-pub(crate) fn check(driver: &mut Driver, test: ServerTest) -> Outcome {
-    let check = match test {
-        ServerTest::Handshake => handshake::check,
-        ServerTest::ToolsList => tools_list::check,
-        ServerTest::Capabilities => capabilities::check,
-        ServerTest::Prompts => prompts::check,
-        ServerTest::Resources => resources::check,
-        ServerTest::UnknownTool => unknown_tool::check,
-        ServerTest::MalformedCall => malformed_call::check,
-        ServerTest::InvalidRequests => invalid_requests::check,
-        ServerTest::Http => http::check,
-        ServerTest::Exits => exits::check,
-        ServerTest::OlderClients => older_clients::check,
+pub(super) fn list(listing: &Listing<'_>) -> Vec<Check> {
+    let pool = &listing.target.pool;
+    let of_test = |test: &ServerTest| {
+        let check = match test {
+            ServerTest::Handshake => handshake::check,
+            ServerTest::ToolsList => tools::check_list,
+            ServerTest::Capabilities => capabilities::check,
+            ServerTest::Prompts => prompts::check,
+            ServerTest::Resources => resources::check,
+            ServerTest::UnknownTool => tools::check_unknown_tool,
+            ServerTest::MalformedCall => tools::check_malformed_call,
+            ServerTest::InvalidRequests => invalid_requests::check,
+            ServerTest::Http if !pool.starts_server() => http::check,
+            ServerTest::Exits if pool.is_process() => exits::check,
+            ServerTest::OlderClients => older_clients::check,
+            ServerTest::Http | ServerTest::Exits => return None,
+        };
+        Some(Check::new(test.name(), Subject::Server, move |driver| {
+            check(&mut Requests { driver, sound: 0 })
+        }))
     };
-    let mut requests = Requests { driver, last: None, warnings: Vec::new() };
-    let outcome = match check(&mut requests) {
-        Ok(()) => Cause::Proven.into(),
-        Err(cause) => Outcome::new(cause, requests.last),
-    };
-    Outcome { warnings: requests.warnings, ..outcome }
+    ServerTest::ALL
+        .iter()
+        .filter(|test| !listing.target.settings.skipped_tests.contains(test))
+        .filter_map(of_test)
+        .collect()
 }

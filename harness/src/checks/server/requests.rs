@@ -2,87 +2,111 @@
 
 use serde_json::{Value, json};
 
-use crate::driver::{Driver, Exchange};
-use crate::judge::{is_crash, result};
-use crate::outcome::{Cause, Crash, Departure, Doubt, Evidence, ResultFault, ServerFault, Warning};
-use crate::reply::{Channel, Message, Reply};
-use crate::session::{Call, CallError, Envelope, METHOD_NOT_FOUND, MODERN, Probe, Stage};
+use super::SERVE;
+use crate::driver::{Answered, Driver};
+use crate::exchange::faults::is_crash;
+use crate::exchange::{Exchange, faults, refused_by_clients};
+use crate::reply::{Channel, Reply};
+use crate::session::{CallError, Envelope, METHOD_NOT_FOUND, MODERN, Probe, SessionError, Stage};
+use crate::verdict::{Finding, Found, Proof, Verdict, failure, warning};
 
 const MOST_PAGES: usize = 100;
 
 pub(super) struct Requests<'d> {
     pub(super) driver: &'d mut Driver,
-    /// The last request, as the evidence for a failure.
-    pub(super) last: Option<Box<Evidence>>,
-    pub(super) warnings: Vec<Warning>,
+    /// How many requests the server has answered in order, or has at least got past.
+    pub(super) sound: usize,
 }
 
-/// An orderly reply.
-pub(super) struct Answer {
-    pub(super) reply: Reply,
-    pub(super) channel: Channel,
-    /// An empty object unless the response has a result.
-    pub(super) result: Value,
-}
-
-impl Answer {
-    pub(super) fn is_unknown_method(&self) -> bool {
-        self.channel == Channel::JsonRpcError(METHOD_NOT_FOUND)
+impl Exchange {
+    pub(super) fn channel(&self) -> Option<Channel> {
+        self.answer.as_ref().ok().map(|message| message.channel)
     }
-}
 
-/// A request in the usual envelope.
-pub(super) fn probe<'p>(method: &'p str, name: &'p str, params: &'p Value) -> Probe<'p> {
-    Probe { method, name, params, envelope: Envelope::Usual }
+    pub(super) fn is_unknown_method(&self) -> bool {
+        self.channel() == Some(Channel::JsonRpcError(METHOD_NOT_FOUND))
+    }
 }
 
 impl Requests<'_> {
-    pub(super) fn is_modern(&self) -> bool {
-        self.driver.target().pool.version() == MODERN
+    pub(super) fn proof(&self) -> Verdict {
+        Proof::of_matches(self.sound)
     }
 
-    pub(super) fn warn(&mut self, departure: Departure) {
-        self.warnings.push(departure.into());
+    pub(super) fn is_modern(&self) -> bool {
+        self.driver.target.pool.version() == MODERN
+    }
+
+    pub(super) fn warn(&mut self, name: &'static str, headline: impl Into<String>) {
+        self.driver.warnings.push(warning(name, headline, ""));
+    }
+
+    pub(super) fn declares(&mut self, what: &str) -> Result<bool, Finding> {
+        Ok(self.driver.greeting()?.response["result"]["capabilities"][what].is_object())
     }
 
     /// The entries of a list such as `prompts`. A server that does not declare it has promised none.
-    pub(super) fn declared(&mut self, what: &'static str) -> Result<Vec<Value>, Cause> {
-        if self.driver.declares(what)? { self.list(what) } else { Ok(Vec::new()) }
+    pub(super) fn declared(&mut self, what: &'static str) -> Result<Vec<Value>, Finding> {
+        if self.declares(what)? { self.list(what) } else { Ok(Vec::new()) }
     }
 
-    pub(super) fn list(&mut self, what: &'static str) -> Result<Vec<Value>, Cause> {
+    /// The same, with a warning if the server has entries that it does not declare.
+    pub(super) fn offered(&mut self, what: &'static str) -> Result<Vec<Value>, Finding> {
+        if !self.declares(what)? {
+            // No client asks for this, so any answer will do.
+            let listed = self.survives(
+                &format!("`{what}/list`"),
+                &Probe::new(&format!("{what}/list"), "", &json!({})),
+            )?;
+            if listed.response["result"][what][0].is_object() {
+                self.warn(
+                    "undeclared-capability",
+                    format!(
+                        "the server has {what}, and does not declare them, so clients will not ask"
+                    ),
+                );
+            }
+        }
+        self.declared(what)
+    }
+
+    pub(super) fn list(&mut self, what: &'static str) -> Result<Vec<Value>, Finding> {
         let method = format!("{what}/list");
         let first = self.ask(&method, "", &json!({}))?;
-        self.pages(&method, what, first)?.ok_or_else(|| ServerFault::NotListed(what).into())
+        let (entries, broken) = self.pages(&method, what, first)?;
+        let headline = format!("the server declares `{what}`, but `{method}` gives no list");
+        broken.map_or(Ok(entries), |page| Err(page.shows(failure("not-listed", headline, SERVE))))
     }
 
     /// A server with resources need not know of templates.
-    pub(super) fn templates(&mut self) -> Result<Vec<Value>, Cause> {
+    pub(super) fn templates(&mut self) -> Result<Vec<Value>, Finding> {
         let method = "resources/templates/list";
-        let is_declared = self.driver.declares("resources")?;
-        let first = is_declared
-            .then(|| self.try_valid("`resources/templates/list`", &probe(method, "", &json!({}))));
+        let first = self
+            .declares("resources")?
+            .then(|| self.try_valid(&format!("`{method}`"), &Probe::new(method, "", &json!({}))));
         let Some(first) = first.transpose()?.flatten() else { return Ok(Vec::new()) };
-        Ok(self.pages(method, "resourceTemplates", first)?.unwrap_or_default())
+        Ok(self.pages(method, "resourceTemplates", first)?.0)
     }
 
-    /// `None` if a page is an error.
+    /// The entries, and the page that has no list, if there is one.
     fn pages(
         &mut self,
         method: &str,
         key: &str,
-        first: Answer,
-    ) -> Result<Option<Vec<Value>>, Cause> {
-        let (mut entries, mut result) = (Vec::new(), first.result);
+        mut page: Answered,
+    ) -> Result<(Vec<Value>, Option<Answered>), Finding> {
+        let mut entries = Vec::new();
         for _ in 0..MOST_PAGES {
-            let Value::Array(page) = result[key].take() else { return Ok(None) };
-            entries.extend(page);
-            match result["nextCursor"].take() {
+            let Some(more) = page.response["result"][key].as_array() else {
+                return Ok((entries, Some(page)));
+            };
+            entries.extend_from_slice(more);
+            match &page.response["result"]["nextCursor"] {
                 Value::Null => break,
-                cursor => result = self.ask(method, "", &json!({"cursor": cursor}))?.result,
+                cursor => page = self.ask(method, "", &json!({"cursor": cursor}))?,
             }
         }
-        Ok(Some(entries))
+        Ok((entries, None))
     }
 
     /// For a request that the server must answer.
@@ -91,104 +115,115 @@ impl Requests<'_> {
         method: &str,
         name: &str,
         params: &Value,
-    ) -> Result<Answer, Cause> {
-        let exchange = self.driver.ask(method, name, params)?;
-        self.read(exchange, params)
-    }
-
-    /// `params` is the request as a failure shows it.
-    pub(super) fn call(&mut self, call: &Call, params: &Value) -> Result<Answer, Cause> {
-        let exchange = self.driver.call_raw(call)?;
-        self.read(exchange, params)
+    ) -> Result<Answered, Finding> {
+        let answered = self.driver.ask(&Probe::new(method, name, params), false)?;
+        self.read(answered)
     }
 
     /// For a valid request that some servers never answer. That is only a warning, about `request`.
     pub(super) fn try_valid(
         &mut self,
-        request: &'static str,
+        request: &str,
         probe: &Probe<'_>,
-    ) -> Result<Option<Answer>, Cause> {
-        let exchange = self.driver.probe(probe)?;
-        match &exchange.response {
-            Some(Err(failed)) if failed.stage == Stage::Request && failed.error.is_silence() => {
-                self.warn(Departure::Unanswered { request });
+    ) -> Result<Option<Answered>, Finding> {
+        let answered = self.driver.ask(probe, true)?;
+        match &answered.answer {
+            Err(failed) if failed.stage == Stage::Request && failed.error.is_silence() => {
+                self.warn("unanswered", format!("{request} gets no answer"));
                 Ok(None)
             }
-            Some(Err(failed)) if matches!(failed.error, CallError::HttpStatus { .. }) => Ok(None),
-            _ => self.read(exchange, probe.params).map(Some),
+            Err(failed) if matches!(failed.error, CallError::HttpStatus { .. }) => Ok(None),
+            _ => self.read(answered).map(Some),
         }
     }
 
     /// For a valid request about something that is not there.
     pub(super) fn expect_not_found(
         &mut self,
-        request: &'static str,
+        request: &str,
         probe: &Probe<'_>,
         codes: &[i64],
-    ) -> Result<(), Cause> {
-        if let Some(answer) = self.try_valid(request, probe)? {
-            self.expect_code(request, Some(answer.channel), codes);
-        }
+    ) -> Result<(), Finding> {
+        let answered = self.try_valid(request, probe)?;
+        answered.iter().for_each(|answered| self.expect_code(request, answered.channel(), codes));
         Ok(())
     }
 
-    /// For a request that no correct client sends, so that whatever comes of it is at most a warning. It should
-    /// get an error with one of the `codes`, or any answer if there are none.
+    /// For a request that no correct client sends. It should get an error with one of the `codes`, or any answer if
+    /// there are none.
     pub(super) fn expect_refusal(
         &mut self,
-        request: &'static str,
+        request: &str,
         probe: &Probe<'_>,
         codes: &[i64],
-    ) -> Result<(), Cause> {
-        let exchange = self.driver.probe(probe)?;
-        match (exchange.reply, exchange.response) {
-            (Reply::Transient(error), _) => return Err(Doubt::Transient(error).into()),
-            (Reply::Missing(failed), _) if failed.is_start_failure() => {
-                return Err(Cause::NoReply(failed));
+    ) -> Result<(), Finding> {
+        let answered = self.survives(request, probe)?;
+        match answered.answer.as_ref().map_err(|failed| &failed.error) {
+            Err(CallError::Ignored) if probe.envelope != Envelope::Cut => {
+                self.warn("unanswered", format!("{request} gets no answer"))
             }
-            (_, Some(Ok(response))) => {
-                self.expect_code(request, Some(Message::of(&response).channel), codes)
+            Ok(_) | Err(CallError::HttpStatus { status: 500.., .. }) => {
+                self.expect_code(request, answered.channel(), codes)
             }
-            (_, Some(Err(failed))) => match failed.error {
-                CallError::Ignored if probe.envelope == Envelope::Cut => {}
-                CallError::Ignored => self.warn(Departure::Unanswered { request }),
-                CallError::HttpStatus { status: 500.., .. } => {
-                    self.expect_code(request, None, codes)
-                }
-                _ if failed.is_breakdown() => self.warn(Departure::EndsOnBadInput { request }),
-                _ => {}
-            },
-            (_, None) => {}
+            _ => {}
         }
         Ok(())
     }
 
-    fn expect_code(&mut self, request: &'static str, got: Option<Channel>, codes: &[i64]) {
-        if let Some(wanted) = codes.first()
-            && !codes.iter().any(|code| got == Some(Channel::JsonRpcError(*code)))
-        {
-            self.warn(Departure::WrongError { request, wanted: *wanted, got });
+    /// It fails only if the server exits over a request that is well-formed JSON-RPC.
+    fn survives(&mut self, request: &str, probe: &Probe<'_>) -> Result<Answered, Finding> {
+        let answered = self.driver.ask(probe, true)?;
+        // Whatever error such a request gets, it is an answer.
+        self.driver.noticed = None;
+        let has_exited = |failed: &SessionError| {
+            matches!(failed.error, CallError::Closed { .. } | CallError::Panic(_))
+        };
+        match &answered.reply {
+            Reply::Transient(error) => return Err(error.clone().into()),
+            Reply::Missing(failed) if failed.is_start_failure() || has_exited(failed) && probe.envelope != Envelope::Cut => {
+                let advice = "Answer any well-formed request, if only with an error. Where your SDK reads it before \
+                              your code does, update the SDK.";
+                let finding = Finding::from(SessionError::clone(failed));
+                return Err(answered.shows(Box::new(Found { advice: advice.into(), ..*finding })));
+            }
+            Reply::Missing(failed) if failed.is_breakdown() => self.driver.warnings.push(warning(
+                "ends-on-bad-input",
+                format!("after {request}, the server ends or stops answering"),
+                "An SDK reads the input before your code does, so only a newer one can mend this. No correct \
+                 client sends such input.",
+            )),
+            _ => self.sound += 1,
+        }
+        Ok(answered)
+    }
+
+    fn expect_code(&mut self, request: &str, got: Option<Channel>, codes: &[i64]) {
+        let got = match got {
+            Some(Channel::JsonRpcError(code)) if codes.contains(&code) => return,
+            Some(Channel::JsonRpcError(code)) => format!("the error {code}"),
+            Some(_) => "a result".to_owned(),
+            None => "an HTTP server error".to_owned(),
+        };
+        if let Some(wanted) = codes.first() {
+            self.warn(
+                "wrong-error",
+                format!("{request} gets {got}, where the specification has the error {wanted}"),
+            );
         }
     }
 
-    fn read(&mut self, mut exchange: Exchange, params: &Value) -> Result<Answer, Cause> {
-        exchange.sent = Some(params.to_string());
-        self.last = Evidence::of(&exchange);
-        let not_the_tool = result::not_the_tool(&exchange);
-        let response = exchange.response.and_then(Result::ok).unwrap_or_default();
-        let (result, observed) = (response["result"].as_object().cloned(), exchange.observed);
-        match exchange.reply {
-            Reply::Missing(failed) => Err(Cause::NoReply(failed)),
-            Reply::Transient(error) => Err(Doubt::Transient(error).into()),
-            _ if !observed.refusals.is_empty() => {
-                Err(ResultFault::Refused(observed.refusals).into())
-            }
-            Reply::NotTheTool if result.is_some() || observed.unmet.is_some() => Err(not_the_tool),
-            reply if is_crash(&reply) => Err(Crash::InReply.into()),
-            reply => {
-                let channel = Message::of(&response).channel;
-                Ok(Answer { reply, channel, result: result.unwrap_or_default().into() })
-            }
-        }
+    fn read(&mut self, answered: Answered) -> Result<Answered, Finding> {
+        let is_result = answered.response["result"].is_object();
+        let fault = match &answered.reply {
+            Reply::Missing(_) | Reply::Transient(_) => faults::of_reply(&answered.reply),
+            reply => refused_by_clients(&answered.flaws()).or_else(|| match reply {
+                Reply::NotTheTool if is_result || answered.unmet().is_some() => {
+                    Some(answered.not_the_tool())
+                }
+                _ => faults::of_reply(reply).filter(|_| is_crash(reply)),
+            }),
+        };
+        self.sound += usize::from(fault.is_none());
+        fault.map_or(Ok(answered.clone()), |fault| Err(answered.shows(fault)))
     }
 }

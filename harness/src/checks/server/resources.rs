@@ -1,51 +1,69 @@
 //! The test `server::resources`: each listed resource can be read, and each template is served.
 
+use std::collections::BTreeSet;
+
+use mcp_verdict_core::test_name;
 use serde_json::{Value, json};
 
-use super::Requests;
-use super::requests::probe;
-use crate::outcome::{Cause, ServerFault};
+use super::SERVE;
+use super::requests::Requests;
 use crate::reply::wordings::TEMPLATE;
-use crate::session::{CallError, INVALID_PARAMS};
+use crate::session::{CallError, INVALID_PARAMS, Probe};
+use crate::verdict::{Finding, Proof, Verdict, failure};
+use crate::words::{SHOWN_NAME, server_text};
 
 const MOST_READS: usize = 20;
 const READ: &str = "resources/read";
 const NO_SUCH_RESOURCE: &str = "mcp-verdict://no-such-resource";
 const RESOURCE_NOT_FOUND: i64 = -32002;
 
-pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
-    let (resources, templates) = (requests.declared("resources")?, requests.templates()?);
+pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
+    let (resources, templates) = (requests.offered("resources")?, requests.templates()?);
     if let Some(uri) =
         addresses(&resources, "uri").find(|uri| uri.contains('{') && TEMPLATE.is_in(uri))
     {
-        requests.last = None;
-        return Err(ServerFault::TemplateAsResource(uri.to_owned()).into());
+        return Err(template_as_resource(uri));
     }
     for uri in addresses(&resources, "uri").filter(|uri| !is_on_the_web(uri)).take(MOST_READS) {
         match requests.ask(READ, uri, &json!({"uri": uri})) {
-            Err(Cause::NoReply(failed)) if failed.error == CallError::TooLarge => {}
-            Ok(answer) if answer.result["contents"].is_array() => {}
+            Err(finding)
+                if finding
+                    .missing_reply()
+                    .is_some_and(|failed| failed.error == CallError::TooLarge) => {}
+            Ok(answer) if answer.response["result"]["contents"].is_array() => {}
             // Some SDKs encode the braces of a template. So does a server for a file with braces in its name.
-            Ok(_) if TEMPLATE.is_in(uri) => {
-                return Err(ServerFault::TemplateAsResource(uri.to_owned()).into());
+            Ok(answer) if TEMPLATE.is_in(uri) => {
+                return Err(answer.shows(template_as_resource(uri)));
             }
-            Ok(_) => return Err(ServerFault::ResourceNotRead(uri.to_owned()).into()),
-            Err(cause) => return Err(cause),
+            answer => {
+                let headline = format!(
+                    "the resource `{}` is listed, but reading it gives an error",
+                    server_text(uri, SHOWN_NAME)
+                );
+                return Err(answer?.shows(failure("resource-not-read", headline, SERVE)));
+            }
         }
     }
+    let mut served = BTreeSet::new();
     for template in
         addresses(&templates, "uriTemplate").filter(|uri| !is_on_the_web(uri)).take(MOST_READS)
     {
         // The made-up address may well be missing, so any orderly error will do.
         let uri = filled(template);
         let answer = requests
-            .try_valid("a resource of a template", &probe(READ, &uri, &json!({"uri": uri})))?;
-        if answer.is_some_and(|answer| answer.is_unknown_method()) {
-            return Err(ServerFault::TemplateNotServed(template.to_owned()).into());
+            .try_valid("a resource of a template", &Probe::new(READ, &uri, &json!({"uri": uri})))?;
+        let Some(answer) = answer else { continue };
+        if answer.is_unknown_method() {
+            let template = server_text(template, SHOWN_NAME);
+            let headline = format!(
+                "the template `{template}` is listed, but the server does not know `{READ}`"
+            );
+            return Err(answer.shows(failure("not-served", headline, SERVE)));
         }
+        served.extend(answer.has_succeeded().then(|| test_name::word(template)));
     }
     if resources.is_empty() && templates.is_empty() {
-        return Ok(());
+        return requests.proof();
     }
     // The later era has changed the code, and SDKs that speak both use the new one in both.
     let codes: &[_] = if requests.is_modern() {
@@ -56,9 +74,15 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Result<(), Cause> {
     let params = json!({"uri": NO_SUCH_RESOURCE});
     requests.expect_not_found(
         "a resource that is not listed",
-        &probe(READ, NO_SUCH_RESOURCE, &params),
+        &Probe::new(READ, NO_SUCH_RESOURCE, &params),
         codes,
-    )
+    )?;
+    Proof::of_parts(served).or(requests.proof())
+}
+
+fn template_as_resource(uri: &str) -> Finding {
+    let headline = format!("the resource `{}` is a template", server_text(uri, SHOWN_NAME));
+    failure("template-as-resource", headline, "List it under `resources/templates/list` instead.")
 }
 
 fn addresses<'l>(list: &'l [Value], key: &'static str) -> impl Iterator<Item = &'l str> {

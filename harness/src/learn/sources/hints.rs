@@ -98,7 +98,7 @@ fn complete_list(error: &str) -> Vec<String> {
 }
 
 /// The first few harmless values that a text lists or quotes.
-pub(super) fn values_in(text: &str) -> Vec<&str> {
+pub(crate) fn values_in(text: &str) -> Vec<&str> {
     let mut values = Vec::new();
     for value in [introduced_lists(text), quotations(text), bare_lists(text)].concat() {
         if (1..=LONGEST_HINT).contains(&value.len())

@@ -30,7 +30,7 @@ pub(super) fn planned_value(slot: &Slot, purpose: &Purpose, draft: &Draft) -> Ca
     Candidate::new(slot.planned.clone(), score, Origin::Planner)
 }
 
-pub(super) fn unique_word(slot: &Slot, purpose: &Purpose) -> Candidate {
+pub(super) fn unique_word(slot: &Slot, purpose: &Purpose, may_keep_data: bool) -> Candidate {
     let score = if is_new_name(slot, purpose) {
         unique_word::NEW_NAME
     } else if slot.class == Some(Class::Path) {
@@ -39,6 +39,12 @@ pub(super) fn unique_word(slot: &Slot, purpose: &Purpose) -> Candidate {
         unique_word::OTHER_NEW_DATA
     } else if purpose.verb == Verb::Create {
         unique_word::IN_CREATING_TOOL
+    } else if may_keep_data && purpose.verb != Verb::Read {
+        if slot.is_id_name_or_path() {
+            unique_word::LASTING_KEY
+        } else {
+            unique_word::LASTING_VALUE
+        }
     } else {
         unique_word::UNLIKELY
     };

@@ -12,6 +12,7 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
+pub(crate) use self::hints::values_in;
 pub(super) use self::objects::ANY_TEXT;
 pub(super) use self::paths::of_another_kind;
 pub(super) use self::steps::second_instance;
@@ -21,6 +22,7 @@ use super::draft::Draft;
 use super::references::sample_of;
 use super::slot::Slot;
 use super::{json, safety};
+use crate::driver::converted;
 
 const MOST_CANDIDATES: usize = 12;
 
@@ -35,7 +37,7 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
     found.extend(sql::candidates(context, slot));
     found.extend(guesses::candidates(slot, purpose));
     if slot.planned.is_string() {
-        found.push(made_up::unique_word(slot, purpose));
+        found.push(made_up::unique_word(slot, purpose, context.scratch.may_keep_data));
         found.extend(paths::candidates(context, slot));
     }
     found.extend(hints::in_schema(context, slot));
@@ -87,12 +89,7 @@ fn fits_schema(context: &Context<'_>, slot: &Slot, draft: &Draft, sample: &Value
         json::set(&mut call, &slot.pointer, value);
         context.info.tool.allows(&call)
     };
-    let converted = match sample {
-        Value::Number(number) => Some(number.to_string().into()),
-        Value::String(text) => text.parse().ok().map(Value::Number),
-        _ => None,
-    };
-    *sample == slot.planned || fits(sample) || converted.as_ref().is_some_and(fits)
+    *sample == slot.planned || fits(sample) || converted(sample).as_ref().is_some_and(fits)
 }
 
 fn best_distinct(mut candidates: Vec<Candidate>) -> Vec<Candidate> {

@@ -1,6 +1,6 @@
 //! SQL statements that touch no table but our own.
 
-use mcp_verdict_core::recipes::{Action, Recipe, State};
+use mcp_verdict_core::recipes::State;
 use serde_json::Value;
 
 use crate::learn::candidate::{Candidate, Origin};
@@ -63,9 +63,7 @@ fn own_tables(state: &State) -> Vec<String> {
     let mut tables = Vec::new();
     for (name, step) in &state.learned.steps {
         let table = unique_word_of(name);
-        if let Action::Call { arguments, .. } = &step.action
-            && Recipe::texts_of(arguments).contains(&create_table(&table).as_str())
-        {
+        if step.call().is_some_and(|call| call.texts().contains(&create_table(&table).as_str())) {
             tables.push(table);
         }
     }

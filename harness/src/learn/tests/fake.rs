@@ -1,17 +1,20 @@
 //! An in-memory server, and a way to run the search against it.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use mcp_verdict_core::recipes::{Action, Recipe, State};
-use mcp_verdict_fuzzer::{Settings, Tools, fuzz};
+use mcp_verdict_core::recipes::State;
+use mcp_verdict_core::settings::RunSettings;
+use mcp_verdict_fuzzer::fuzz;
+use mcp_verdict_fuzzer::{Settings, Tools};
 use serde_json::{Map, Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
-use crate::driver::{Exchange, Output, Scope, StepError, StepProblem};
-use crate::learn::{Event, Grade, Input, Learned, Origin, Reason, ScratchInfo, ToolServer, learn};
-use crate::reply::{Message, Reply};
-use crate::scratch::{Scratch, ScratchFolders};
-use crate::suite::{Suite, Tool};
+use crate::driver::{Driver, Pool, Target};
+use crate::learn::learn;
+use crate::learn::{Event, Input, Learned, Origin, Reason, ScratchInfo};
+use crate::server::Server;
+use crate::suite::Suite;
+use crate::verdict::Grade;
 
 /// What a server remembers until its next fresh start. Handlers choose what the strings mean.
 pub(super) type Data = Vec<String>;
@@ -43,12 +46,19 @@ pub(super) struct Setup {
     handler: Handler,
     state: State,
     has_private_data: bool,
+    pub(super) accepts_losses: bool,
 }
 
 impl Setup {
     pub(super) fn new(signatures: &[&str], handler: Handler) -> Self {
         let tools = signatures.iter().copied().map(definition).collect();
-        Self { tools, handler, state: State::default(), has_private_data: false }
+        Self {
+            tools,
+            handler,
+            state: State::default(),
+            has_private_data: false,
+            accepts_losses: false,
+        }
     }
 
     /// Gives one argument of the first tool another schema.
@@ -70,21 +80,24 @@ impl Setup {
 
     pub(super) fn learn(&self) -> Outcome {
         let tools = Tools::from_value(json!({"tools": self.tools})).unwrap();
-        let suite = Suite::new(&tools, fuzz(&tools));
-        let scratch = ScratchInfo { is_current: false, name: None, copied: &[] };
+        let (handler, calls) = (self.handler, Calls::default());
+        let received = Arc::clone(&calls);
+        let server =
+            Server::in_process(move |stream| serve(stream, handler, Arc::clone(&received)));
+        let settings = RunSettings { runs_destructive: true, ..RunSettings::default() };
+        let pool = Arc::new(Pool::new(server, &settings));
+        let target = Target::new(&pool, Suite::new(&tools, fuzz(&tools)), None, settings);
         let input = Input {
-            suite: &suite,
-            may_call: &|_| true,
+            target: &target,
+            may_lose: &|_| self.accepts_losses,
             has_private_data: self.has_private_data,
             state: &self.state,
-            scratch,
-        };
-        let mut server = FakeServer {
-            suite: &suite,
-            handler: self.handler,
-            scratch: ScratchFolders::new(Default::default()).open().unwrap(),
-            connection: Connection::default(),
-            calls: Vec::new(),
+            scratch: ScratchInfo {
+                is_current: false,
+                name: None,
+                copied: &[],
+                may_keep_data: false,
+            },
         };
         let mut tries = Vec::new();
         let mut note = |event: Event<'_>| {
@@ -93,12 +106,13 @@ impl Setup {
                     tool: tried.tool.to_owned(),
                     reason: tried.reason.clone(),
                     origins: tried.origins.iter().map(|(_, origin)| (*origin).clone()).collect(),
-                    grade: tried.grade,
+                    grade: tried.attempt.grade,
                 });
             }
         };
-        let learned = learn(&mut server, &input, &mut note).unwrap();
-        Outcome { learned, calls: server.calls, tries }
+        let learned = learn(&mut Driver::new(&target), &input, &mut note).unwrap();
+        let calls = calls.lock().unwrap().clone();
+        Outcome { learned, calls, tries }
     }
 }
 
@@ -142,117 +156,23 @@ impl Outcome {
     }
 }
 
-struct FakeServer<'s> {
-    suite: &'s Suite,
-    handler: Handler,
-    scratch: Arc<Scratch>,
-    connection: Connection,
-    calls: Vec<(String, Value)>,
-}
+type Calls = Arc<Mutex<Vec<(String, Value)>>>;
 
-#[derive(Default)]
-struct Connection {
-    data: Data,
-    /// What the `connect` steps gave, once they have been taken.
-    connected: Option<HashMap<String, Arc<Output>>>,
-}
-
-impl FakeServer<'_> {
-    fn send(&mut self, tool: &str, arguments: &Value) -> (Reply, Value) {
-        self.calls.push((tool.to_owned(), arguments.clone()));
-        let answer = (self.handler)(&mut self.connection.data, tool, arguments);
-        let (Ok(text) | Err(text)) = &answer;
-        let result =
-            json!({"content": [{"type": "text", "text": text}], "isError": answer.is_err()});
-        let response = json!({"result": result});
-        (Reply::of(&response, &Settings::default().run), response)
-    }
-
-    fn take_steps(
-        &mut self,
-        state: &State,
-        steps: Vec<&str>,
-        scope: &mut Scope,
-    ) -> Result<(), Box<StepError>> {
-        for step in steps {
-            match self.take_step(state, step, scope) {
-                Ok(output) => scope.outputs.insert(step.to_owned(), Arc::new(output)),
-                Err(problem) => return Err(failure(Some(step), problem)),
-            };
+async fn serve(stream: DuplexStream, handler: Handler, calls: Calls) {
+    let (mut stream, mut data, mut line) = (BufReader::new(stream), Data::new(), String::new());
+    while stream.read_line(&mut line).await.is_ok_and(|length| length > 0) {
+        let request: Value = serde_json::from_str(&std::mem::take(&mut line)).unwrap();
+        let mut result = json!({"supportedVersions": ["2026-07-28"], "resultType": "complete"});
+        if let (Some(tool), arguments) =
+            (request["params"]["name"].as_str(), &request["params"]["arguments"])
+        {
+            calls.lock().unwrap().push((tool.to_owned(), arguments.clone()));
+            let answer = handler(&mut data, tool, arguments);
+            let (Ok(text) | Err(text)) = &answer;
+            (result["content"], result["isError"]) =
+                (json!([{"type": "text", "text": text}]), answer.is_err().into());
         }
-        Ok(())
-    }
-
-    fn take_step(
-        &mut self,
-        state: &State,
-        step: &str,
-        scope: &mut Scope,
-    ) -> Result<Output, StepProblem> {
-        let (tool, arguments, pattern) = match &state.step(step).unwrap().action {
-            Action::Call { tool, arguments, pattern } => (tool, arguments, pattern),
-            Action::File { path, .. } | Action::Sample { path, .. } | Action::Folder { path } => {
-                return scope.text(state, path).map(Output::of_path);
-            }
-        };
-        let arguments = scope.arguments(state, self.suite.tool(tool).unwrap(), arguments)?;
-        match self.send(tool, &arguments) {
-            (Reply::Success, response) => {
-                Ok(Output::of_result(&response["result"], pattern.as_ref()))
-            }
-            (_, response) => Err(StepProblem::Failed {
-                tool: tool.clone(),
-                arguments: arguments.to_string(),
-                answer: Box::new(Ok(Message::of(&response))),
-                mismatch: None,
-            }),
-        }
-    }
-
-    fn connect(&mut self, state: &State) -> Result<Scope, Box<StepError>> {
-        if self.connection.connected.is_none() {
-            let mut scope = Scope::new(Arc::clone(&self.scratch));
-            self.take_steps(state, state.steps_behind(state.connect(), [], &[]), &mut scope)?;
-            scope.outputs.retain(|step, _| state.connect().contains(step));
-            self.connection.connected = Some(scope.outputs);
-        }
-        let mut scope = Scope::new(Arc::clone(&self.scratch));
-        scope.outputs.extend(self.connection.connected.clone().unwrap_or_default());
-        Ok(scope)
-    }
-}
-
-fn failure(step: Option<&str>, problem: StepProblem) -> Box<StepError> {
-    Box::new(StepError { step: step.map(str::to_owned), problem, earlier_steps: Vec::new() })
-}
-
-impl ToolServer for FakeServer<'_> {
-    fn call(
-        &mut self,
-        state: &mut State,
-        tool: &Tool,
-        arguments: &Map<String, Value>,
-        needs: &[String],
-    ) -> Result<Exchange, Box<StepError>> {
-        let mut scope = self.connect(state)?;
-        let steps = state.steps_behind(needs, Recipe::texts_of(arguments), state.connect());
-        self.take_steps(state, steps, &mut scope)?;
-        let arguments =
-            scope.arguments(state, tool, arguments).map_err(|problem| failure(None, problem))?;
-        let (reply, response) = self.send(tool.name(), &arguments);
-        Ok(Exchange {
-            response: Some(Ok(response)),
-            sent: Some(arguments.to_string()),
-            scope: Some(Box::new(scope)),
-            ..Exchange::from(reply)
-        })
-    }
-
-    fn start_afresh(&mut self) {
-        self.connection = Connection::default();
-    }
-
-    fn calls_sent(&self) -> usize {
-        self.calls.len()
+        let response = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+        stream.write_all(format!("{response}\n").as_bytes()).await.unwrap();
     }
 }

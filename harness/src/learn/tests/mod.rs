@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use self::fake::{Data, Handler, Setup};
 use super::learner::CALLS_PER_TOOL;
-use super::{Grade, Origin, Reason};
+use super::{Origin, Reason};
+use crate::verdict::Grade;
 
 type Answer = Result<String, String>;
 
@@ -245,17 +246,19 @@ fn an_old_connect_that_fails_is_dropped() {
 }
 
 #[test]
-fn an_outage_loses_no_recipe_and_a_refusal_does() {
+fn a_recipe_is_lost_only_if_that_is_accepted_and_never_in_an_outage() {
     let old = "tools.get_time.arguments.timezone = 'Asia/Tokyo'";
-    let learn_with =
-        |handler| Setup::new(&["get_time timezone"], handler).with_old_file(old).learn();
-    let down = learn_with(|_, _, _| Err("connection refused".to_owned()));
+    let learn_with = |handler, accepts_losses| {
+        let mut setup = Setup::new(&["get_time timezone"], handler).with_old_file(old);
+        setup.accepts_losses = accepts_losses;
+        setup.learn()
+    };
+    let down = learn_with(|_, _, _| Err("connection refused".to_owned()), true);
     assert_eq!(down.recipe("get_time"), [r#"arguments = { timezone = "Asia/Tokyo" }"#]);
-    assert_eq!((down.unsolved(), down.learned.calls), (vec!["get_time"], 3));
     assert!(down.learned.met_outage);
-
-    let refusing = learn_with(|_, _, _| Err("unknown timezone".to_owned()));
-    assert!(refusing.learned.recipes.tools.is_empty());
+    let refusing: Handler = |_, _, _| Err("unknown timezone".to_owned());
+    assert_eq!(learn_with(refusing, false).learned.kept, ["get_time"]);
+    assert!(learn_with(refusing, true).learned.recipes.tools.is_empty());
 }
 
 #[test]

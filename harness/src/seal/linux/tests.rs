@@ -108,7 +108,7 @@ fn no_change_to_a_file_outside_goes_through_and_each_is_named() {
         assert_eq!((has_succeeded, seal.take_refusals()), (false, wanted), "{line}");
     }
     let opened = fs::File::open(&file).unwrap();
-    assert!(!folders.attempt(|| opened.set_permissions(PermissionsExt::from_mode(0))).0);
+    assert!(!folders.attempt(|| opened.set_permissions(PermissionsExt::from_mode(0o000))).0);
     assert!(!folders.attempt(|| opened.set_modified(SystemTime::UNIX_EPOCH)).0);
     assert!(!folders.shell("ln $0/file own && chmod 000 own").0);
     assert_eq!(state(), before);

@@ -11,8 +11,7 @@ use mcp_verdict_core::text::printable;
 use mcp_verdict_fuzzer::{Binding, Case, Kind, ToolPlan};
 use serde_json::Value;
 
-pub(super) use self::read::compare;
-pub(crate) use self::read::{ChangedLine, PlanError, header};
+pub(super) use self::read::{PlanError, compare, header};
 use super::change;
 use crate::suite::Suite;
 
@@ -140,10 +139,7 @@ mod tests {
         let Err(PlanError::Differs(lines)) = compare(&plan_of(&schema()), &plan_of(&larger)) else {
             panic!()
         };
-        let marked = lines
-            .iter()
-            .map(|line| format!("{} {}", if line.is_new { '+' } else { '-' }, line.text));
-        marked.collect::<Vec<_>>().join("\n")
+        lines.join("\n")
     }
 
     #[test]

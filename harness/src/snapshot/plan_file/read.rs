@@ -14,19 +14,13 @@ pub(crate) fn header() -> String {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum PlanError {
-    Missing,
     Unreadable(String),
     NoHeader,
     /// An older version wrote the file, so a difference would say nothing about the server.
     Outdated,
     Newer,
-    Differs(Vec<ChangedLine>),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct ChangedLine {
-    pub(crate) is_new: bool,
-    pub(crate) text: String,
+    /// With the lines of a diff.
+    Differs(Vec<String>),
 }
 
 /// Comments, blank lines and line ends do not count.
@@ -46,7 +40,7 @@ pub(crate) fn compare(saved: &str, current: &str) -> Result<(), PlanError> {
     // Each line starts with its test's name, so sorting brings the pairs together.
     changed.sort_by_key(|line| (line.split(' ').next(), current.contains(line), *line));
     let describe =
-        |line: &str| ChangedLine { is_new: current.contains(line), text: line.to_owned() };
+        |line: &str| format!("{} {line}", if current.contains(line) { '+' } else { '-' });
     if changed.is_empty() {
         Ok(())
     } else {

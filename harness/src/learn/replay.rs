@@ -1,0 +1,179 @@
+//! Making the requests of a script, and comparing their answers with the saved ones.
+
+use crate::snapshot::answer::Answer;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use mcp_verdict_core::recipes::{Reference, Segment, State, Step, UNIQUE};
+use mcp_verdict_core::text::count;
+
+use super::make;
+use crate::driver::{Answered, Driver, STEP, Scope};
+use crate::scratch::sort_next_words;
+use crate::snapshot::answer::{Change, Context, Names, Sample, changes, matches_in_any_order};
+use crate::snapshot::replies::{Recorded, Request};
+use crate::verdict::Finding;
+
+/// A difference in order has to show this many times. Two items in a random order then fail one run in 256.
+const TIMES_FOR_ORDER: usize = 8;
+
+/// The answer to each request that has one to keep.
+pub(super) type Played = Vec<Option<Sample>>;
+
+pub(crate) fn sample_of_answer(driver: &Driver, answered: &Answered, call: usize) -> Sample {
+    Sample {
+        answer: Answer::of_response(&answered.response),
+        context: Context::new(answered, call, &driver.target.settings),
+    }
+}
+
+/// A tool's script is played on the driver's present connection, and a user's test on one of its own.
+pub(super) fn play<'r>(
+    driver: &mut Driver,
+    script: impl IntoIterator<Item = &'r Request>,
+) -> Result<Played, Finding> {
+    sort_next_words();
+    let (mut played, mut names, mut number) = (Played::new(), Names::default(), 0);
+    let (mut last, mut sequence): (Option<Answered>, _) = (None, None);
+    for request in script {
+        number += usize::from(request.starts_anew());
+        let answered = match (request, &last) {
+            (Request::First(call) | Request::Call(call), _) => {
+                Some(last.insert(make(driver, call)?).clone())
+            }
+            (Request::Then(read), Some(written)) => match written.read(driver, read) {
+                // The call has given no id to read by.
+                Err(finding) if finding.is(&[STEP]) && finding.has_failed() => {
+                    let answer = Answer::of_note("(not sent)");
+                    played.push(Some(Sample { answer, context: Context::default() }));
+                    continue;
+                }
+                read => Some(read?),
+            },
+            (Request::Then(_), None) => None,
+            (Request::Step(step), _) if driver.state.step(step).is_some() => {
+                let scope = if let Some(scope) = &mut sequence {
+                    scope
+                } else {
+                    sequence.insert(Scope::for_user(driver)?)
+                };
+                let calls = driver.state.step(step).is_some_and(|step| step.call().is_some());
+                scope.take_in_sequence(driver, step)?.pop().filter(|_| calls)
+            }
+            (Request::Step(_), _) => None,
+        };
+        if let Some(answered) = &answered {
+            add_names(&mut names, &driver.state, request, answered, number);
+        }
+        let kept = answered.filter(|_| !matches!(request, Request::First(_)));
+        played.push(kept.map(|answered| sample_of_answer(driver, &answered, number)));
+    }
+    if sequence.is_some() {
+        driver.disconnect();
+    }
+    // A record has its name from its first answer on, though only a later request may refer to it.
+    let names = Arc::new(names);
+    played.iter_mut().flatten().for_each(|sample| sample.context.names = Arc::clone(&names));
+    Ok(played)
+}
+
+fn add_names(
+    names: &mut Names,
+    state: &State,
+    request: &Request,
+    answered: &Answered,
+    number: usize,
+) {
+    let mut words: Vec<_> = answered.scope.words().iter().collect();
+    words.sort();
+    for (name, word) in words {
+        names.add(format!("{UNIQUE}.{name}").trim_end_matches('.'), number, word);
+    }
+    let call = if let Request::Step(step) = request {
+        state.step(step).and_then(Step::call)
+    } else {
+        request.call()
+    };
+    for segment in call.iter().flat_map(|call| call.texts()).flat_map(|text| state.segments(text)) {
+        if let Segment::Reference(Reference { whole, name, .. }) = segment
+            && answered.scope.outputs.contains_key(name)
+            && let Ok(value) = answered.scope.clone().text(state, whole)
+        {
+            names.add(&whole[2..whole.len() - 1], number, &value);
+        }
+    }
+}
+
+/// How a script's answers differ from the saved ones.
+#[derive(Default, PartialEq)]
+pub(crate) struct Replayed {
+    /// How many answers are kept, and are as they were.
+    pub(crate) matched: usize,
+    /// Each change once, after the requests that lead to its first answer, and with how many answers have it.
+    pub(crate) changes: Vec<(Vec<String>, Change, usize)>,
+    /// Whether a request that had a success now has an error.
+    pub(crate) has_new_error: bool,
+    has_more_than_order: bool,
+}
+
+pub(crate) fn replay(driver: &mut Driver, saved: &[Recorded]) -> Result<Replayed, Finding> {
+    let first = compare(driver, saved)?;
+    for _ in
+        (1..TIMES_FOR_ORDER).filter(|_| !first.changes.is_empty() && !first.has_more_than_order)
+    {
+        driver.start_afresh()?;
+        match compare(driver, saved)? {
+            again if again.has_more_than_order => return Ok(again),
+            // The order varies, though the recordings had the same by chance.
+            again if again != first => {
+                return Ok(Replayed { matched: saved.len(), ..Replayed::default() });
+            }
+            _ => {}
+        }
+    }
+    Ok(first)
+}
+
+fn compare(driver: &mut Driver, saved: &[Recorded]) -> Result<Replayed, Finding> {
+    let (played, mut replayed) =
+        (play(driver, saved.iter().map(|recorded| &recorded.request))?, Replayed::default());
+    let mut last_call = None;
+    for (Recorded { request, answer }, new) in saved.iter().zip(played) {
+        last_call = Some(request).filter(|_| request.starts_anew()).or(last_call);
+        let Some(new) = new.filter(|_| answer.keeps_anything()) else { continue };
+        let found = changes(answer, &new);
+        replayed.matched += usize::from(found.is_empty());
+        replayed.has_new_error |= new.answer.is_error() && !answer.is_error() && !found.is_empty();
+        replayed.has_more_than_order |= !found.is_empty() && !matches_in_any_order(answer, &new);
+        let lead = last_call.filter(|call| *call != request).into_iter().chain([request]);
+        for change in found {
+            match replayed.changes.iter_mut().find(|(_, earlier, _)| *earlier == change) {
+                Some((.., answers)) => *answers += 1,
+                None => {
+                    replayed.changes.push((lead.clone().map(Request::to_line).collect(), change, 1))
+                }
+            }
+        }
+    }
+    Ok(replayed)
+}
+
+impl Replayed {
+    /// The lines of a diff, less the changes that have been shown already.
+    pub(crate) fn diff(&self, shown: &mut HashSet<Change>) -> Vec<String> {
+        let (mut lines, mut last) = (Vec::new(), &Vec::new());
+        for (requests, change, answers) in
+            self.changes.iter().filter(|(_, change, _)| shown.insert(change.clone()))
+        {
+            lines.extend(requests.iter().filter(|_| requests != last).cloned());
+            last = requests;
+            lines.extend(change.saved.iter().map(|line| format!("-   {line}")));
+            lines.extend(change.new.iter().map(|line| format!("+   {line}")));
+            lines.extend(
+                (*answers > 1)
+                    .then(|| format!("    likewise in {}", count(answers - 1, "more answer"))),
+            );
+        }
+        lines
+    }
+}

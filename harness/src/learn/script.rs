@@ -1,0 +1,157 @@
+//! Choosing the requests that `verdict.replies` has for a tool.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use mcp_verdict_core::recipes::Call;
+
+use super::planned::{fullest_call, invalid_calls, with_other_values};
+use super::replay::play;
+use super::{
+    Readers, is_direct, is_recorded, make, reads, smallest_call, steps_in, variants,
+    with_unknown_id,
+};
+use crate::driver::{Driver, Target};
+use crate::meaning::names::Verb;
+use crate::scratch::has_unique_word;
+use crate::snapshot::replies::Request;
+use crate::suite::Tool;
+
+const MOST_TRIED_READS: usize = 8;
+/// For the reads of our own record, and again for listings.
+const MOST_READS: usize = 2;
+const MOST_CHOICES: usize = 16;
+/// An argument with many members must not use up the choices.
+const MOST_PER_ARGUMENT: usize = 4;
+const MOST_OTHER_VALUES: usize = 6;
+const MOST_INVALID: usize = 2;
+
+/// The smallest call, the fullest, one for each choice, and one "not found". A tool that writes has reads after
+/// those, makes its smallest call twice, and shows that a refused call stores nothing.
+///
+/// `filler` gives a listing something to show. `None` if the smallest call does not work.
+pub(super) fn choose(
+    driver: &mut Driver,
+    tool: &Tool,
+    readers: &Readers,
+    filler: Option<&Call>,
+) -> Option<Vec<Request>> {
+    let (target, smallest) = (Arc::clone(&driver.target), smallest_call(tool)?);
+    let (state, mut script) = (&target.state, Vec::new());
+    let reads =
+        if reads(tool) { Vec::new() } else { reads_after(driver, tool, &smallest, readers)? };
+    let (own, listings): (Vec<_>, Vec<_>) =
+        reads.iter().cloned().partition(|read| is_direct(state, read));
+    let mut add = |driver: &mut Driver, first: Request, reads: &[Call]| {
+        let group: Vec<_> =
+            [first].into_iter().chain(reads.iter().cloned().map(Request::Then)).collect();
+        let is_added = !script.contains(&group[0]) && play(driver, &group).is_ok();
+        script.extend(group.into_iter().filter(|_| is_added));
+        is_added
+    };
+
+    if let Some(filler) =
+        if reads.is_empty() { filler.cloned() } else { bystander(&target, &smallest) }
+    {
+        add(driver, Request::First(filler), &[]);
+    }
+    let twice = reads.first().map(|read| [&reads[..], &[smallest.clone(), read.clone()]].concat());
+    let first = || Request::Call(smallest.clone());
+    if !twice.is_some_and(|twice| add(driver, first(), &twice)) && !add(driver, first(), &reads) {
+        return None;
+    }
+    if let Some(markers) = state.markers(tool.name()) {
+        let shown = markers
+            .readers
+            .iter()
+            .map(|reader| reader.call.clone())
+            .filter(|read| is_recorded(&target, &read.tool));
+        add(
+            driver,
+            Request::Call(markers.call.clone()),
+            &shown.take(MOST_READS).collect::<Vec<_>>(),
+        );
+    }
+    let first_read = &reads[..reads.len().min(1)];
+    fullest_call(tool).map(|fullest| add(driver, Request::Call(fullest), first_read));
+    for choice in choices(tool, &smallest) {
+        add(driver, Request::Call(choice), &own[..own.len().min(1)]);
+    }
+    with_unknown_id(state, tool)
+        .into_iter()
+        .next()
+        .map(|(unknown, _)| add(driver, Request::Call(unknown), &[]));
+    // A call that makes a record gives no id to read by when it is refused.
+    let witness = if smallest.texts().iter().any(|text| !steps_in(state, text).is_empty()) {
+        own.first()
+    } else {
+        None
+    };
+    for invalid in invalid_calls(tool).into_iter().take(MOST_INVALID) {
+        if let Some(read) = witness.or(listings.first())
+            && make(driver, &invalid).is_ok_and(|answered| !answered.has_succeeded())
+        {
+            add(driver, Request::First(invalid), std::slice::from_ref(read));
+        }
+    }
+    Some(script)
+}
+
+fn choices(tool: &Tool, smallest: &Call) -> Vec<Call> {
+    let mut uses = HashMap::new();
+    let is_due = |call: &Call| {
+        let changed = call
+            .arguments
+            .iter()
+            .find(|(name, value)| smallest.arguments.get(*name) != Some(value));
+        let uses: &mut usize = uses.entry(changed.map(|(name, _)| name.clone())).or_default();
+        *uses += 1;
+        *uses <= MOST_PER_ARGUMENT
+    };
+    let others = with_other_values(tool).into_iter().take(MOST_OTHER_VALUES);
+    variants(tool).filter(is_due).take(MOST_CHOICES).chain(others).collect()
+}
+
+/// Makes another record like the one that the call is about, so that a listing shows if that is touched too.
+fn bystander(target: &Target, call: &Call) -> Option<Call> {
+    let state = &target.state;
+    let steps = state.steps_behind(state.needs_of(call), call.texts(), state.connect());
+    let mut tools = steps
+        .into_iter()
+        .rev()
+        .filter_map(|name| target.suite.tool(&state.step(name)?.call()?.tool));
+    smallest_call(tools.find(|maker| maker.purpose().verb == Verb::Create)?)
+}
+
+/// `None` if the call itself does not succeed.
+fn reads_after(
+    driver: &mut Driver,
+    tool: &Tool,
+    call: &Call,
+    readers: &Readers,
+) -> Option<Vec<Call>> {
+    let target = Arc::clone(&driver.target);
+    let written = make(driver, call).ok().filter(|written| written.has_succeeded())?;
+    let mut reads = readers.after(tool, call);
+    reads.retain(|read| is_recorded(&target, &read.tool));
+    let showing = target.state.markers(tool.name()).map_or(&[][..], |markers| &markers.readers);
+    reads.sort_by_key(|read| showing.iter().all(|reader| reader.call.tool != read.tool));
+    let mut kept = Vec::new();
+    for is_own in [true, false] {
+        let is_telling = |read: &&Call| {
+            written.read(driver, read).is_ok_and(|answered| match is_own {
+                // After a removal, "not found" is the very effect.
+                true => answered.has_succeeded() || tool.purpose().verb == Verb::Remove,
+                false => {
+                    answered.has_succeeded() && has_unique_word(&answered.response.to_string())
+                }
+            })
+        };
+        let tried = reads
+            .iter()
+            .filter(|read| is_direct(&target.state, read) == is_own)
+            .take(MOST_TRIED_READS);
+        kept.extend(tried.filter(is_telling).take(MOST_READS).cloned());
+    }
+    Some(kept)
+}
