@@ -1,14 +1,14 @@
 //! Finding the call after which a server breaks down, though it had replied to that call.
 
-use crate::words::no_reply;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 use super::{Driver, Template, bind};
 use crate::exchange::Label;
-use crate::session::{CallError, Session, SessionError, ToolCall};
+use crate::session::{Session, SessionError, ToolCall};
 use crate::verdict::{Finding, failure, warning};
+use crate::words::no_reply;
 
 /// How long a server is given to break down after the suspect call.
 const WATCH_TIME: Duration = Duration::from_millis(250);
@@ -37,8 +37,7 @@ impl Breakdown {
 
     /// Whether the process has ended by itself, and no call makes it do so again.
     pub(crate) fn is_chance_exit(&self) -> bool {
-        self.culprit.is_none()
-            && matches!(self.error.error, CallError::Closed { .. } | CallError::Panic(_))
+        self.culprit.is_none() && self.error.has_exited()
     }
 
     pub(crate) fn warning(&self) -> Finding {

@@ -248,11 +248,8 @@ impl Pool {
     /// A server that exits in the scratch folder may only lack the project's files. Trying that costs less than
     /// a setting which the user has to find.
     fn connect_first(&self, facts: KnownFacts) -> Result<Connection, SessionError> {
-        let has_exited = |failed: &SessionError| {
-            matches!(failed.error, CallError::Closed { .. } | CallError::Panic(_))
-        };
         let mut failed = match self.connect(facts, self.startup_timeout) {
-            Err(failed) if has_exited(&failed) => failed,
+            Err(failed) if failed.has_exited() => failed,
             other => return other,
         };
         for start in self.world.starts()[1..].iter().copied() {

@@ -67,7 +67,7 @@ impl Target {
         &self.pool.world.access
     }
 
-    pub(super) fn is_fresh_for_each_call(&self) -> bool {
+    pub(crate) fn is_fresh_for_each_call(&self) -> bool {
         self.settings.scratch.is_fresh_for_calls
     }
 
@@ -109,6 +109,18 @@ impl Target {
 
     pub(crate) fn may_call(self: &Arc<Self>, tool: &Tool) -> bool {
         self.held_back(tool).is_none()
+    }
+
+    /// The tools that a test of the whole server may give their smallest calls.
+    pub(crate) fn tools_to_try(self: &Arc<Self>) -> impl Iterator<Item = &Arc<Tool>> {
+        self.suite.tools.iter().filter(|tool| {
+            let has_drifted =
+                self.fetched_live_list().is_some_and(|live| live.has_drifted(tool.name()));
+            !has_drifted
+                && tool.smallest().is_some()
+                && self.may_call(tool)
+                && self.hanging(Some(tool)).is_none()
+        })
     }
 
     /// Whether it is plain, with no server running, that the case or any call to the tool will not be sent: for

@@ -55,6 +55,8 @@ impl Learner<'_> {
             if self.context(index).may_take_steps_of(&rival)
                 && self.shows_effect(index, &rival, &text.pointer) == Some(true)
             {
+                let tool = &mut self.tools[index];
+                tool.is_idle.insert(rival.key(&tool.info), false);
                 return self.try_proposal(
                     index,
                     Proposal::new(rival, Reason::VisibleEffect(pointer)),

@@ -18,7 +18,7 @@ use super::restarts::Restarts;
 use super::search::Search;
 use super::tool_info::ToolInfo;
 use super::tool_progress::ToolProgress;
-use super::{Input, ScratchInfo, Stop, answers_as_if_never_made, faults, file_steps};
+use super::{Input, ScratchInfo, Stop, answers_as_if_never_made, faults, file_steps, steps_in};
 use crate::driver::{Answered, Driver, Template};
 use crate::exchange::Label;
 use crate::interrupt::is_interrupted;
@@ -146,8 +146,19 @@ impl<'r> Learner<'r> {
             let Some(proposal) = search.next(&self.context(index), &tool.history, &start) else {
                 break;
             };
-            let wanted =
-                if tool.grade() == Grade::Failed { Grade::DidNothing } else { Grade::Worked };
+            // Where any id gets the same answer, a real one is still the better guess.
+            let has_real_value = |draft: &Draft| {
+                draft
+                    .chosen
+                    .values()
+                    .any(|chosen| !steps_in(&self.state, &chosen.value.to_string()).is_empty())
+            };
+            let takes_any_success = tool.working.as_ref().is_none_or(|working| {
+                working.is_idle
+                    && !has_real_value(&working.draft)
+                    && has_real_value(&proposal.draft)
+            });
+            let wanted = if takes_any_success { Grade::DidNothing } else { Grade::Worked };
             self.try_proposal(index, proposal, wanted)?;
         }
         Ok(())

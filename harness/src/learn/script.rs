@@ -3,16 +3,18 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use mcp_verdict_core::recipes::Call;
+use mcp_verdict_core::recipes::{Call, Markers, Reader};
 
 use super::planned::{fullest_call, invalid_calls, with_other_values};
 use super::replay::play;
 use super::{
-    Readers, is_direct, is_recorded, make, reads, smallest_call, steps_in, variants,
+    Place, Readers, is_direct, is_recorded, make, places, reads, smallest_call, steps_in, variants,
     with_unknown_id,
 };
 use crate::driver::{Driver, Target};
-use crate::meaning::names::Verb;
+use crate::meaning::json;
+use crate::meaning::names::{Class, Verb};
+use crate::meaning::slot::Slot;
 use crate::scratch::has_unique_word;
 use crate::snapshot::replies::Request;
 use crate::suite::Tool;
@@ -25,6 +27,8 @@ const MOST_CHOICES: usize = 16;
 const MOST_PER_ARGUMENT: usize = 4;
 const MOST_OTHER_VALUES: usize = 6;
 const MOST_INVALID: usize = 2;
+const MOST_UNKNOWN: usize = 3;
+const MOST_SEARCHES: usize = 3;
 
 /// The smallest call, the fullest, one for each choice, and one "not found". A tool that writes has reads after
 /// those, makes its smallest call twice, and shows that a refused call stores nothing.
@@ -66,28 +70,30 @@ pub(super) fn choose(
             .iter()
             .map(|reader| reader.call.clone())
             .filter(|read| is_recorded(&target, &read.tool));
-        add(
-            driver,
-            Request::Call(markers.call.clone()),
-            &shown.take(MOST_READS).collect::<Vec<_>>(),
-        );
+        let shown: Vec<_> =
+            shown.take(MOST_READS).chain(searches(&target, tool, markers)).collect();
+        add(driver, Request::Call(markers.call.clone()), &shown);
     }
     let first_read = &reads[..reads.len().min(1)];
     fullest_call(tool).map(|fullest| add(driver, Request::Call(fullest), first_read));
     for choice in choices(tool, &smallest) {
         add(driver, Request::Call(choice), &own[..own.len().min(1)]);
     }
-    with_unknown_id(state, tool)
-        .into_iter()
-        .next()
-        .map(|(unknown, _)| add(driver, Request::Call(unknown), &[]));
     // A call that makes a record gives no id to read by when it is refused.
-    let witness = if smallest.texts().iter().any(|text| !steps_in(state, text).is_empty()) {
-        own.first()
-    } else {
-        None
-    };
-    for invalid in invalid_calls(tool).into_iter().take(MOST_INVALID) {
+    let steps =
+        |call: &Call| call.texts().into_iter().flat_map(|text| steps_in(state, text)).count();
+    let witness = own.first().filter(|_| steps(&smallest) > 0);
+    for (nth, (unknown, _)) in
+        with_unknown_id(state, tool).into_iter().take(MOST_UNKNOWN).enumerate()
+    {
+        // Where it still names a real record beside the unknown one, that record must stay as it is.
+        let read = Vec::from_iter(witness.filter(|_| steps(&unknown) > 0).cloned());
+        if nth == 0 || !read.is_empty() {
+            add(driver, Request::Call(unknown), &read);
+        }
+    }
+    let is_about_the_record = |invalid: &Call| steps(invalid) >= steps(&smallest);
+    for invalid in invalid_calls(tool).into_iter().filter(is_about_the_record).take(MOST_INVALID) {
         if let Some(read) = witness.or(listings.first())
             && make(driver, &invalid).is_ok_and(|answered| !answered.has_succeeded())
         {
@@ -95,6 +101,38 @@ pub(super) fn choose(
         }
     }
     Some(script)
+}
+
+/// A search that shows the record, once for each of the record's own words.
+fn searches(target: &Target, tool: &Tool, markers: &Markers) -> Vec<Call> {
+    let with_query = |reader: &Reader| {
+        let search = target
+            .suite
+            .tool(&reader.call.tool)
+            .filter(|search| is_recorded(target, search.name()))?;
+        let mut slots = Slot::all_in_call(&search.definition, &reader.call.arguments).into_iter();
+        Some((
+            reader.call.clone(),
+            slots.find(|slot| slot.class == Some(Class::Query) && slot.planned.is_string())?,
+        ))
+    };
+    let Some((search, query)) = markers.readers.iter().find_map(with_query) else {
+        return Vec::new();
+    };
+    let places = places(&target.state, tool, &markers.call.arguments)
+        .into_iter()
+        .filter(|place| !place.word.is_empty());
+    let for_word = |place: Place| {
+        Call::new(
+            &search.tool,
+            json::with(
+                &search.arguments,
+                &query.pointer,
+                &format!("${{unique.{}}}", place.word).into(),
+            ),
+        )
+    };
+    places.take(MOST_SEARCHES).map(for_word).collect()
 }
 
 fn choices(tool: &Tool, smallest: &Call) -> Vec<Call> {
@@ -133,6 +171,17 @@ fn reads_after(
     let target = Arc::clone(&driver.target);
     let written = make(driver, call).ok().filter(|written| written.has_succeeded())?;
     let mut reads = readers.after(tool, call);
+    // The call stands for its tool's step, and one word is to have one name.
+    for read in reads
+        .iter_mut()
+        .filter(|_| written.scope.word("").is_some() && written.scope.word(tool.name()).is_none())
+    {
+        read.arguments = json::replace_in_arguments(
+            &read.arguments,
+            &format!("${{unique.{}}}", tool.name()),
+            "${unique}",
+        );
+    }
     reads.retain(|read| is_recorded(&target, &read.tool));
     let showing = target.state.markers(tool.name()).map_or(&[][..], |markers| &markers.readers);
     reads.sort_by_key(|read| showing.iter().all(|reader| reader.call.tool != read.tool));

@@ -30,7 +30,9 @@ pub use self::notice::to_stderr;
 #[cfg(feature = "cli")]
 pub use self::program::program;
 pub use self::progress_bar::ProgressBar;
-pub use self::renderer::{Renderer, status_text, transcript_of};
+#[cfg(feature = "cli")]
+pub use self::renderer::status_text;
+pub use self::renderer::{Renderer, transcript_of};
 pub(crate) use self::renderer::{indented_transcript, reason};
 pub use self::shell::Shell;
 use crate::judge::Change;

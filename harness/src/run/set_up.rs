@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use mcp_verdict_core::files;
 use mcp_verdict_core::json::compact;
 use mcp_verdict_core::recipes::State;
 use mcp_verdict_core::settings::server_tests::ServerTest;
 use mcp_verdict_core::text::{excerpt, printable};
 
-use super::known_failures::KnownFailures;
-use super::known_failures::REMOVE_ENTRY;
+use super::known_failures::{KnownFailures, REMOVE_ENTRY};
 use crate::checks::Check;
 use crate::driver::{Target, held_back};
 use crate::seal::Access;
@@ -41,7 +39,7 @@ pub(super) fn read_replies(tools_path: &Path, target: &Target) -> Result<Replies
             "verdict.replies is missing, though `learn` has written it",
             "Get it back from version control, or run `{overwrite}` to write it anew.",
         ),
-        Ok(None) if files::learned_path(tools_path).exists() => NO_REPLIES.into(),
+        Ok(None) if !target.state.learned.tools.is_empty() => NO_REPLIES.into(),
         Ok(None) => return Ok(Replies::default()),
     };
     Err(Check::of_set_up(REPLIES, finding))

@@ -72,7 +72,7 @@ pub(super) fn settle(
         .breakdowns
         .iter()
         .position(Breakdown::is_chance_exit)
-        .filter(|_| Status::of(&verdict) != Status::Failed)
+        .filter(|_| target.pool.starts_server() && Status::of(&verdict) != Status::Failed)
     {
         let exit = driver.breakdowns.remove(exit).failure();
         verdict = Err(Finding::from(FLAKY).in_place_of(&exit).row("once", exit.headline));

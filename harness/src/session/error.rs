@@ -181,6 +181,11 @@ impl Quirk {
 }
 
 impl SessionError {
+    /// Whether the server has ended, or over HTTP has closed the connection.
+    pub(crate) fn has_exited(&self) -> bool {
+        matches!(self.error, CallError::Closed { .. } | CallError::Panic(_))
+    }
+
     pub(crate) fn new(stage: Stage, error: CallError, timeout: Duration) -> Self {
         Self { stage, error, timeout, stderr: Box::default(), refused: Box::default(), start: None }
     }

@@ -66,6 +66,8 @@ pub(crate) struct Session {
     pub(crate) quirks: Vec<Quirk>,
     /// During the last call or other request, for the driver to take.
     pub(crate) observed: Observed,
+    /// Whether a `notifications/resources/updated` has come since this was last cleared.
+    pub(crate) has_heard_of_update: bool,
 }
 
 impl Session {
@@ -92,6 +94,7 @@ impl Session {
             startup_noise: None,
             quirks: Vec::new(),
             observed: Observed::default(),
+            has_heard_of_update: false,
         }
     }
 

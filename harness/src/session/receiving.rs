@@ -125,6 +125,7 @@ impl Session {
                 flaw: super::MessageFlaw::of_request(method, flaw),
             });
         }
+        self.has_heard_of_update |= method == "notifications/resources/updated";
         let Some(token) =
             params["progressToken"].as_u64().filter(|_| method == "notifications/progress")
         else {

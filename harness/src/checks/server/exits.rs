@@ -7,7 +7,6 @@ use super::requests::Requests;
 use crate::driver::Template;
 use crate::exchange::Label;
 use crate::reply::Language::{JavaScript, Python};
-use crate::suite::Tool;
 use crate::verdict::{Proof, Repeat, Verdict, failure};
 use crate::words::Advice;
 
@@ -24,10 +23,7 @@ pub(super) fn check(Requests { driver, .. }: &mut Requests<'_>) -> Verdict {
     // Tools start watchers and timers. Each gets one call, so that it does not matter which tests have run.
     driver.start_afresh()?;
     let target = Arc::clone(&driver.target);
-    let is_due = |tool: &&Arc<Tool>| {
-        target.may_call(tool) && target.hanging(Some(tool)).is_none() && tool.smallest().is_some()
-    };
-    for tool in target.suite.tools.iter().filter(is_due) {
+    for tool in target.tools_to_try() {
         // What goes wrong with this call is for the tool's own first case to report.
         let _ = driver.attempt(tool, Template::Planned(tool.smallest()), &Label::None);
     }
@@ -36,7 +32,7 @@ pub(super) fn check(Requests { driver, .. }: &mut Requests<'_>) -> Verdict {
     let wait = LEAST_WAIT + 3 * target.pool.slowest_start();
     let has_ended = driver.in_session(&|session, _| Ok(session.ends_with_input(wait)))?;
     driver.disconnect();
-    let headline = "the server was still running over 5 s after its input was closed";
+    let headline = "the server was still running 5 s after its input was closed";
     Proof::of_matches(has_ended.into())
         .map_err(|_| failure("outlives-input", headline, ADVICE).repeated(Repeat::Afresh(1)))
 }

@@ -9,6 +9,7 @@ mod older_clients;
 mod prompts;
 mod requests;
 mod resources;
+mod subscriptions;
 mod tools;
 
 use mcp_verdict_core::settings::server_tests::ServerTest;

@@ -175,9 +175,9 @@ impl Requests<'_> {
         let answered = self.driver.ask(probe, true)?;
         // Whatever error such a request gets, it is an answer.
         self.driver.noticed = None;
-        let has_exited = |failed: &SessionError| {
-            matches!(failed.error, CallError::Closed { .. } | CallError::Panic(_))
-        };
+        // Over HTTP, a closed connection does not show that the server has ended.
+        let is_ours = self.driver.target.pool.starts_server();
+        let has_exited = |failed: &SessionError| is_ours && failed.has_exited();
         match &answered.reply {
             Reply::Transient(error) => return Err(error.clone().into()),
             Reply::Missing(failed) if failed.is_start_failure() || has_exited(failed) && probe.envelope != Envelope::Cut => {

@@ -1,12 +1,11 @@
-//! The test `server::resources`: each listed resource can be read, and each template is served.
-
-use std::collections::BTreeSet;
+//! The test `server::resources`: each listed resource can be read, a subscriber hears of a change, and each
+//! template is served.
 
 use mcp_verdict_core::test_name;
 use serde_json::{Value, json};
 
-use super::SERVE;
 use super::requests::Requests;
+use super::{SERVE, subscriptions};
 use crate::reply::wordings::TEMPLATE;
 use crate::session::{CallError, INVALID_PARAMS, Probe};
 use crate::verdict::{Finding, Proof, Verdict, failure};
@@ -44,7 +43,8 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
             }
         }
     }
-    let mut served = BTreeSet::new();
+    let listed: Vec<_> = addresses(&resources, "uri").filter(|uri| !is_on_the_web(uri)).collect();
+    let mut served = subscriptions::announced_changes(requests, &listed)?;
     for template in
         addresses(&templates, "uriTemplate").filter(|uri| !is_on_the_web(uri)).take(MOST_READS)
     {
