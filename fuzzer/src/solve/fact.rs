@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use crate::json;
 use crate::number::Number;
 use crate::pattern::Pattern;
 use crate::schema::{Bound, Checker, NodeId, RuleId, Truth, Types};
@@ -94,7 +93,7 @@ impl Fact<'_> {
     }
 
     pub(crate) fn holds(&self, checker: Checker<'_>, value: &Value) -> bool {
-        let listed = |members: &[Value]| members.iter().any(|member| json::equal(member, value));
+        let listed = |members: &[Value]| checker.schema.is_among(members, value);
         match self {
             Self::Passes(node) => checker.passes(*node, value) == Truth::Yes,
             Self::Fails(node) => checker.passes(*node, value) == Truth::No,

@@ -33,6 +33,7 @@ impl Solver<'_> {
                     let is_multiple = number.is_multiple_of(*step);
                     self.budget.or_give_up(is_multiple) == Some(*wanted)
                 })
+                && (shape.outside.len() < 32 || self.budget.spend(shape.outside.len() as u64))
                 && !shape.excludes(&number.to_value())
         };
         let target = shape.near.unwrap_or(Number::Whole(1));

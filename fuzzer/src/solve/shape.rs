@@ -214,10 +214,7 @@ impl<'g> Shape<'g> {
     }
 
     pub(super) fn excludes(&self, value: &Value) -> bool {
-        self.outside
-            .iter()
-            .flat_map(|members| *members)
-            .any(|member| crate::json::equal(member, value))
+        self.outside.iter().any(|members| self.schema.is_among(members, value))
     }
 
     /// `None` if no size is left, or none up to `limit`.

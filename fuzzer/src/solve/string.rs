@@ -44,7 +44,7 @@ impl Solver<'_> {
         let fits = |text: &str| {
             self.budget.spend(1 + text.len() as u64 / 8)
                 && (sizes.least..=sizes.most).contains(&text.chars().count())
-                && !shape.outside.iter().flat_map(|members| *members).any(|member| member == text)
+                && (shape.outside.is_empty() || !shape.excludes(&text.into()))
                 && shape.patterns.iter().all(|(pattern, wanted)| {
                     self.budget.or_give_up(pattern.matches_within(text, &self.budget))
                         == Some(*wanted)

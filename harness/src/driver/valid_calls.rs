@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use crate::reply::Reply;
 use crate::suite::Tool;
 use crate::sync::lock;
-use crate::verdict::Grade;
+use crate::verdict::{Grade, Status};
 
 /// All tests of a run share one.
 #[derive(Default)]
@@ -24,10 +24,8 @@ pub(crate) struct OfTool {
     pub(crate) first_error: Option<String>,
     /// The errors, in the server's own words, that its invalid calls got.
     pub(crate) own_refusals: HashSet<String>,
-    /// How often a test of the tool has wanted to be run again from a fresh start.
-    pub(crate) fresh_starts: usize,
-    /// How often such a test has then ended as before.
-    pub(crate) futile_starts: usize,
+    /// The status and the error of each test that ended as before when it was run again from a fresh start.
+    pub(crate) futile_starts: Vec<(Status, String)>,
 }
 
 impl ValidCalls {

@@ -78,7 +78,12 @@ fn refers_to_data(slot: &Slot, purpose: &Purpose) -> bool {
         Some(Class::Path) => purpose.verb == Verb::Read && !slot.is_target(),
         Some(Class::Name) => has_verb,
         Some(Class::Text) => false,
-        None => has_verb && slot.planned.is_string() && names::overlap(&slot.nouns, &purpose.nouns),
+        None => {
+            has_verb
+                && matches!(purpose.verb, Verb::Read | Verb::Remove)
+                && slot.planned.is_string()
+                && names::overlap(&slot.nouns, &purpose.nouns)
+        }
     };
     refers
         && !slot.is_enum

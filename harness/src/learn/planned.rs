@@ -2,7 +2,7 @@
 
 use mcp_verdict_core::json::compact;
 use mcp_verdict_core::recipes::{Call, Segment, State, UNIQUE};
-use mcp_verdict_fuzzer::Kind;
+use mcp_verdict_fuzzer::{Case, Kind};
 use serde_json::{Value, json};
 
 use super::NEVER_MADE;
@@ -31,6 +31,13 @@ pub(crate) fn variants(tool: &Tool) -> impl Iterator<Item = Call> {
     let has_no_null =
         |call: &Call| call.arguments.values().all(|value| !json::has_leaf(value, &Value::Null));
     of_kinds(tool, &[Kind::ValidOptional, Kind::ValidMember]).filter(has_no_null)
+}
+
+/// The calls with a number at its maximum.
+pub(super) fn at_maximum(tool: &Tool) -> impl Iterator<Item = Call> {
+    let is_of_number =
+        |case: &&Case| case.kind == Kind::BoundaryMax && case.schema_path.ends_with("aximum");
+    tool.plan.cases.iter().filter(is_of_number).filter_map(|case| written_call(tool, case))
 }
 
 /// The plan has 1 for every number, and a text to look for that is there. These calls have one of those changed.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use mcp_verdict_core::recipes::{Call, Markers, Reader};
 
-use super::planned::{fullest_call, invalid_calls, with_other_values};
+use super::planned::{at_maximum, fullest_call, invalid_calls, with_other_values};
 use super::replay::play;
 use super::{
     Place, Readers, is_direct, is_recorded, make, places, reads, smallest_call, steps_in, variants,
@@ -26,6 +26,7 @@ const MOST_CHOICES: usize = 16;
 /// An argument with many members must not use up the choices.
 const MOST_PER_ARGUMENT: usize = 4;
 const MOST_OTHER_VALUES: usize = 6;
+const MOST_MAXIMA: usize = 2;
 const MOST_INVALID: usize = 2;
 const MOST_UNKNOWN: usize = 3;
 const MOST_SEARCHES: usize = 3;
@@ -146,7 +147,10 @@ fn choices(tool: &Tool, smallest: &Call) -> Vec<Call> {
         *uses += 1;
         *uses <= MOST_PER_ARGUMENT
     };
-    let others = with_other_values(tool).into_iter().take(MOST_OTHER_VALUES);
+    let others = with_other_values(tool)
+        .into_iter()
+        .take(MOST_OTHER_VALUES)
+        .chain(at_maximum(tool).take(MOST_MAXIMA));
     variants(tool).filter(is_due).take(MOST_CHOICES).chain(others).collect()
 }
 

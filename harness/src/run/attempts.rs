@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use crate::checks::{Check, valid_call};
 use crate::driver::{Driver, Template};
-use crate::exchange::Label;
 use crate::exchange::faults::{CRASHED, is_crash};
+use crate::exchange::{Entry, Label};
 use crate::reply::{Reply, Resend};
-use crate::snapshot::baseline::Ending;
 use crate::suite::Tool;
 use crate::verdict::{Cause, Finding, Grade, NOTHING_TO_TEST, Repeat, Status, Verdict};
 
@@ -18,9 +17,10 @@ pub(super) const FLAKY: Cause = Cause::failure(
 )
 .quoting();
 
-/// Where a restart keeps the server's data, it helps only if the server has run out of something. A tool gets
-/// this many that change nothing.
-const MOST_FUTILE_STARTS: usize = 2;
+/// Starting is slow, so a tool gets only this many restarts that change nothing: for tests that are in doubt, and
+/// for those that fail.
+const MOST_FUTILE_FOR_DOUBTS: usize = 2;
+const MOST_FUTILE_FOR_FAILURES: usize = 12;
 
 /// The attempts at one check.
 pub(super) struct Attempts<'a> {
@@ -46,27 +46,29 @@ impl<'a> Attempts<'a> {
         Self { check, driver, is_used, has_leftovers }
     }
 
-    /// `is_weaker` says whether a verdict falls short of the baseline.
-    pub(super) fn run(&mut self, is_weaker: &dyn Fn(&Verdict) -> bool) -> Verdict {
+    /// `stakes` says what status a verdict would have, once the baseline and `tolerate` have had their say.
+    pub(super) fn run(&mut self, stakes: &dyn Fn(&Verdict) -> Status) -> Verdict {
         let mut verdict = self.attempt();
         if self.has_needless_refusal(&verdict) {
             verdict = self.attempt();
         }
-        if let Some(tool) =
-            self.check.tool().filter(|tool| self.is_worth_a_start(tool, &verdict, is_weaker))
-        {
-            let earlier = Ending::of(&verdict);
-            verdict = self.afresh();
-            let is_futile = Ending::of(&verdict) == earlier;
-            self.driver
-                .target
-                .valid_calls
-                .of(tool, |calls| calls.futile_starts += usize::from(is_futile));
-        } else if self.check.tool().is_none()
-            && Status::of(&verdict) != Status::Failed
-            && is_weaker(&verdict)
-        {
-            verdict = self.afresh();
+        let (status, error) = (stakes(&verdict), self.last_error());
+        let is_weaker = status == Status::Failed && Status::of(&verdict) != Status::Failed;
+        match self.check.tool() {
+            Some(tool)
+                if self.has_starts_left(tool, status, &error)
+                    && (is_weaker || self.could_start_help(tool, &verdict)) =>
+            {
+                verdict = self.afresh();
+                if stakes(&verdict) == status {
+                    self.driver
+                        .target
+                        .valid_calls
+                        .of(tool, |calls| calls.futile_starts.push((status, error)));
+                }
+            }
+            None if is_weaker => verdict = self.afresh(),
+            _ => {}
         }
         let mut restarts = 0;
         while matches!(repeat_of(&verdict), Repeat::Afresh(times) if restarts < times) {
@@ -144,36 +146,47 @@ impl<'a> Attempts<'a> {
         self.driver.target.pool.refusals.needed_by(tool.name(), refused).is_empty()
     }
 
+    /// The last error that the test's own call or a step has got.
+    fn last_error(&self) -> String {
+        let errors = self.driver.transcript.iter().rev().filter_map(|entry| match entry {
+            Entry::Exchange(exchange) if exchange.sent.label != Label::Control => {
+                exchange.reply.error()
+            }
+            _ => None,
+        });
+        errors.map(|error| error.text.clone()).next().unwrap_or_default()
+    }
+
+    /// An error that has come from a fresh start before is not worth another.
+    fn has_starts_left(&self, tool: &Tool, status: Status, error: &str) -> bool {
+        let most = match status {
+            Status::Failed => MOST_FUTILE_FOR_FAILURES,
+            Status::Inconclusive => MOST_FUTILE_FOR_DOUBTS,
+            Status::Passed | Status::Ignored => return false,
+        };
+        self.driver.target.valid_calls.of(tool, |calls| {
+            let mut futile = calls.futile_starts.iter().filter(|(earlier, _)| *earlier == status);
+            futile.clone().count() < most
+                && futile.all(|(_, earlier)| earlier != error || error.is_empty())
+        })
+    }
+
     /// Whether what earlier tests have left, or have used up, could explain the verdict.
-    fn is_worth_a_start(
-        &mut self,
-        tool: &Tool,
-        verdict: &Verdict,
-        is_weaker: &dyn Fn(&Verdict) -> bool,
-    ) -> bool {
-        let (target, has_failed) =
-            (Arc::clone(&self.driver.target), Status::of(verdict) == Status::Failed);
-        let has_starts_left =
-            || target.valid_calls.of(tool, |calls| calls.futile_starts < MOST_FUTILE_STARTS);
-        if !has_failed && is_weaker(verdict) {
-            return has_starts_left();
-        }
+    fn could_start_help(&mut self, tool: &Tool, verdict: &Verdict) -> bool {
         let is_suspect = repeat_of(verdict) == Repeat::IfLeftovers;
         let is_outage =
             verdict.as_ref().err().and_then(|finding| finding.transient()).is_some_and(|error| {
                 error.resend == Resend::Harmless && !error.is_rate_limit && error.refused.is_empty()
             });
-        let could_help = self.has_leftovers && is_suspect
-            || self.is_used
-                && (is_suspect || is_outage)
-                && has_starts_left()
-                && self.may_be_exhausted(tool);
         // A tool that did not work after the last restart will leave this test in doubt too.
-        could_help
-            && target.valid_calls.of(tool, |calls| {
-                calls.fresh_starts += 1;
-                has_failed || calls.best > Grade::Failed || calls.fresh_starts == 1
-            })
+        let is_hopeless =
+            Status::of(verdict) != Status::Failed
+                && self.driver.target.valid_calls.of(tool, |calls| {
+                    calls.best == Grade::Failed && !calls.futile_starts.is_empty()
+                });
+        !is_hopeless
+            && (self.has_leftovers && is_suspect
+                || self.is_used && (is_suspect || is_outage) && self.may_be_exhausted(tool))
     }
 
     /// Whether the server may have run out of something. A call that has worked shows that faster than a restart.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mcp_verdict_core::files;
 use mcp_verdict_core::settings::RunSettings;
-use mcp_verdict_fuzzer::{Error, Settings, Tools, plan_files};
+use mcp_verdict_fuzzer::{Error, Kind, Settings, Tools, plan_files};
 
 use super::baseline::{self, Measured, measure};
 use super::{LoadError, Project, ToolsToCall};
@@ -69,7 +69,8 @@ impl Project {
         tools: &Tools,
         is_saved: bool,
     ) -> Result<Arc<Target>, Error> {
-        let mut settings = Settings::for_valid_calls(&RECORDED_REFUSALS);
+        let mut settings =
+            Settings::for_valid_calls(&[&RECORDED_REFUSALS[..], &[Kind::BoundaryMax]].concat());
         settings.run = self.settings.run.clone();
         let suite = Suite::new(tools, plan_files(tools, &settings, &self.tools_path)?);
         Ok(Target::new(&self.pool, suite, is_saved.then(|| tools.clone()), settings.run))

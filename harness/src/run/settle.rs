@@ -55,7 +55,12 @@ pub(super) fn settle(
                 Ending::of(verdict).is_some_and(|now| now.is_weaker_than(earlier))
             })
     };
-    let mut verdict = may_run.and_then(|()| Attempts::new(check, driver).run(&is_weaker));
+    let stakes = |verdict: &Verdict| match Status::of(verdict) {
+        _ if is_tolerated(verdict) => Status::Passed,
+        _ if is_weaker(verdict) => Status::Failed,
+        status => status,
+    };
+    let mut verdict = may_run.and_then(|()| Attempts::new(check, driver).run(&stakes));
     if let Some(tool) = check.tool() {
         verdict = verdict.map_err(|finding| credentials::check(driver, tool, finding));
     }

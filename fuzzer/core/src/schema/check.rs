@@ -133,9 +133,7 @@ impl Checker<'_> {
                 Truth::Unsure
             }
             (Rule::Type(types), _) => types.meets(Types::of(value)).into(),
-            (Rule::Among(members), _) => {
-                members.iter().any(|member| json::equal(member, value)).into()
-            }
+            (Rule::Among(members), _) => self.schema.is_among(members, value).into(),
             (Rule::Bound(bound), _) => {
                 bound.measure.of(value).is_none_or(|measured| bound.admits(measured)).into()
             }

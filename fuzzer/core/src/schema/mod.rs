@@ -5,6 +5,7 @@ mod compile;
 mod dialect;
 mod error;
 mod form;
+mod members;
 mod refs;
 mod rule;
 mod types;
@@ -50,6 +51,7 @@ pub struct RuleId {
 pub struct Schema<'s> {
     pub nodes: Vec<Node<'s>>,
     heights: OnceLock<Vec<u32>>,
+    members: OnceLock<members::MemberIndex>,
 }
 
 /// A valid schema document.

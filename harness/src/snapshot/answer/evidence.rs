@@ -27,6 +27,8 @@ const WEEKDAYS: [&str; 7] =
     ["Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday"];
 /// A shorter name of a machine could be any word.
 const SHORTEST_HOST: usize = 4;
+/// In a longer answer, any number can stand in some field by chance.
+const LONGEST_CLOCK: usize = 1000;
 
 macro_rules! time {
     () => {
@@ -113,8 +115,8 @@ pub(crate) struct Context {
     took: Duration,
     /// In seconds since 1970.
     now: i64,
-    /// Whether the answer has this year as a number, and so may have the other parts of the time beside it.
-    has_year_field: bool,
+    /// Whether the answer has this year and month as numbers, and so may have the other parts of the time.
+    has_date_fields: bool,
 }
 
 impl Context {
@@ -125,6 +127,13 @@ impl Context {
             |tool: &Option<String>| tool.as_ref().is_none_or(|tool| *tool == answered.sent.name);
         let masks = settings.masks.iter().filter(|(tool, _)| is_for_tool(tool));
         let (year, text) = (year_of(now), Message::whole(&answered.response).text);
+        let has_field = |number: i64| {
+            ["\":", "\": "].iter().any(|colon| text.contains(&format!("{colon}{number},")))
+        };
+        let is_this_month = |month| {
+            (-1..32).contains(&(now / SECONDS_PER_DAY - day_number(year, month, 1)))
+                && has_field(month)
+        };
         Self {
             names: Arc::default(),
             call,
@@ -134,9 +143,9 @@ impl Context {
             sent: answered.sent.arguments.clone().unwrap_or_default(),
             took: answered.took,
             now,
-            has_year_field: ["\":", "\": "]
-                .iter()
-                .any(|colon| text.contains(&format!("{colon}{year},"))),
+            has_date_fields: text.len() < LONGEST_CLOCK
+                && has_field(year)
+                && (1..=12).any(is_this_month),
         }
     }
 
@@ -204,13 +213,14 @@ impl Context {
     }
 
     /// As seconds since 1970, in any unit, or as a part of the date.
-    pub(super) fn is_present_number(&self, number: &str) -> bool {
+    pub(super) fn is_present_number(&self, number: &str, is_field: bool) -> bool {
         let whole = number.split('.').next().unwrap_or_default();
         let seconds = whole
             .get(..10)
             .filter(|_| whole.len() % 3 == 1)
             .and_then(|digits| digits.parse::<i64>().ok());
-        let is_part = |part: i64| part == year_of(self.now) || self.has_year_field && part < 60;
+        let is_part =
+            |part: i64| part == year_of(self.now) || is_field && self.has_date_fields && part < 60;
         seconds.is_some_and(|seconds| (seconds - self.now).abs() <= NEAR_DAYS * SECONDS_PER_DAY)
             || number.parse().is_ok_and(is_part)
     }

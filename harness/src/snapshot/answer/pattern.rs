@@ -146,7 +146,8 @@ impl<'t> Text<'t> {
         } else if let Some(time) = whole(&DURATION) {
             (time, "<duration>", context.is_measured(time, label()).then_some("<duration>"), 2)
         } else if let Some(number) = whole(&NUMBER) {
-            let varies = context.is_present_number(number) || context.is_measured(number, label());
+            let varies = context.is_present_number(number, number == self.raw)
+                || context.is_measured(number, label());
             (number, NUMERAL, varies.then_some("<time>"), if number.len() < 6 { 3 } else { 2 })
         } else {
             let level = if !has_digit {
