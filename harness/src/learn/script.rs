@@ -15,7 +15,6 @@ use crate::driver::{Driver, Target};
 use crate::meaning::json;
 use crate::meaning::names::{Class, Verb};
 use crate::meaning::slot::Slot;
-use crate::scratch::has_unique_word;
 use crate::snapshot::replies::Request;
 use crate::suite::Tool;
 
@@ -196,7 +195,9 @@ fn reads_after(
                 // After a removal, "not found" is the very effect.
                 true => answered.has_succeeded() || tool.purpose().verb == Verb::Remove,
                 false => {
-                    answered.has_succeeded() && has_unique_word(&answered.response.to_string())
+                    answered.has_succeeded()
+                        && (answered.shows_other_records()
+                            || answered.scope.unique_words().any(|word| answered.count(word) > 0))
                 }
             })
         };

@@ -47,7 +47,7 @@ pub(super) static DATE: Wording = wording![
         r"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?(?:",
         r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d?\.? ",
         month!(),
-        r",? \d{4}|",
+        r",? \d{4}|\d\d?\.? (?:January|February|March|April|May|June|July|August|September|October|November|December)\b|",
         month!(),
         r" +\d\d?(?:st|nd|rd|th)?\b(?:,? \d{4})?",
         r")(?:(?:T|,? |_| at )(?:",

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use mcp_verdict_core::text::digest;
 
-use super::pattern::{Text, agreed_digest, common};
+use super::pattern::{NUMERAL, Text, agreed_digest, common};
 use super::{Answer, Context, Form, Rest, Sample};
 
 /// How many values of one answer are spelled out. A count and a digest stand for the others.
@@ -124,7 +124,7 @@ fn merge_at(path: &str, parts: &[Part<'_>], room: &mut usize) -> Answer {
             && merged.text.contains('<')
             && !merged.text.starts_with("<time>")
         {
-            merged.text = "<number>".to_owned();
+            merged.text = NUMERAL.to_owned();
         }
     } else {
         merge_items(path, parts, &mut merged, room);
@@ -151,6 +151,13 @@ fn merge_items(path: &str, parts: &[Part<'_>], merged: &mut Answer, room: &mut u
             let item = merge_at(&merged.path_of_item(path, column[0].raw, index), &column, room);
             merged.items.push(item);
         }
+    }
+    // Beside a number that varies, a fraction is a measurement too, such as a load that has stood still for now.
+    if merged.form == Form::Object
+        && merged.items.iter().any(|item| item.form == Form::Scalar && item.text == NUMERAL)
+    {
+        let is_fraction = |item: &&mut Answer| item.form == Form::Scalar && item.text.contains('.');
+        merged.items.iter_mut().filter(is_fraction).for_each(|item| item.text = NUMERAL.to_owned());
     }
     let (kept, length) = (merged.items.len(), lists[0].len());
     if kept < length && merged.rest == Rest::Nothing {

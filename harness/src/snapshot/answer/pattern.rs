@@ -12,7 +12,7 @@ use crate::secrets;
 
 pub(crate) const ANY_TEXT: &str = "<text>";
 const ID: &str = "<id>";
-const NUMERAL: &str = "<number>";
+pub(super) const NUMERAL: &str = "<number>";
 /// A unique word from another script or run.
 pub(crate) const OTHER: &str = "<other>";
 /// The masks for which only a difference between recordings is evidence.

@@ -88,3 +88,12 @@ fn an_answer_of_which_nothing_lasts_keeps_nothing() {
     assert!(!saved(&[json!("a cat, maybe"), json!("¡hola!")]).keeps_anything());
     assert!(saved(&[json!("roll: 1"), json!("roll: 6")]).keeps_anything());
 }
+
+#[test]
+fn a_fraction_is_masked_only_beside_a_number_that_varies() {
+    let status =
+        |pid: u8, load: f64, workers: u8| json!({"pid": pid, "load": load, "workers": workers});
+    let varying = saved(&[status(7, 1.5, 4), status(9, 1.5, 4)]);
+    assert!(fits(&varying, status(8, 0.25, 4)) && !fits(&varying, status(8, 1.5, 3)));
+    assert!(!fits(&saved(&[status(7, 1.5, 4), status(7, 1.5, 4)]), status(7, 0.25, 4)));
+}
