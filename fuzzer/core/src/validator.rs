@@ -13,6 +13,8 @@ const SHALLOW_RECURSION: usize = 64;
 const DEEPEST_RECURSION: usize = 16_384;
 /// Matching one group of a pattern takes as much stack as this many subschemas.
 const RECURSION_PER_GROUP: usize = 3;
+/// A document this flat is compiled on the caller's stack, unless it has a reference or a pattern.
+const PLAIN_LEVELS: usize = 6;
 
 self_cell::self_cell!(
     /// A document, and the rules that borrow from it.
@@ -52,7 +54,8 @@ impl Validator {
         let mut document = document.clone();
         json::normalize(&mut document)
             .map_err(|error| SchemaError::new(SchemaErrorKind::Invalid, "", &error.to_string()))?;
-        crate::with_deep_stack(|| {
+        let is_plain = levels(&document) <= PLAIN_LEVELS && !has_reference_or_pattern(&document);
+        let compile = || {
             let mut patterns = Patterns::default();
             let compiled =
                 Compiled::try_new(document, |document| Loaded::new(document, &mut patterns))?;
@@ -61,7 +64,9 @@ impl Validator {
                 pattern_recursion: patterns.deepest_nesting() * RECURSION_PER_GROUP,
                 compiled,
             })
-        })
+        };
+        // Starting a thread costs more than compiling such a schema does.
+        if is_plain { compile() } else { crate::with_deep_stack(compile) }
     }
 
     /// With the common formats as rules, as the official TypeScript client reads an `outputSchema`.
@@ -93,6 +98,17 @@ fn levels(value: &Value) -> usize {
         _ => None,
     };
     1 + inner.unwrap_or(0)
+}
+
+fn has_reference_or_pattern(value: &Value) -> bool {
+    let recurses = |key: &str| key.starts_with("pattern") || key.ends_with("Ref") || key == "$ref";
+    match value {
+        Value::Array(items) => items.iter().any(has_reference_or_pattern),
+        Value::Object(members) => {
+            members.iter().any(|(key, member)| recurses(key) || has_reference_or_pattern(member))
+        }
+        _ => false,
+    }
 }
 
 fn fit(loaded: &Loaded<'_>, content: &Value) -> Fit {
