@@ -31,6 +31,7 @@
     allow(dead_code, unreachable_pub, reason = "`__cli` exports those items")
 )]
 
+mod backend;
 mod cases;
 mod checks;
 mod client;
@@ -61,6 +62,7 @@ mod words;
 #[doc(no_inline)]
 pub use serde_json::{Value, json};
 
+pub use self::backend::Request;
 pub use self::cases::Cases;
 pub use self::client::{Client, Reply};
 pub use self::server::Server;

@@ -34,7 +34,10 @@ fn check(driver: &mut Driver, tool: &Tool) -> Verdict {
             Err(finding) if is_withheld(&finding) => continue,
             answered => answered?,
         };
-        let finding = if answered.has_timed_out() {
+        let finding = if answered.has_invented_answer() && !answered.has_timed_out() {
+            survived += 1;
+            continue;
+        } else if answered.has_timed_out() {
             let advice = "Give the property a bound in the schema, and enforce it.";
             doubt("slow-on-extreme", "a call with an extreme value got no reply in time", advice)
         } else if let Some(fault) = faults::of_reply(&answered.reply)

@@ -2,8 +2,10 @@
 //!
 //! A check makes one attempt. `run/settle.rs` decides whether it gets another, and what becomes of its verdict.
 
+mod backend_fails;
 mod case;
 mod effects;
+mod encodes;
 mod extremes;
 mod faulty_call;
 mod in_parallel;
@@ -41,6 +43,8 @@ const LISTS: &[fn(&Listing<'_>) -> Vec<Check>] = &[
     extremes::list,
     sequence::list,
     replies::list,
+    encodes::list,
+    backend_fails::list,
     effects::list,
     faulty_call::list,
     reads_back::list,
@@ -88,6 +92,12 @@ impl Listing<'_> {
     /// The tools that have cases.
     fn tools(&self) -> impl Iterator<Item = &Arc<Tool>> {
         self.target.suite.tools.iter().filter(|tool| !tool.plan.cases.is_empty())
+    }
+
+    /// Those that work against the stand-in backend.
+    fn wrappers(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        let state = &self.target.state;
+        self.tools().filter(|tool| state.reaches_backend(tool.name()))
     }
 
     /// Those that store what they are given, each with its markers.

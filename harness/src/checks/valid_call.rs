@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mcp_verdict_core::json::compact;
 
 use crate::driver::{Answered, Driver, STEP, Template};
-use crate::exchange::Label;
+use crate::exchange::{Exchange, Label};
 use crate::judge::grade;
 use crate::learn::{answers_as_if_never_made, reads};
 use crate::meaning::json::Arguments;
@@ -41,13 +41,22 @@ pub(crate) fn send(
         calls.best = calls.best.max(if is_idle { Grade::DidNothing } else { grade });
         calls.first_error = calls.first_error.take().or_else(|| Some(reply.error()?.text.clone()));
         if is_control {
-            calls.replies.insert(planned.to_owned(), reply.clone());
+            calls.replies.insert(
+                planned.to_owned(),
+                made.as_ref().map_or_else(|_| reply.clone(), |answered| as_control(answered)),
+            );
             if calls.working_call.is_none() && matches!(reply, Reply::Success) {
                 calls.working_call = Some(planned.to_owned());
             }
         }
     });
     made
+}
+
+/// A valid call that has led to a request was taken, whatever came of the answer.
+pub(super) fn as_control(exchange: &Exchange) -> Reply {
+    let error = exchange.reply.error().filter(|_| exchange.has_invented_answer());
+    error.map_or_else(|| exchange.reply.clone(), |error| Reply::BusinessError(error.clone()))
 }
 
 /// What the call got, or else the outage or the failed start that kept it from being sent.
@@ -60,7 +69,9 @@ pub(super) fn reply_of(made: &Result<Answered, Finding>) -> Option<&Reply> {
 
 /// Whether a success is the answer to an id that was never made. `learn` has found that out for its own calls.
 fn is_idle(driver: &mut Driver, tool: &Tool, planned: &str, answered: &Answered) -> bool {
-    if driver.state.has_learned(tool.name()) {
+    if !answered.requests.is_empty() {
+        return false;
+    } else if driver.state.has_learned(tool.name()) {
         return driver.state.learned.tools[tool.name()].is_idle;
     }
     let (arguments, noticed) =

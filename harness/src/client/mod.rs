@@ -2,6 +2,7 @@
 
 mod reply;
 
+use mcp_verdict_core::recipes::check_route;
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::Arc;
@@ -124,6 +125,39 @@ impl Client {
         }
         self.drive(|driver, scope| take_step(driver, name, scope));
         self.scope.outputs[name].to_value()
+    }
+
+    /// Sets what the stand-in backend answers to a route such as `GET /users/*`, for this client's later calls.
+    ///
+    /// The answer is JSON, a text, a status such as `json!(500)`, or `json!("reset")`.
+    ///
+    /// ```no_run
+    /// # use mcp_verdict::{Client, json};
+    /// # fn example(mut client: Client) {
+    /// client.backend("DELETE /teams/*", json!(404));
+    /// let reply = client.call("delete_team", json!({"id": "t1"}));
+    /// assert_eq!(reply.requests()[0].path(), "/teams/t1");
+    /// assert!(reply.error().contains("no such team"));
+    /// # }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the route or the answer has another form, or the server has no stand-in.
+    #[track_caller]
+    pub fn backend(&mut self, route: &str, answer: Value) {
+        if let Err(problem) = check_route(route, &answer) {
+            panic!("{problem}");
+        }
+        assert!(
+            self.scope.scratch().backend().is_some(),
+            "the server is not sealed, and its command has no `${{backend}}`"
+        );
+        self.driver
+            .as_mut()
+            .expect("the client has not been dropped")
+            .routes
+            .insert(route.to_owned(), answer);
     }
 
     /// The scratch folder, which is removed when the client is dropped.

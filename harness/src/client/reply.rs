@@ -1,5 +1,6 @@
 //! A reply, as a user's test asserts on it.
 
+use crate::backend::Request;
 use std::fmt;
 
 use mcp_verdict_core::text::printable;
@@ -14,6 +15,7 @@ use crate::words::answer_text;
 #[must_use = "say what the reply has to be, with `.ok()` or `.error()`"]
 pub struct Reply {
     response: Value,
+    requests: Vec<Request>,
     /// Whether it is no error, and does not read like one either.
     is_success: bool,
     /// The tool and its answer, for the message of a panic.
@@ -29,6 +31,7 @@ impl Reply {
         );
         Self {
             response: exchange.response.clone(),
+            requests: exchange.requests.clone(),
             is_success: matches!(exchange.reply, reply::Reply::Success),
             shown,
         }
@@ -77,6 +80,11 @@ impl Reply {
     /// The whole JSON-RPC response, with a `result` or an `error`. It has images and resources too.
     pub fn response(&self) -> &Value {
         &self.response
+    }
+
+    /// What the server has sent to the stand-in backend during the call, in order.
+    pub fn requests(&self) -> &[Request] {
+        &self.requests
     }
 
     fn has_error_flag(&self) -> bool {

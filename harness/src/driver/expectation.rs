@@ -19,6 +19,8 @@ pub(super) enum Mismatch {
     NoError,
     /// With what was expected, in words.
     Other(String),
+    /// With the regex that none of its requests matches.
+    Request(String),
 }
 
 impl Mismatch {
@@ -30,6 +32,10 @@ impl Mismatch {
             Self::NoError => {
                 (format!("the call to `{tool}` was to fail, and did not"), "an error".into())
             }
+            Self::Request(regex) => (
+                format!("`{tool}` did not send the request that is expected"),
+                format!("a request that matches `{regex}`"),
+            ),
             Self::Other(expected) => {
                 (format!("the reply of `{tool}` is not the one expected"), expected)
             }
@@ -68,6 +74,18 @@ pub(super) fn check(
             Ok(first.or(Some(Mismatch::Other(expected.to_owned()))))
         }
     }
+}
+
+/// `None` if the call has sent a request that matches.
+pub(super) fn check_request(
+    template: &str,
+    exchange: &Exchange,
+    state: &State,
+    scope: &mut Scope,
+) -> Result<Option<Mismatch>, Finding> {
+    let (regex, source) = (scope.regex(state, template)?, shown(&scope.text(state, template)?));
+    Ok((!exchange.requests.iter().any(|request| regex.is_match(&request.to_string())))
+        .then_some(Mismatch::Request(source)))
 }
 
 /// An object may have more members than are expected. An array must have as many items, so that `[]`

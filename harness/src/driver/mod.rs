@@ -21,8 +21,9 @@ mod valid_calls;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use mcp_verdict_core::recipes::State;
+use mcp_verdict_core::recipes::{Routes, State};
 
 pub(crate) use self::bind::{converted, written_call};
 pub(crate) use self::breakdown::Breakdown;
@@ -55,6 +56,12 @@ pub(crate) struct Driver {
     /// The first clear crash in any reply, or else the first result that a client refuses. A check may read
     /// past either, but it cannot pass over them.
     pub(crate) noticed: Option<Finding>,
+    /// What the stand-in backend answers to the test's own calls, before all else.
+    pub(crate) routes: Routes,
+    /// Whether a Node server is to log what it misses in those answers.
+    pub(crate) watches_answers: bool,
+    /// How long a call may take.
+    pub(crate) timeout: Duration,
 }
 
 impl Driver {
@@ -69,6 +76,9 @@ impl Driver {
             warnings: Vec::new(),
             breakdowns: Vec::new(),
             noticed: None,
+            routes: Routes::new(),
+            watches_answers: false,
+            timeout: target.settings.timeout,
         }
     }
 

@@ -12,9 +12,7 @@ use super::refusals::Refusals;
 use crate::scratch::Start;
 use crate::seal::{Reach, World};
 use crate::server::{Server, ServerKind};
-use crate::session::{
-    CallError, FailedStart, KnownFacts, Offer, Session, SessionError, Stage, ToolCall,
-};
+use crate::session::{CallError, KnownFacts, Offer, Session, SessionError, Stage, ToolCall};
 use crate::sync::lock;
 
 /// The last server may still hold a port or a lock, so a restart gets one more try after this long.
@@ -98,7 +96,6 @@ impl Pool {
     }
 
     /// The same server under other settings. This pool is of no more use.
-    #[cfg(feature = "cli")]
     pub(crate) fn with_settings(&self, settings: &RunSettings) -> Self {
         lock(&self.slots).idle.clear();
         Self::new(
@@ -276,9 +273,7 @@ impl Pool {
             Err(failed) if failed.error == CallError::SessionEnded => connect(),
             other => other,
         };
-        let start = (self.world.reach == Reach::Command)
-            .then(|| Box::new(FailedStart { bounds: self.world.bounds, in_project: None }));
-        let session = session.map_err(|failed| SessionError { start, ..failed })?;
+        let session = session?;
         Ok(Connection {
             connected: Scope::new(Arc::clone(&session.scratch)),
             session,

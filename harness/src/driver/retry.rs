@@ -121,7 +121,8 @@ pub(super) fn on_sound_connection(
     let (Some(suspect), Some(Reply::Missing(failure))) = (suspect, reply_of(&first)) else {
         return first;
     };
-    if !failure.is_breakdown() || failure.error.is_hang_up() && !is_repeatable {
+    let has_met_backend = first.as_ref().is_ok_and(|answered| !answered.requests.is_empty());
+    if has_met_backend || !failure.is_breakdown() || failure.error.is_hang_up() && !is_repeatable {
         return first;
     }
     let why = "an earlier call may have broken the server, so a new connection gets the call";

@@ -11,9 +11,11 @@ use serde_json::{Value, json};
 
 use super::pool::Connection;
 use super::{Driver, Scope, bind, refusals, retry};
+use crate::backend::Script;
 use crate::exchange::faults::{self, CRASHED, NOT_THE_TOOL};
 use crate::exchange::{Effect, Entry, Exchange, Label, Sent, quirk_warning, transcript_text};
-use crate::reply::{Clarity, Message, Reply, Resend};
+use crate::reply::{Channel, Clarity, Message, Reply, Resend};
+use crate::seal::Refusal;
 use crate::session::{
     CallError, Envelope, Observed, Probe, Session, SessionError, Stage, ToolCall,
 };
@@ -109,6 +111,13 @@ impl Driver {
         })?;
         lock(&self.target.hangs).note(tool.name(), answered.has_timed_out());
         self.check(&tool, answered)
+    }
+
+    /// Like [`Self::send`], with no retry and no check. The reply can be anything.
+    pub(crate) fn send_once(&mut self, call: &Call, mut scope: Scope) -> Result<Answered, Finding> {
+        let (_, filled) = scope.fill_call(self, call)?;
+        let exchange = self.call_tool(filled, &Label::None, false);
+        Ok(Answered { exchange: self.keep(exchange), scope })
     }
 
     /// Like [`Self::send`] for each scope, with all the calls in flight together. None is sent again.
@@ -226,7 +235,16 @@ impl Driver {
     ) -> Result<T, SessionError> {
         self.connect()?;
         let session = &mut self.connection.as_mut().expect("it has just connected").session;
-        let (timeout, pool) = (self.target.settings.timeout, &self.target.pool);
+        let (timeout, pool) = (self.timeout, &self.target.pool);
+        if let Some(backend) = session.scratch.backend() {
+            let tool = call.map(|call| call.tool.clone()).unwrap_or_default();
+            backend.begin(Script {
+                state: Arc::clone(&self.state),
+                tool,
+                own: self.routes.clone(),
+                is_watched: self.watches_answers,
+            });
+        }
         pool.wait_for_turn();
         pool.refusals.note(&session.take_refusals());
         let mut answer = send(session, timeout);
@@ -262,7 +280,9 @@ impl Driver {
             if exchange.has_succeeded() && !connection.succeeded.contains(name) {
                 connection.succeeded.insert(name.clone());
             }
-            if let Some(panic) = connection.session.panic() {
+            if let Some(panic) =
+                connection.session.panic().filter(|_| !exchange.has_invented_answer())
+            {
                 exchange.reply = Reply::Panicked(Box::new(exchange.reply), panic);
             }
         }
@@ -278,7 +298,7 @@ impl Driver {
     ) -> Exchange {
         let (took, answer) =
             (start.elapsed(), response.as_ref().map(Message::of).map_err(Clone::clone));
-        let (reply, refused, stderr, observed) = match (&response, &mut self.connection) {
+        let (reply, mut refused, stderr, observed) = match (&response, &mut self.connection) {
             (Ok(response), Some(Connection { session, .. })) => {
                 let mut observed = mem::take(&mut session.observed);
                 let reply =
@@ -291,11 +311,21 @@ impl Driver {
             }
             (Ok(_), None) => unreachable!("a response comes over a connection"),
         };
+        let arguments = sent.arguments.as_deref().unwrap_or_default();
+        let traffic = self
+            .connection
+            .as_ref()
+            .map(|connection| connection.session.take_traffic(arguments))
+            .unwrap_or_default();
+        refused.extend(
+            traffic.without_tls.into_iter().filter(|_| !reply.has_succeeded()).map(Refusal::Tls),
+        );
         self.target.pool.refusals.note(&refused);
         let mut effects: Vec<_> = refused.into_iter().map(Effect::Refused).collect();
         effects.extend(observed.unmet.map(Effect::AskedClient));
         effects.extend(observed.refusals.into_iter().map(Effect::Flawed));
-        Exchange {
+        let mut exchange = Exchange {
+            requests: traffic.requests,
             sent,
             reply,
             answer,
@@ -303,7 +333,21 @@ impl Driver {
             effects,
             stderr,
             took,
+        };
+        // Whatever the server makes of an answer that we made up, it has taken the call. The same goes for the
+        // words in which it passes on an error of the backend.
+        if let (Ok(message), false) = (&exchange.answer, exchange.requests.is_empty())
+            && (matches!(exchange.reply, Reply::Refusal(..) | Reply::Transient(_))
+                || exchange.has_invented_answer()
+                    && matches!(exchange.reply, Reply::Crash(..) | Reply::OutputFault(_)))
+        {
+            exchange.reply = if message.channel == Channel::Result {
+                Reply::UnflaggedError
+            } else {
+                Reply::Unexplained
+            }(message.clone());
         }
+        exchange
     }
 
     /// Puts an exchange into the transcript, and ends a connection that it has left of no use.

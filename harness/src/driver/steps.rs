@@ -1,5 +1,6 @@
 //! Taking the steps of the settings: before a call, on a new connection, or one by one in a sequence.
 
+use std::mem;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -7,14 +8,14 @@ use mcp_verdict_core::json::compact;
 use mcp_verdict_core::recipes::{Action, Call, Expectation, State, Step};
 use mcp_verdict_core::text::excerpt;
 
-use super::expectation::Mismatch;
-use super::{Answered, Driver, Output, Scope, WITHHELD, breakdown, expectation, retry, withheld};
+use super::expectation::{self, Mismatch};
+use super::{Answered, Driver, Output, Scope, WITHHELD, breakdown, retry, withheld};
 use crate::exchange::{Entry, Exchange, Label};
 use crate::reply::Reply;
 use crate::scratch::{FolderError, samples};
 use crate::suite::Tool;
 use crate::verdict::{Cause, Finding, Level, Repeat, doubt, failure, warning};
-use crate::words::{answer_text, quote, shown};
+use crate::words::{answer_text, quote, requests_text, shown};
 
 pub(crate) const STEP: Cause = Cause::doubt(
     "step",
@@ -198,7 +199,9 @@ impl Scope {
                 .and_then(|tool| self.without_outside_values(&state, &tool, call)),
         };
         let filled = filled.map_err(|problem| self.failure(Some(name), problem))?;
+        let own_routes = mem::replace(&mut driver.routes, step.backend.clone());
         let mut exchange = driver.call_tool(filled, &Label::Step(name.to_owned()), true);
+        driver.routes = own_routes;
         // An error that the step expects is its answer, even if it reads like an outage.
         if let (Reply::Transient(_), Some(Expectation::Error(regex)), Ok(message)) =
             (&exchange.reply, &step.expectation, &exchange.answer)
@@ -225,6 +228,11 @@ impl Scope {
             }
             _ => Ok((!exchange.has_succeeded()).then_some(Mismatch::Failure)),
         };
+        let request = state.step(name).and_then(|step| step.expected_request.as_ref());
+        let mismatch = match (mismatch, request) {
+            (Ok(None), Some(regex)) => expectation::check_request(regex, exchange, state, self),
+            (mismatch, _) => mismatch,
+        };
         let Some(mismatch) = mismatch.map_err(|problem| self.failure(Some(name), problem))? else {
             return Ok(());
         };
@@ -237,6 +245,7 @@ impl Scope {
         finding
             .rows
             .insert(0, ("step", format!("{}\ngot {got}", shown(arguments.unwrap_or_default()))));
+        finding.rows.push(("sent", requests_text(&exchange.requests)));
         (finding.reply, finding.message) =
             (Some(exchange.reply.clone()), exchange.answer.clone().ok());
         finding.repeat = if exchange.answer.is_ok() { Repeat::IfLeftovers } else { Repeat::Never };

@@ -1,23 +1,31 @@
 //! What any reply owes to a client, whatever the verdict on the arguments.
 
-use crate::words::{no_reply, start_in_project};
 use mcp_verdict_core::validator::Fit;
 use serde_json::Value;
 
 use super::flaws::TOOL_RESULT;
 use super::{Effect, Exchange, refused_by_clients};
+use crate::backend::MOST_REQUESTS;
 use crate::reply::{Clarity, Reply, Resend, Transient};
 use crate::seal::Refusal;
 use crate::session::{CallError, MessageFlaw, SessionError, Stage, Unmet};
 use crate::suite::Tool;
 use crate::verdict::{Cause, Finding, Level, doubt, failure};
-use crate::words::{CRASH, seal};
-use crate::words::{PROTOCOL, SHOWN_TEXT, advice_without_reply, server_text, shown};
+use crate::words::{
+    CRASH, PROTOCOL, SHOWN_TEXT, advice_without_reply, no_reply, requests_text, seal, server_text,
+    shown, start_in_project,
+};
 
 pub(crate) const NO_REPLY: Cause = Cause::failure("no-reply", "", "");
 pub(crate) const CRASHED: Cause = Cause::failure("crashed", "the tool crashed", CRASH).quoting();
 pub(crate) const NOT_THE_TOOL: Cause =
     Cause::doubt("not-the-tool", "the protocol answered, not the tool", PROTOCOL).quoting();
+pub(crate) const MADE_UP_ANSWER: Cause = Cause::doubt(
+    "made-up-answer",
+    "",
+    "Give the answer that the server waits for under [backend] in verdict.toml.",
+);
+
 pub(crate) const CORRECT_SCHEMA: &str = "Correct the tool's schema at that place.";
 const UNFIT: &str = "the result does not fit the tool's `outputSchema`";
 const OUTPUT_SCHEMA: &str = "Return `structuredContent` that fits the tool's `outputSchema`, or correct that schema. \
@@ -28,6 +36,7 @@ impl From<SessionError> for Finding {
         let mut finding =
             NO_REPLY.advising(advice_without_reply(&failed)).saying(no_reply(&failed));
         finding.level = level_without_reply(&failed);
+        finding.rows.push(("sent", requests_text(failed.start_requests())));
         finding.rows.extend(start_in_project(&failed).map(|text| ("also", text)));
         (finding.refused, finding.stderr) = (failed.refused.to_vec(), failed.stderr.to_string());
         finding.reply = Some(Reply::Missing(Box::new(failed)));
@@ -113,16 +122,35 @@ impl Exchange {
     pub(crate) fn fault(&self, tool: &Tool) -> Option<Finding> {
         let unusable = || self.denial(tool).or_else(|| self.flaw(tool));
         match &self.reply {
+            _ if self.requests.len() > MOST_REQUESTS => Some(self.left_by_backend()),
+            Reply::Missing(_) if self.has_invented_answer() => Some(self.left_by_backend()),
             Reply::NotTheTool => unusable().or_else(|| Some(self.not_the_tool())),
             reply => of_reply(reply).or_else(unusable),
         }
+    }
+
+    /// For a call that got no reply after a made-up answer. The server may poll for a state that never comes.
+    fn left_by_backend(&self) -> Finding {
+        let what = match () {
+            _ if self.requests.len() > MOST_REQUESTS => {
+                &format!("met the limit of {MOST_REQUESTS} requests")
+            }
+            _ if self.has_timed_out() => "met the limit on time",
+            _ => "ended the server",
+        };
+        MADE_UP_ANSWER
+            .saying(format!("after an answer that the stand-in backend made up, the call {what}"))
     }
 
     /// The server says that it has no such tool.
     pub(crate) fn denial(&self, tool: &Tool) -> Option<Finding> {
         let takes_tool_names =
             || tool.definition["inputSchema"].to_string().to_lowercase().contains("tool");
-        let message = self.answer.as_ref().ok().filter(|_| !self.has_succeeded())?;
+        let message = self
+            .answer
+            .as_ref()
+            .ok()
+            .filter(|_| !self.has_succeeded() && self.requests.is_empty())?;
         let headline = "the server lists the tool, but says that it has no such tool";
         message.denies(tool.name(), takes_tool_names).then(|| {
             failure(
@@ -176,8 +204,9 @@ impl Exchange {
         self.answer.as_ref().ok()?;
         refused_by_clients(&self.flaws()).or_else(|| {
             let result = self.response.get("result").filter(|result| result.is_object())?;
-            flaw_in_structure(tool, result)
-                .filter(|_| !matches!(self.reply.answer(), Reply::NotTheTool))
+            flaw_in_structure(tool, result).filter(|_| {
+                !matches!(self.reply.answer(), Reply::NotTheTool) && !self.has_invented_answer()
+            })
         })
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod faults;
 mod flaws;
 mod transcript;
 
+use crate::meaning::json;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -11,11 +12,12 @@ use serde_json::Value;
 use self::faults::NO_REPLY;
 pub(crate) use self::flaws::{quirk_warning, refused_by_clients};
 pub(crate) use self::transcript::{Entry, transcript_text};
+use crate::backend::Request;
 use crate::reply::{Message, Reply};
 use crate::seal::Refusal;
 use crate::session::{MessageFlaw, SessionError, Unmet};
 use crate::verdict::Finding;
-use crate::words::answer_text;
+use crate::words::{answer_text, requests_text};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Exchange {
@@ -26,6 +28,8 @@ pub(crate) struct Exchange {
     /// Null if none came.
     pub(crate) response: Value,
     pub(crate) effects: Vec<Effect>,
+    /// What the server has sent to the stand-in backend meanwhile.
+    pub(crate) requests: Vec<Request>,
     /// What the server wrote to standard error meanwhile.
     pub(crate) stderr: String,
     pub(crate) took: Duration,
@@ -72,9 +76,19 @@ impl Exchange {
         self.answer.as_ref().is_err_and(|failed| failed.error.is_timeout())
     }
 
+    /// Whether the reply hangs on an answer of the stand-in backend that no real API need ever give.
+    pub(crate) fn has_invented_answer(&self) -> bool {
+        self.requests.iter().any(|request| request.is_answer_invented)
+    }
+
     /// What was sent, or null.
     pub(crate) fn arguments(&self) -> Value {
         serde_json::from_str(self.sent.arguments.as_deref().unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Each value in what was sent, as text.
+    pub(crate) fn values(&self) -> Vec<String> {
+        json::leaves(&self.arguments()).iter().map(|leaf| json::plain(leaf.value)).collect()
     }
 
     pub(crate) fn refused(&self) -> Vec<Refusal> {
@@ -88,6 +102,7 @@ impl Exchange {
     /// The finding with this exchange as its evidence.
     pub(crate) fn shows(&self, finding: impl Into<Finding>) -> Finding {
         let mut finding = finding.into();
+        finding.rows.push(("sent", requests_text(&self.requests)));
         // The headline has said already that no reply came.
         if self.answer.is_ok() || !finding.is(&[NO_REPLY]) {
             finding.rows.push(("reply", answer_text(&self.answer)));

@@ -8,8 +8,7 @@ use mcp_verdict_core::text::printable;
 
 use super::{Exchange, Label, Sent};
 use crate::secrets;
-use crate::words::seal;
-use crate::words::{SHOWN_NAME, answer_text, shown};
+use crate::words::{SHOWN_NAME, answer_text, requests_text, seal, shown};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Entry {
@@ -38,7 +37,11 @@ fn entry_text(entry: &Entry) -> String {
                 refused => format!("\n  {}", seal::headline(refused)),
             };
             let lead = if exchange.answer.is_ok() { "got " } else { "" };
-            format!("{}{refused}\n  {lead}{}", exchange.sent, answer_text(&exchange.answer))
+            let sent: String = requests_text(&exchange.requests)
+                .lines()
+                .flat_map(|line| ["\n  sent ", line])
+                .collect();
+            format!("{}{sent}{refused}\n  {lead}{}", exchange.sent, answer_text(&exchange.answer))
         }
         Entry::Made { step, path } => format!("[step {}] made {}", printable(step), shown(path)),
         Entry::Reused(sent) => format!("{sent}\n  not sent, since its last reply is known"),

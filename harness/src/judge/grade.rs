@@ -1,5 +1,6 @@
 //! Whether a call did anything. `learn` and `run` both count a tool as working by this.
 
+use crate::backend::Request;
 use serde_json::Value;
 
 use crate::driver::Output;
@@ -16,6 +17,10 @@ use crate::verdict::Grade;
 const LONGEST_STATUS_LINE: usize = 300;
 
 pub(crate) fn of_exchange(tool: &Tool, exchange: &Exchange) -> Grade {
+    // What the reply shows is our own invention. The request is the tool's work.
+    if exchange.has_succeeded() && exchange.requests.iter().any(Request::has_succeeded) {
+        return Grade::Worked;
+    }
     of(
         exchange.reply.answer(),
         &exchange.response["result"],

@@ -93,6 +93,10 @@ impl Attempt {
         }
     }
 
+    pub(super) fn has_reached_backend(&self) -> bool {
+        self.made.as_ref().is_ok_and(|exchange| !exchange.requests.is_empty())
+    }
+
     pub(super) fn has_failed_step(&self) -> bool {
         self.made.as_ref().is_err_and(|finding| finding.is(&[STEP, WITHHELD]))
     }

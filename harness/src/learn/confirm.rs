@@ -105,7 +105,10 @@ impl Learner<'_> {
         draft: &Draft,
         reason: &Reason,
     ) -> Result<Confirmation, Stop> {
-        self.start_afresh();
+        // The stand-in backend keeps nothing that a restart would clear.
+        if !self.state.reaches_backend(self.tools[index].info.name()) {
+            self.start_afresh();
+        }
         let mut first = self.call(index, draft, reason)?;
         if first.grade == Grade::Failed {
             return Ok(Confirmation::Failed(Box::new(first)));

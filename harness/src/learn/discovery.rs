@@ -38,6 +38,7 @@ pub(crate) fn find_markers(driver: &mut Driver) -> BTreeMap<String, Markers> {
     for tool in target.suite.tools.iter().take_while(|_| !is_interrupted()) {
         // A tool that says that it only reads is tried too, to see whether that is true.
         if target.state.has_learned(tool.name())
+            && !target.state.reaches_backend(tool.name())
             && target.may_call(tool)
             && (!reads(tool) || tool.is_read_only())
         {

@@ -73,7 +73,7 @@ impl Learner<'_> {
         let marked = draft.with_value(pointer, Candidate::new(MARKER, 0, Origin::UniqueWord));
         let call = marked.call(info, &self.state);
         let needs = call.needs.clone().unwrap_or_default();
-        let step = Step { needs, action: Action::Call { call, pattern: None }, expectation: None };
+        let step = Step::new(needs, Action::Call { call, pattern: None });
         let own: Vec<_> = self
             .state
             .steps_behind(&step.needs, step.texts(), &[])

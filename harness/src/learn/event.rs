@@ -54,6 +54,8 @@ pub(crate) enum Reason {
     /// A working call gets values that score much higher, in the slots at these pointers.
     BetterValues(Vec<String>),
 
+    /// A call that has led to a request gets the planner's values back.
+    PlainValues,
     /// A call that has worked is made from a fresh start.
     Confirm,
     /// A call is made a second time on the same connection.

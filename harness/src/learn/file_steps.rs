@@ -13,7 +13,7 @@ const FILE_IN_FOLDER: &str = "file_in_folder";
 const FILE_SUFFIX: &str = "_file";
 
 pub(super) fn all() -> BTreeMap<String, Step> {
-    let step = |action| Step { needs: Vec::new(), action, expectation: None };
+    let step = |action| Step::new(Vec::new(), action);
     let file = |path: &str, text: &str| step(Action::File { path: path.into(), text: text.into() });
     let folder = |path: &str| step(Action::Folder { path: path.into() });
 

@@ -32,7 +32,8 @@ impl Learner<'_> {
         let name = context.info.step.clone();
         let has_result = calls.first.result.is_object() && calls.first.result["isError"] != true;
         let would_need_itself = context.steps_of_draft(draft).contains(&name);
-        if !has_result || would_need_itself {
+        // What such a call gives is our own invention, and any other value serves as well.
+        if !has_result || would_need_itself || calls.first.has_reached_backend() {
             return;
         }
         let old = self.state.step(&name);
@@ -91,11 +92,10 @@ impl LearnedStep {
 
 fn call_step(context: &Context<'_>, draft: &Draft, name: &str, pattern: Option<Match>) -> Step {
     let (tool, arguments) = (context.info.name().to_owned(), step_arguments(context, draft, name));
-    Step {
-        needs: draft.needs(context.info, context.state),
-        action: Action::Call { call: Call::new(&tool, arguments), pattern },
-        expectation: None,
-    }
+    Step::new(
+        draft.needs(context.info, context.state),
+        Action::Call { call: Call::new(&tool, arguments), pattern },
+    )
 }
 
 /// A step gets a unique word of its own, so that its names do not clash with those of the call after it.

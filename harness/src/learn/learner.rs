@@ -86,6 +86,7 @@ impl<'r> Learner<'r> {
     }
 
     pub(super) fn run(&mut self) -> Result<(), Stop> {
+        (0..self.tools.len()).for_each(|index| self.save_answers(index));
         self.check_old_connect()?;
         for (round, tries) in TRIES_PER_ROUND.into_iter().enumerate() {
             for index in 0..self.tools.len() {
@@ -178,10 +179,13 @@ impl<'r> Learner<'r> {
     pub(super) fn try_proposal(
         &mut self,
         index: usize,
-        proposal: Proposal,
+        mut proposal: Proposal,
         wanted: Grade,
     ) -> Result<(), Stop> {
-        let attempt = self.call(index, &proposal.draft, &proposal.reason)?;
+        let mut attempt = self.call(index, &proposal.draft, &proposal.reason)?;
+        if attempt.has_reached_backend() && self.tools[index].working.is_none() {
+            self.take_guesses_back(index, &mut proposal.draft, &mut attempt)?;
+        }
         if attempt.grade >= wanted {
             return self.confirm_and_keep(index, proposal);
         }
@@ -205,7 +209,9 @@ impl<'r> Learner<'r> {
         let could_help =
             self.driver.calls_sent > self.calls_at_fresh_start && *reason != Reason::Repeat;
         let attempt = self.call_once(index, draft, reason)?;
-        let (Some(error), true) = (self.restarts.suspect(index, &attempt), could_help) else {
+        let (Some(error), true) =
+            (self.restarts.suspect(index, &attempt), could_help && !attempt.has_reached_backend())
+        else {
             return Ok(attempt);
         };
         self.start_afresh();
@@ -252,19 +258,20 @@ impl<'r> Learner<'r> {
     fn call_once(&mut self, index: usize, draft: &Draft, reason: &Reason) -> Result<Attempt, Stop> {
         let (tool, call) =
             (self.tools[index].info.tool, draft.call(&self.tools[index].info, &self.state));
-        let made = self.send(tool, &call);
+        let made = self.send_with_answers(index, &call);
         if is_interrupted() {
             return Err(Stop::Interrupted);
         }
         let mut attempt = Attempt::new(tool, &made)?;
         if let (Ok(answered), Grade::Worked, false) =
-            (&made, attempt.grade, reason.is_for_optionals())
+            (&made, attempt.grade, reason.is_for_optionals() || attempt.has_reached_backend())
         {
             self.put_to_the_test(index, draft, &call, answered, &mut attempt);
         }
         let info = &self.tools[index].info;
-        self.has_changed_data |=
-            attempt.grade > Grade::Failed && info.purpose.changes_existing_data();
+        self.has_changed_data |= attempt.grade > Grade::Failed
+            && info.purpose.changes_existing_data()
+            && !attempt.has_reached_backend();
 
         let new_values = draft.chosen.iter().filter(|(pointer, _)| reason.is_about(pointer));
         (self.show)(Event::Tried(Try {
@@ -318,7 +325,7 @@ impl<'r> Learner<'r> {
 fn starting_state(input: &Input<'_>) -> State {
     let mut state = input.state.clone();
     let old = std::mem::take(&mut state.learned);
-    state.learned.connect = old.connect;
+    (state.learned.connect, state.learned.backend) = (old.connect, old.backend);
     state.learned.steps = file_steps::all();
     state.learned.steps.extend(old.steps);
     state.share_arguments(|name| Some(&input.target.suite.tool(name)?.definition));

@@ -1,6 +1,7 @@
 //! Markers: the unique words of a call itself, `${unique}`, `${unique.1}` and so on.
 
 use mcp_verdict_core::recipes::{Markers, Segment, State, UNIQUE};
+use mcp_verdict_core::test_name;
 use serde_json::Value;
 
 use super::planned::steps_in;
@@ -28,22 +29,17 @@ pub(crate) struct Place {
 impl Place {
     /// Its part of a test's name, such as `entities[].name`.
     pub(crate) fn name(&self) -> String {
-        let step = |step: &str| match step.parse::<usize>() {
-            Ok(_) => "[]".to_owned(),
-            Err(_) => format!(
-                ".{}",
-                mcp_verdict_core::test_name::word(&step.replace("~1", "/").replace("~0", "~"))
-            ),
-        };
-        self.slot
-            .pointer
-            .split('/')
-            .skip(1)
-            .map(step)
-            .collect::<String>()
-            .trim_start_matches('.')
-            .to_owned()
+        path_name(&self.slot.pointer)
     }
+}
+
+/// A pointer as a part of a test's name, such as `tasks[].title`.
+pub(crate) fn path_name(pointer: &str) -> String {
+    let step = |step: &str| match step.parse::<usize>() {
+        Ok(_) => "[]".to_owned(),
+        Err(_) => format!(".{}", test_name::word(&step.replace("~1", "/").replace("~0", "~"))),
+    };
+    pointer.split('/').skip(1).map(step).collect::<String>().trim_start_matches('.').to_owned()
 }
 
 pub(crate) fn places(state: &State, tool: &Tool, arguments: &Arguments) -> Vec<Place> {

@@ -3,6 +3,7 @@
 //!
 //! `docs/design/learn.md` explains the terms and the files. The search's main loop is in `learner.rs`.
 
+mod answer_search;
 mod attempt;
 mod candidate;
 mod confirm;
@@ -39,17 +40,20 @@ mod series;
 mod sources;
 mod step_values;
 mod takes;
+mod telling_calls;
 #[cfg(test)]
 mod tests;
 mod tool_info;
 mod tool_progress;
 mod unsolved;
+mod wanted_shape;
 mod weights;
 
 use std::sync::Arc;
 
 use mcp_verdict_core::recipes::{Recipes, State};
 
+pub(crate) use self::answer_search::AnswerSearch;
 pub(crate) use self::attempt::Attempt;
 pub(crate) use self::candidate::Origin;
 pub(crate) use self::discovery::find_markers;
@@ -57,7 +61,7 @@ pub(crate) use self::effect::has_effect;
 pub use self::event::Event;
 pub(crate) use self::event::{Reason, Try};
 use self::learner::Learner;
-pub(crate) use self::markers::{Place, places, text_places};
+pub(crate) use self::markers::{Place, path_name, places, text_places};
 pub(crate) use self::never_made::{
     NEVER_MADE, answers_as_if_never_made, has_same_answer, with_unknown_id,
 };
@@ -68,6 +72,7 @@ pub(crate) use self::recording::{Recording, is_recorded, record_all};
 pub(crate) use self::replay::{Replayed, replay, sample_of_answer};
 pub(crate) use self::series::{FULL_LISTING, NOT_SHOWN, Timing, write_many};
 pub(crate) use self::sources::values_in;
+pub(crate) use self::telling_calls::{telling_calls, text_in_url, texts_in_urls};
 use self::tool_progress::ToolProgress;
 pub(crate) use self::unsolved::Unsolved;
 use crate::driver::{Driver, Target};

@@ -16,6 +16,7 @@ use super::{Input, id_pattern, weights};
 /// The state as the next run will read it, with the new file as its `learned` part.
 pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>, kept: &[String]) -> State {
     let mut state = learner.state.clone();
+    state.learned.tools.clear();
     if !kept.is_empty() && state.learned.connect.is_none() {
         state.learned.connect.clone_from(&input.state.learned.connect);
     }
@@ -35,6 +36,7 @@ pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>, kept: &[St
         let mut recipe =
             recipe_of(tool, &learner.state).unwrap_or_else(|| partial_recipe(tool, &learner.state));
         recipe.faulty_calls.clone_from(&tool.faults.calls);
+        recipe.backend.clone_from(&tool.answers.routes);
         // The cases make the working call, and report what is wrong with it.
         let working = tool.working.as_ref().map(|working| working.draft.arguments(&tool.info));
         recipe.faulty_calls.retain(|call| Some(&call.arguments) != working.as_ref());
@@ -43,7 +45,7 @@ pub(super) fn state_to_save(learner: &Learner<'_>, input: &Input<'_>, kept: &[St
             .as_ref()
             .filter(|_| !recipe.is_partial)
             .and_then(|old| old.markers.clone());
-        if !recipe.is_partial || !recipe.arguments.is_empty() || !recipe.faulty_calls.is_empty() {
+        if recipe != (Recipe { is_partial: true, ..Recipe::default() }) {
             state.learned.tools.insert(tool.info.name().to_owned(), recipe);
         }
     }

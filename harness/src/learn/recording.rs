@@ -39,7 +39,9 @@ pub(crate) struct Recording {
 pub(crate) fn is_recorded(target: &Target, tool: &str) -> bool {
     let is_open = |tool: &Arc<Tool>| tool.definition["annotations"]["openWorldHint"] == true;
     !target.settings.unrecorded.iter().any(|name| name == tool)
-        && (*target.access() == Access::Sealed || !target.suite.tool(tool).is_some_and(is_open))
+        && (*target.access() == Access::Sealed
+            || target.state.reaches_backend(tool)
+            || !target.suite.tool(tool).is_some_and(is_open))
 }
 
 /// What still holds of the `old` stays as it is. `may_lose` says whose script may get worse. `None` after Ctrl-C.
@@ -52,7 +54,9 @@ pub(crate) fn record_all(
         (Arc::clone(&driver.target), Recording::default(), Vec::new());
     let (readers, fillers, keeps_data) =
         (Readers::of(&target), fillers(&target.state), keeps_data(driver));
-    let tools = target.suite.tools.iter().filter(|tool| target.state.has_learned(tool.name()));
+    let tools = target.suite.tools.iter().filter(|tool| {
+        target.state.has_learned(tool.name()) || target.state.reaches_backend(tool.name())
+    });
     let tools =
         tools.filter(|tool| !target.settings.unrecorded.iter().any(|name| name == tool.name()));
     let tests = target.state.own.tests.keys().map(|name| (Owner::Test(name.clone()), None));
@@ -75,7 +79,9 @@ pub(crate) fn record_all(
                 target.state.own.tests[name].iter().cloned().map(Request::Step).collect()
             }
         };
-        if let Some(tool) = tool.filter(|_| keeps_data) {
+        if let Some(tool) =
+            tool.filter(|tool| keeps_data && !target.state.reaches_backend(tool.name()))
+        {
             keep_to_own_records(&mut script, &target.state, tool);
         }
         // A call with a secret in it cannot be written down.
@@ -86,12 +92,17 @@ pub(crate) fn record_all(
             .is_some_and(|saved| recording.keeps(driver, &owner, saved, &script, may_lose(&owner)))
         {
             true => recording.scripts.extend(saved.map(|saved| (owner, saved.clone()))),
-            false => pending.push(Takes { owner, script, servers: Vec::new() }),
+            false => {
+                let reaches_backend =
+                    tool.is_some_and(|tool| target.state.reaches_backend(tool.name()));
+                pending.push(Takes { owner, script, servers: Vec::new(), reaches_backend })
+            }
         }
     }
 
     let is_shared = |takes: &Takes| {
-        !matches!(takes.owner, Owner::Test(_)) && (keeps_data || !takes.may_list(&target))
+        !matches!(takes.owner, Owner::Test(_))
+            && (keeps_data || takes.reaches_backend || !takes.may_list(&target))
     };
     record(driver, pending.iter_mut().filter(|takes| is_shared(takes)).collect());
     for mut takes in pending {

@@ -22,7 +22,7 @@ pub(super) type Played = Vec<Option<Sample>>;
 
 pub(crate) fn sample_of_answer(driver: &Driver, answered: &Answered, call: usize) -> Sample {
     Sample {
-        answer: Answer::of_response(&answered.response),
+        answer: Answer::of_exchange(answered, call <= 1),
         context: Context::new(answered, call, &driver.target.settings),
     }
 }
@@ -117,7 +117,16 @@ pub(crate) struct Replayed {
 }
 
 pub(crate) fn replay(driver: &mut Driver, saved: &[Recorded]) -> Result<Replayed, Finding> {
-    let first = compare(driver, saved)?;
+    let mut first = compare(driver, saved)?;
+    // A first call may log in, or fill a cache.
+    if !first.changes.is_empty()
+        && saved
+            .iter()
+            .filter_map(|saved| saved.request.call())
+            .any(|call| driver.state.reaches_backend(&call.tool))
+    {
+        first = compare(driver, saved)?;
+    }
     for _ in
         (1..TIMES_FOR_ORDER).filter(|_| !first.changes.is_empty() && !first.has_more_than_order)
     {

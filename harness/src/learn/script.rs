@@ -1,16 +1,18 @@
 //! Choosing the requests that `verdict.replies` has for a tool.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use mcp_verdict_core::recipes::{Call, Markers, Reader};
 
+use super::markers::PLANNERS_WORD;
 use super::planned::{at_maximum, fullest_call, invalid_calls, with_other_values};
 use super::replay::play;
 use super::{
-    Place, Readers, is_direct, is_recorded, make, places, reads, smallest_call, steps_in, variants,
-    with_unknown_id,
+    Place, Readers, is_direct, is_recorded, make, places, reads, smallest_call, steps_in,
+    telling_calls, variants, with_unknown_id,
 };
+use crate::backend::answers::route_of;
 use crate::driver::{Driver, Target};
 use crate::meaning::json;
 use crate::meaning::names::{Class, Verb};
@@ -26,6 +28,8 @@ const MOST_CHOICES: usize = 16;
 const MOST_PER_ARGUMENT: usize = 4;
 const MOST_OTHER_VALUES: usize = 6;
 const MOST_MAXIMA: usize = 2;
+const MOST_TELLING: usize = 3;
+const MOST_BACKEND_CHOICES: usize = 40;
 const MOST_INVALID: usize = 2;
 const MOST_UNKNOWN: usize = 3;
 const MOST_SEARCHES: usize = 3;
@@ -42,6 +46,9 @@ pub(super) fn choose(
 ) -> Option<Vec<Request>> {
     let (target, smallest) = (Arc::clone(&driver.target), smallest_call(tool)?);
     let (state, mut script) = (&target.state, Vec::new());
+    if state.reaches_backend(tool.name()) {
+        return Some(for_backend(driver, tool, &smallest));
+    }
     let reads =
         if reads(tool) { Vec::new() } else { reads_after(driver, tool, &smallest, readers)? };
     let (own, listings): (Vec<_>, Vec<_>) =
@@ -101,6 +108,30 @@ pub(super) fn choose(
         }
     }
     Some(script)
+}
+
+/// The calls whose requests are kept. A choice counts if it changes where they go.
+fn for_backend(driver: &mut Driver, tool: &Tool, smallest: &Call) -> Vec<Request> {
+    let (mut script, mut sent, mut addresses) = (Vec::new(), HashSet::new(), HashSet::new());
+    let telling = telling_calls(&driver.state, tool).into_iter().map(|call| (call, true));
+    let choices = variants(tool).take(MOST_BACKEND_CHOICES).map(|call| (call, false));
+    for (call, is_telling) in telling.chain([(smallest.clone(), false)]).chain(choices) {
+        let made = match make(driver, &call) {
+            Ok(made) if !made.requests.is_empty() => made,
+            Err(finding) if finding.missing_reply().is_some() => break,
+            _ => continue,
+        };
+        let values = made.values();
+        let goes_elsewhere = addresses
+            .insert(Vec::from_iter(made.requests.iter().map(|request| route_of(request, &values))));
+        let arguments = call.arguments.keys().filter(|name| sent.insert(name.to_string())).count();
+        let has_own_values = is_telling
+            && !call.arguments.values().any(|value| json::has_leaf(value, &PLANNERS_WORD.into()));
+        if goes_elsewhere || arguments > 0 || has_own_values && script.len() < MOST_TELLING {
+            script.push(Request::Call(call));
+        }
+    }
+    script
 }
 
 /// A search that shows the record, once for each of the record's own words.

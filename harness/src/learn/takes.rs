@@ -27,6 +27,8 @@ pub(super) struct Takes {
     pub(super) owner: Owner,
     pub(super) script: Vec<Request>,
     pub(super) servers: Vec<Vec<Played>>,
+    /// Whether its calls go to the stand-in backend, so that no other script's records can show.
+    pub(super) reaches_backend: bool,
 }
 
 /// Plays the scripts on one server, and then in reverse on another.
@@ -41,6 +43,8 @@ pub(super) fn record(driver: &mut Driver, mut scripts: Vec<&mut Takes>) {
         driver.disconnect();
         pool.close_idle();
         for takes in &mut scripts {
+            // A first call may log in, or fill a cache.
+            takes.reaches_backend.then(|| play(driver, &takes.script));
             let rounds = (0..takes.rounds()).take_while(|_| !is_interrupted());
             takes.servers.push(rounds.map_while(|_| play(driver, &takes.script).ok()).collect());
             driver.transcript.clear();
@@ -60,7 +64,7 @@ impl Takes {
     }
 
     fn rounds(&self) -> usize {
-        if self.makes_records() { ROUNDS } else { ROUNDS_WITHOUT_RECORDS }
+        if self.reaches_backend || self.makes_records() { ROUNDS } else { ROUNDS_WITHOUT_RECORDS }
     }
 
     /// Whether a request may show what other scripts have made.
@@ -92,7 +96,9 @@ impl Takes {
             let samples = Self::samples(index, self.servers.iter().flatten());
             let answer = Self::merged(&samples);
             match answer.looseness() {
-                looseness if looseness.is_empty() || samples.is_empty() => Some(answer),
+                looseness if looseness.is_empty() || samples.is_empty() || self.reaches_backend => {
+                    Some(answer)
+                }
                 looseness
                     if keeps_data && self.makes_records() && !looseness.contains(Answer::OPEN) =>
                 {

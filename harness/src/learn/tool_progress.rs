@@ -11,7 +11,7 @@ use super::history::{History, Proposal};
 use super::json::Arguments;
 use super::names::Verb;
 use super::tool_info::ToolInfo;
-use super::{Attempt, role};
+use super::{AnswerSearch, Attempt, role};
 use crate::reply::Message;
 use crate::session::CallError;
 use crate::verdict::Grade;
@@ -37,6 +37,7 @@ pub(super) struct ToolProgress<'t> {
     /// For each draft that has succeeded, by its key: whether it does so with an id that was never made too.
     pub(super) is_idle: HashMap<String, bool>,
     pub(super) faults: Faults,
+    pub(super) answers: AnswerSearch,
     /// Whether its optional arguments have had their turn too.
     pub(super) is_finished: bool,
 }
@@ -70,6 +71,7 @@ impl<'t> ToolProgress<'t> {
             has_lost_old_recipe: false,
             is_idle: HashMap::new(),
             faults: Faults::after(old),
+            answers: AnswerSearch::after(old),
             is_finished: false,
         }
     }
@@ -113,6 +115,18 @@ impl<'t> ToolProgress<'t> {
 
     pub(super) fn wants_more_tries(&self) -> bool {
         let limit = match self.grade() {
+            // The call was taken, so other values will hardly help.
+            Grade::Failed
+                if self
+                    .history
+                    .tries
+                    .iter()
+                    .filter(|tried| tried.attempt.has_reached_backend())
+                    .count()
+                    > 1 =>
+            {
+                return false;
+            }
             Grade::Failed => MOST_TRIES,
             Grade::DidNothing => MOST_TRIES_AFTER_SUCCESS,
             Grade::Worked => return false,

@@ -228,6 +228,9 @@ fn reason_text(reason: &Reason) -> String {
         Reason::OtherVariant(name) => format!("trying another member or branch of `{name}`"),
         Reason::AddStep(step) => format!("adding the step `{step}`"),
         Reason::BetterValues(_) => "the recipe works, but there are likelier values now".to_owned(),
+        Reason::PlainValues => {
+            "checking whether the backend's request needs these values".to_owned()
+        }
         Reason::Confirm => "confirming from a fresh start".to_owned(),
         Reason::Repeat => "checking whether it works twice in a row".to_owned(),
         Reason::WithoutArgument(name) => {

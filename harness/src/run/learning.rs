@@ -14,6 +14,7 @@ use crate::driver::{Driver, Target};
 use crate::interrupt::is_interrupted;
 use crate::learn::{
     Event, Input, Learned, Readers, ScratchInfo, Stop, find_markers, has_effect, learn,
+    texts_in_urls,
 };
 use crate::seal::{Access, Refusal};
 use crate::secrets;
@@ -90,10 +91,15 @@ impl Project {
         let path = files::learned_path(&self.tools_path);
         check_writable(&path)?;
         let is_saved = saved.is_some();
-        let tools = saved.map_or_else(|| self.capture().map_err(no_server), Ok)?;
+        let old_text = self.settings.run.state.learned.to_toml();
+        let tools = match (self.start(), saved) {
+            (Err(failed), saved) if failed.is_start_failure() || saved.is_none() => {
+                return Err(no_server(failed));
+            }
+            (live, saved) => saved.or(live.ok()).expect("one of the two is there"),
+        };
         let target = self.target_for_learning(&tools, is_saved)?;
         target.check_start().map_err(no_server)?;
-        let old_text = self.settings.run.state.learned.to_toml();
         hide_secrets(&mut self.settings.run.state.learned);
         announce(ToolsToCall::among(
             &target,
@@ -200,6 +206,17 @@ impl Project {
                         && old.readers.iter().all(|reader| is_unchanged(&reader.call))
             };
             recipe.markers = markers.remove(name).or(earlier.filter(is_kept));
+            recipe.in_url = match tool {
+                Some(tool) if !recipe.backend.is_empty() => texts_in_urls(&mut driver, tool),
+                _ => old
+                    .learned
+                    .tools
+                    .get(name)
+                    .filter(|_| tool.is_none())
+                    .map(|old| old.in_url.clone())
+                    .unwrap_or_default(),
+            };
+            driver.transcript.clear();
             // An id that was never made can get the answer of a real one, and yet only the real one has an effect.
             if recipe.is_idle
                 && tool.is_some_and(|tool| {

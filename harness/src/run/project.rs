@@ -1,6 +1,5 @@
 //! The one way in: from a server and the files beside a tool list to the tests that run.
 
-use crate::words::no_reply_with_stderr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +10,7 @@ use mcp_verdict_fuzzer::{Error, Plan, Settings, Tools, plan_files};
 
 use super::{Runner, set_up};
 use crate::driver::{Driver, Pool, Target, list_tools};
+use crate::learn::AnswerSearch;
 use crate::server::Server;
 use crate::session::SessionError;
 use crate::snapshot::replies::Replies;
@@ -18,6 +18,10 @@ use crate::snapshot::{SNAPSHOT, Snapshots, WriteError, remove_stale_drafts};
 use crate::suite::Suite;
 use crate::sync::lock;
 use crate::verdict::{Finding, failure};
+use crate::words::no_reply_with_stderr;
+
+/// How often a server is started with other answers of the stand-in backend.
+const MOST_STARTS: usize = 6;
 
 /// A server, and the settings that it is tested under.
 pub struct Project {
@@ -84,6 +88,25 @@ impl Project {
         let tools = list_tools(&mut driver);
         self.warnings.append(&mut driver.warnings);
         tools
+    }
+
+    /// Like [`Self::capture`]. If the server exits over what the stand-in backend has answered it, it gets other
+    /// answers, and those with which it starts stay in the settings.
+    pub fn start(&mut self) -> Result<Tools, SessionError> {
+        let (first, mut search) = (self.capture(), AnswerSearch::default());
+        let mut last = first.clone();
+        while let Some(failed) =
+            last.as_ref().err().filter(|failed| failed.has_exited() && search.tries() < MOST_STARTS)
+        {
+            let routed = search.note(failed.start_requests(), &[]);
+            if !search.try_next(&routed, &failed.stderr) {
+                break;
+            }
+            self.settings.run.state.learned.backend.clone_from(&search.routes);
+            self.pool = Arc::new(self.pool.with_settings(&self.settings.run));
+            last = self.capture();
+        }
+        last.or(first)
     }
 
     /// The terms on which the server is called.

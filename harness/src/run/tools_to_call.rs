@@ -28,6 +28,11 @@ pub struct Terms {
 }
 
 impl Terms {
+    /// Whether the server can harm nothing, and has a stand-in for its backend.
+    pub fn is_sealed(&self) -> bool {
+        self.access == Access::Sealed
+    }
+
     pub(crate) fn of(pool: &Pool) -> Self {
         let world = &pool.world;
         Self {

@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use super::launchers::Launcher;
 use super::{FolderError, Scratch, environment, named_paths};
+use crate::backend::{self, Backend};
 use crate::secrets;
 
 const PLACEHOLDER: &str = "${scratch}";
@@ -91,6 +92,11 @@ impl CommandSpec {
                 scratch.make(file, |place| fs::copy(file, place).map(drop))?;
             }
         }
+        let is_routed = bounds == Bounds::Sealed && Backend::is_possible();
+        let values = self.words.iter().chain(self.environment.iter().flat_map(|(_, value)| value));
+        let names_backend =
+            values.into_iter().any(|value| value.to_string_lossy().contains(backend::PLACEHOLDER));
+        let backend = (is_routed || names_backend).then(|| scratch.start_backend()).transpose()?;
         let mut placed: Vec<_> = self.words.iter().map(|word| filled(word, scratch)).collect();
         if start != Start::InProject {
             placed.iter_mut().enumerate().for_each(|(nth, word)| anchor(word, nth == 0));
@@ -121,6 +127,14 @@ impl CommandSpec {
                 None => env::var_os(wanted).filter(|_| !is_cleared),
             }
         }));
+        if let Some(backend) = backend.filter(|_| is_routed) {
+            let inherited =
+                |wanted: &str| match self.environment.iter().find(|(name, _)| name == wanted) {
+                    Some((_, value)) => value.as_ref().map(|value| filled(value, scratch)),
+                    None => env::var_os(wanted).filter(|_| !is_cleared),
+                };
+            command.envs(environment::for_backend(scratch, backend, &inherited)?);
+        }
         match &self.folder {
             Some(folder) => command.current_dir(filled(folder.as_os_str(), scratch)),
             None if start == Start::InProject => command,
@@ -161,6 +175,9 @@ pub(crate) fn words(command: &Command) -> impl Iterator<Item = &OsStr> {
 
 fn filled(word: &OsStr, scratch: &Scratch) -> OsString {
     let Some(text) = word.to_str() else { return word.to_owned() };
+    let text = scratch
+        .backend()
+        .map_or(text.to_owned(), |backend| text.replace(backend::PLACEHOLDER, &backend.url()));
     text.split(PLACEHOLDER).map(OsStr::new).collect::<Vec<_>>().join(scratch.path().as_os_str())
 }
 

@@ -4,7 +4,10 @@ use std::env;
 use std::ffi::OsString;
 use std::time::SystemTime;
 
-use super::{Scratch, Start, coverage};
+use mcp_verdict_core::settings::scratch::Service;
+
+use super::{FolderError, Scratch, Start, coverage};
+use crate::backend::{Backend, routing_variables};
 
 /// Our settings, and the client's secret.
 const OUR_PREFIX: &str = "MCP_VERDICT";
@@ -83,4 +86,19 @@ pub(super) fn for_coverage(
         Some((name, scratch.coverage.redirect(name, is_folder, &value)?))
     };
     coverage::VARIABLES.into_iter().filter_map(redirected).collect()
+}
+
+/// Has HTTP requests go to the stand-in backend. `inherited` gives the value that a variable would have had.
+pub(super) fn for_backend(
+    scratch: &Scratch,
+    backend: &Backend,
+    inherited: &dyn Fn(&str) -> Option<OsString>,
+) -> Result<Vec<(&'static str, OsString)>, FolderError> {
+    let hosts = scratch.settings.services.iter().filter_map(|service| match service {
+        Service::Network { host, .. } => Some(host.as_str()),
+        _ => None,
+    });
+    let folder = scratch.holder.join("backend");
+    routing_variables(backend, &folder, &hosts.collect::<Vec<_>>(), inherited)
+        .map_err(FolderError::at(&folder))
 }

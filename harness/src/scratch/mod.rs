@@ -14,10 +14,11 @@ mod unique;
 
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::{fs, io};
 
-use mcp_verdict_core::recipes::stays_inside;
+use mcp_verdict_core::recipes::{State, stays_inside};
+use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_core::settings::scratch::ScratchSettings;
 
 pub(crate) use self::command::{Bounds, CommandSpec, Start, with_words, words};
@@ -28,6 +29,7 @@ use self::temp_root::TempRoot;
 pub(crate) use self::unique::{
     has_unique_word, sort_next_words, unique_word, unique_word_places, unique_words_in,
 };
+use crate::backend::{self, Backend};
 use crate::sync::lock;
 
 /// Some servers name their data after its folder, so the name is the same in every run.
@@ -43,6 +45,8 @@ pub(crate) struct ScratchFolders {
     pub(crate) is_elsewhere: AtomicBool,
     /// The user's folder, while any connection is in it.
     shared: Mutex<Weak<Scratch>>,
+    /// It has what the stand-in backend answers as a server starts.
+    state: Arc<State>,
 }
 
 /// Dropping it removes what we made.
@@ -53,15 +57,18 @@ pub(crate) struct Scratch {
     holder: PathBuf,
     is_elsewhere: bool,
     coverage: Coverage,
+    state: Arc<State>,
+    backend: OnceLock<Backend>,
     _temp_root: Arc<TempRoot>,
     /// In the user's folder, what we have put there, each folder before its contents.
     made: Mutex<Vec<PathBuf>>,
 }
 
 impl ScratchFolders {
-    pub(crate) fn new(settings: ScratchSettings) -> Self {
+    pub(crate) fn new(settings: &RunSettings) -> Self {
         Self {
-            settings,
+            settings: settings.scratch.clone(),
+            state: Arc::new(settings.state.clone()),
             temp_root: Mutex::default(),
             opened: AtomicUsize::new(0),
             is_elsewhere: AtomicBool::new(false),
@@ -119,6 +126,8 @@ impl ScratchFolders {
             settings: self.settings.clone(),
             coverage: Coverage::new(holder.join("coverage")),
             holder,
+            state: Arc::clone(&self.state),
+            backend: OnceLock::new(),
             is_elsewhere,
             _temp_root: temp_root,
             made: Mutex::default(),
@@ -133,6 +142,20 @@ impl ScratchFolders {
 impl Scratch {
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The stand-in backend of the server that lives here, if it has one.
+    pub(crate) fn backend(&self) -> Option<&Backend> {
+        self.backend.get()
+    }
+
+    fn start_backend(&self) -> Result<&Backend, FolderError> {
+        if let Some(backend) = self.backend() {
+            return Ok(backend);
+        }
+        let started = Backend::start(&self.state)
+            .map_err(FolderError::at(Path::new(backend::PLACEHOLDER)))?;
+        Ok(self.backend.get_or_init(|| started))
     }
 
     /// What a confined server may write to.

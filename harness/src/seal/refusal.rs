@@ -12,6 +12,8 @@ pub(crate) enum Refusal {
     /// A connection or a datagram.
     Connection(Service),
     NameLookup,
+    /// The stand-in backend got no TLS handshake done with a client that asked for this host.
+    Tls(String),
     /// A signal, or a change of priority or limits. The number is as `kill` takes it.
     Process(i32),
     /// A message queue, a semaphore or shared memory of another program.

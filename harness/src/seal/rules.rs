@@ -54,6 +54,11 @@ impl Rules {
         Ok(Self { writable, services: is_sealed.then_some(services) })
     }
 
+    pub(super) fn reaching(mut self, backend: Option<SocketAddr>) -> Self {
+        self.services.iter_mut().for_each(|services| services.addresses.extend(backend));
+        self
+    }
+
     #[cfg(target_os = "linux")]
     pub(super) fn may_write(&self, real_path: &Path) -> bool {
         self.writable.iter().any(|folder| real_path.starts_with(folder))

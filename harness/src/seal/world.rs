@@ -30,7 +30,7 @@ impl World {
             bounds,
             access,
             reach,
-            folders: ScratchFolders::new(settings.scratch.clone()),
+            folders: ScratchFolders::new(settings),
             names_outside_data: AtomicBool::new(false),
         }
     }
@@ -38,7 +38,11 @@ impl World {
     /// For one start of the server. `None` if nothing binds it.
     pub(crate) fn rules(&self, scratch: &Scratch) -> Result<Option<Rules>, BadEntry> {
         let is_sealed = self.access == Access::Sealed;
-        let rules = || Rules::new(scratch.own_folders(), &self.folders.settings, is_sealed);
+        let backend = scratch.backend().map(|backend| backend.address);
+        let rules = || {
+            Rules::new(scratch.own_folders(), &self.folders.settings, is_sealed)
+                .map(|rules| rules.reaching(backend))
+        };
         (self.bounds != Bounds::None).then(rules).transpose()
     }
 

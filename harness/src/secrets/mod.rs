@@ -48,7 +48,6 @@ pub(crate) fn note_header(name: &str, value: &str) {
     }
 }
 
-#[cfg(feature = "http")]
 pub(crate) fn note(secret: &str) {
     if !secret.is_empty() {
         lock(&KNOWN).add(secret);
@@ -79,6 +78,13 @@ pub(crate) fn hide(text: &str) -> String {
 
 pub(crate) fn is_in(text: &str) -> bool {
     hide(text) != text
+}
+
+/// Whether the text has a secret that is more than a plain value of a `.env` file, such as a host.
+pub(crate) fn has_credential(text: &str) -> bool {
+    let known = lock(&KNOWN);
+    let is_plain = |secret: &String| known.plain.contains(secret) || secret.len() < SHORTEST_TOKEN;
+    known.spellings.iter().any(|secret| !is_plain(secret) && text.contains(secret))
 }
 
 /// The start of a server's text, safe to print. It is cut last, so no half of a secret is left.

@@ -1,5 +1,6 @@
 //! Why a request got no response. Text from the server is raw here, and is made safe where it is shown.
 
+use crate::backend::Request;
 use std::time::Duration;
 
 use super::MessageFlaw;
@@ -25,6 +26,8 @@ pub(crate) struct FailedStart {
     pub(crate) bounds: Bounds,
     /// How it failed in the project's folder, if it was tried there too.
     pub(crate) in_project: Option<SessionError>,
+    /// What it has asked the stand-in backend for.
+    pub(crate) requests: Vec<Request>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,7 +68,7 @@ pub(crate) enum CallError {
         cause: String,
     },
     NoWorkingFolder(String),
-    NoScratch(FolderError),
+    NoScratch(Box<FolderError>),
     BadEntry(Box<BadEntry>),
     /// The thread that answers the kernel for the seal has died.
     SealBroken,
@@ -195,9 +198,21 @@ impl SessionError {
         let in_project = self.start.as_ref().and_then(|start| start.in_project.as_ref());
         // Only Linux tells what it refuses. A launcher that has been told to stay offline gives up with no try.
         !self.refused.is_empty()
+            || !self.start_requests().is_empty()
             || cfg!(target_os = "macos")
             || is_offline_launcher(&self.stderr)
             || in_project.is_some_and(Self::may_be_for_seal)
+    }
+
+    /// What a server that did not start has asked the stand-in backend for.
+    pub(crate) fn start_requests(&self) -> &[Request] {
+        self.start.as_ref().map_or(&[], |start| &start.requests)
+    }
+
+    /// The end of the server's standard error. It is raw.
+    #[cfg(feature = "cli")]
+    pub fn log(&self) -> &str {
+        &self.stderr
     }
 
     /// Whether the server never came up.

@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 
 use super::error::CallError;
 use super::message::MODERN;
-use super::transport;
-use super::{MessageFlaw, Offer, Session, SessionError, Stage, json_rpc_error, retry_housekeeping};
+use super::{
+    FailedStart, MessageFlaw, Offer, Session, SessionError, Stage, json_rpc_error,
+    retry_housekeeping, transport,
+};
 use crate::scratch::Start;
-use crate::seal::World;
+use crate::seal::{Reach, Refusal, World};
 use crate::server::ServerKind;
 use crate::sync::lock;
 
@@ -65,7 +67,8 @@ impl Session {
         timeout: Duration,
     ) -> Result<Self, SessionError> {
         let open = || {
-            let scratch = world.folders.open().map_err(CallError::NoScratch)?;
+            let scratch =
+                world.folders.open().map_err(|error| CallError::NoScratch(error.into()))?;
             let transport = transport::open(&mut lock(kind), world, &scratch, facts.start)?;
             Ok(Self::new(transport, facts, scratch, offer))
         };
@@ -93,7 +96,19 @@ impl Session {
                 (error, _) => error,
             },
         };
-        Err(session.failure(Stage::Connecting, error, timeout))
+        let (mut failed, traffic) =
+            (session.failure(Stage::Connecting, error, timeout), session.take_traffic(""));
+        failed.refused = failed
+            .refused
+            .into_iter()
+            .chain(traffic.without_tls.into_iter().map(Refusal::Tls))
+            .collect();
+        let start =
+            FailedStart { bounds: world.bounds, in_project: None, requests: traffic.requests };
+        Err(SessionError {
+            start: (world.reach == Reach::Command).then(|| Box::new(start)),
+            ..failed
+        })
     }
 
     /// False if the era is now known, but a fresh connection is needed to speak it.

@@ -34,6 +34,7 @@ pub(crate) use self::probing::{Envelope, Probe};
 use self::receiving::InFlight;
 pub(crate) use self::receiving::{INVALID_PARAMS, METHOD_NOT_FOUND};
 use self::transport::Transport;
+use crate::backend::{Backend, Traffic};
 use crate::scratch::Scratch;
 use crate::seal::{Refusal, Seal};
 
@@ -109,6 +110,13 @@ impl Session {
     /// What the seal has refused since this was last asked.
     pub(crate) fn take_refusals(&self) -> Vec<Refusal> {
         self.transport.seal().map(Seal::take_refusals).unwrap_or_default()
+    }
+
+    /// What the stand-in backend has seen since a call with these arguments began.
+    pub(crate) fn take_traffic(&self, arguments: &str) -> Traffic {
+        let mut traffic = self.scratch.backend().map(Backend::end).unwrap_or_default();
+        traffic.requests.iter_mut().for_each(|request| request.hide_credentials(arguments));
+        traffic
     }
 
     pub(crate) fn is_seal_broken(&self) -> bool {

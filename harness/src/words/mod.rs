@@ -5,6 +5,7 @@ mod denial;
 mod no_reply;
 pub(crate) mod seal;
 
+use crate::backend::Request;
 use mcp_verdict_core::text::excerpt;
 
 pub(crate) use self::advice::{Advice, CRASH, PROTOCOL, SET_FLAG, SILENCE};
@@ -59,6 +60,15 @@ pub(crate) fn answer_text(answer: &Result<Message, SessionError>) -> String {
         text if text.is_empty() => format!("({channel}, and no text)"),
         text => format!("{text} ({channel})"),
     }
+}
+
+/// The first requests to the stand-in backend, each with the status of its answer.
+pub(crate) fn requests_text(requests: &[Request]) -> String {
+    let line = |request: &Request| {
+        let answer = request.status.map_or("reset".to_owned(), |status| status.to_string());
+        format!("{} → {answer}", server_text(&request.to_string(), 280))
+    };
+    first_lines(&requests.iter().map(line).collect::<Vec<_>>(), 6)
 }
 
 /// The first few names, and "…" for the others.

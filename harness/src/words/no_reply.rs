@@ -1,6 +1,6 @@
 //! Why a request got no response, in words.
 
-use super::{Advice, CRASH, PROTOCOL, SILENCE, denial, log_text, seal, wrap};
+use super::{Advice, CRASH, PROTOCOL, SILENCE, denial, log_text, requests_text, seal, wrap};
 use crate::reply::Language::{JavaScript, Python, Rust};
 use crate::scratch::Bounds;
 use crate::secrets;
@@ -18,6 +18,10 @@ const NOISE: Advice = Advice::with(
 const FINDS_NO_FILES: &str = "Check that the command works by it Here the server's home and working folder are an empty scratch \
      folder. If it needs files there, put them into a folder, and name that as `copy` under [scratch] in verdict.toml.";
 
+const AFTER_REQUESTS: &str = "The server starts sealed, and a stand-in has answered its requests. To go on:\n\
+     - give the answer that it needs under [backend] in verdict.toml, as in `\"GET /users/me\" = { id = 1 }`;\n\
+     - if the command downloads first, as `npx -y` and `uvx` do, name the installed program.";
+
 /// For an error outside any test.
 pub fn no_reply_with_stderr(failed: &SessionError) -> String {
     let mut message = no_reply(failed);
@@ -26,6 +30,9 @@ pub fn no_reply_with_stderr(failed: &SessionError) -> String {
     }
     if !failed.refused.is_empty() {
         message += &format!("\n{}", seal::paragraph(&failed.refused));
+    }
+    if let requests @ [_, ..] = failed.start_requests() {
+        message += &format!("\nit sent:\n{}", requests_text(requests));
     }
     message.extend(start_in_project(failed).map(|text| format!("\n{text}")));
     message.extend(advice_on_start(failed).map(|advice| format!("\n{}", wrap(advice))));
@@ -192,6 +199,7 @@ fn advice_on_start(failed: &SessionError) -> Option<&'static str> {
     let has_ended = matches!(failed.error, CallError::Closed { .. } | CallError::Panic(_));
     match bounds {
         _ if !has_ended && !failed.error.is_timeout() => None,
+        _ if !failed.start_requests().is_empty() => Some(AFTER_REQUESTS),
         Bounds::Sealed if failed.may_be_for_seal() => Some(seal::AT_START),
         Bounds::Confined if !failed.refused.is_empty() => Some(seal::advice(&failed.refused)),
         _ => has_ended.then_some(FINDS_NO_FILES),

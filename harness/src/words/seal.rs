@@ -16,9 +16,16 @@ pub(crate) const ALL_SCRATCH: &str = "If all data that the server can reach is s
     verdict.toml. Otherwise mark the tools that only read with `readOnlyHint: true`, and write the other calls yourself.";
 const FOR_WRITE: &str = "The server can write only to its scratch folder, which is also its home. Point it at `${scratch}`, in its \
      command or its variables. `writable` under [scratch] opens a path, and makes access read-only.";
-const FOR_CONNECTION: &str = "A sealed server reaches no service. If this one holds only scratch data, list it as \"HOST:PORT\" or by its \
+const FOR_CONNECTION: &str = "A sealed server reaches no service. For an HTTP API, point the server's base URL at `${backend}`. If the service holds only scratch data, list it as \"HOST:PORT\" or by its \
      socket in `services` under [scratch] in verdict.toml. If its data is real, `confine = false` there lifts the \
      seal, and only the tools that are marked read-only are called.";
+const FOR_TLS: &str = if cfg!(feature = "tls") {
+    "The server's HTTP client does not trust the stand-in backend's CA, which is in SSL_CERT_FILE. Point the \
+     server's base URL at `${backend}`, in its command or its variables."
+} else {
+    "The stand-in backend answers HTTPS only with the feature `tls` of mcp-verdict. Turn that on, or point the \
+     server's base URL at `${backend}`, in its command or its variables."
+};
 const FOR_OTHERS: &str = "A sealed server can write only to its scratch folder, reach only the `services` under [scratch], and \
      signal only its own processes. If the tool needs more, set `run = false` for it in verdict.toml.";
 pub(crate) const AT_START: &str = "The server starts sealed: it can write only to its scratch folder, and reach no service. To go on:\n\
@@ -65,6 +72,8 @@ impl fmt::Display for Refusal {
             Self::Connection(service) => {
                 write!(out, "a connection to {}", shown(&service.to_string()))
             }
+            Self::Tls(host) if host.is_empty() => out.write_str("an HTTPS connection"),
+            Self::Tls(host) => write!(out, "an HTTPS connection to {}", shown(host)),
             Self::NameLookup => out.write_str("looking up a host's name"),
             Self::Process(process) if *process > 0 => {
                 write!(out, "a signal or change to process {process}")
@@ -94,6 +103,7 @@ pub(crate) fn headline(refusals: &[Refusal]) -> String {
 pub(crate) fn advice(refusals: &[Refusal]) -> &'static str {
     match refusals.last() {
         Some(Refusal::Write(_)) => FOR_WRITE,
+        Some(Refusal::Tls(_)) => FOR_TLS,
         Some(Refusal::Connection(_) | Refusal::NameLookup) => FOR_CONNECTION,
         _ => FOR_OTHERS,
     }

@@ -4,6 +4,7 @@ mod call;
 mod check;
 mod markers;
 mod read;
+mod routes;
 mod template;
 mod write;
 
@@ -16,6 +17,7 @@ pub use self::call::Call;
 pub use self::check::stays_inside;
 pub use self::markers::{Markers, Reader};
 pub(crate) use self::read::TOOL_KEYS;
+pub use self::routes::{Routes, check_route};
 pub use self::template::{Reference, SCRATCH, Segment, UNIQUE, strings_in};
 
 /// What `verdict.toml` and `verdict.learned.toml` say about state. The first wins over the second.
@@ -42,6 +44,8 @@ pub struct Recipes {
     pub tests: BTreeMap<String, Vec<String>>,
     /// Whether the `learn` that wrote the file has written `verdict.replies` too.
     pub has_replies: bool,
+    /// What the stand-in backend answers, to any tool and at the start.
+    pub backend: Routes,
 }
 
 /// How to call one tool.
@@ -61,6 +65,10 @@ pub struct Recipe {
     pub faulty_calls: Vec<Call>,
     /// What the tool stores, and where that shows.
     pub markers: Option<Markers>,
+    /// What the stand-in backend answers to this tool. `learn` lists each route that the tool has asked for.
+    pub backend: Routes,
+    /// The pointers to the texts that the tool puts into a URL.
+    pub in_url: Vec<String>,
 }
 
 /// Something to do before a call.
@@ -72,6 +80,10 @@ pub struct Step {
     pub action: Action,
     /// What its call must answer. With none, any success will do.
     pub expectation: Option<Expectation>,
+    /// What the stand-in backend answers during its call.
+    pub backend: Routes,
+    /// A regex for a request that its call must send. It can hold references.
+    pub expected_request: Option<String>,
 }
 
 /// The `expect` or `expect-error` of a step. Any text in it can hold references.
@@ -186,6 +198,11 @@ impl State {
         self.learned.tools.get(tool).is_some_and(|recipe| !recipe.is_partial)
     }
 
+    /// Whether `learn` has seen the tool send requests to the stand-in backend.
+    pub fn reaches_backend(&self, tool: &str) -> bool {
+        self.learned.tools.get(tool).is_some_and(|recipe| !recipe.backend.is_empty())
+    }
+
     /// What the tool stores, and where that shows.
     pub fn markers(&self, tool: &str) -> Option<&Markers> {
         self.recipes(tool).find_map(|recipe| recipe.markers.as_ref())
@@ -289,6 +306,11 @@ impl State {
 }
 
 impl Step {
+    /// One that takes any success.
+    pub fn new(needs: Vec<String>, action: Action) -> Self {
+        Self { needs, action, expectation: None, backend: Routes::new(), expected_request: None }
+    }
+
     /// `None` if it makes a file or a folder.
     pub fn call(&self) -> Option<&Call> {
         if let Action::Call { call, .. } = &self.action { Some(call) } else { None }
@@ -308,6 +330,7 @@ impl Step {
             Some(Expectation::Text(regex) | Expectation::Error(regex)) => texts.push(regex),
             None => {}
         }
+        texts.extend(self.expected_request.as_deref());
         texts
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::routes;
 use super::template::{Segment, split};
 use super::{
     Action, Call, Expectation, Markers, Match, Recipe, Recipes, SCRATCH, SampleFormat, Step, UNIQUE,
@@ -9,9 +10,10 @@ use super::{
 use crate::settings::fields::{expect, flag, regex, string, strings, table, unknown_key};
 use crate::{Error, limits};
 
-pub(crate) const TOOL_KEYS: [&str; 6] =
-    ["arguments", "run", "needs", "unadvertised", "replies", "mask"];
-const CALL_KEYS: [&str; 6] = ["call", "arguments", "match", "expect", "expect-error", "needs"];
+pub(crate) const TOOL_KEYS: [&str; 7] =
+    ["arguments", "run", "needs", "unadvertised", "replies", "mask", "backend"];
+const CALL_KEYS: [&str; 8] =
+    ["call", "arguments", "match", "expect", "expect-error", "expect-request", "backend", "needs"];
 
 fn names(key: &str, value: &Value) -> Result<Vec<String>, Error> {
     Ok(strings(key, value)?.into_iter().map(str::to_owned).collect())
@@ -22,6 +24,7 @@ impl Recipes {
     pub(crate) fn set(&mut self, key: &str, value: &Value) -> Result<bool, Error> {
         match key {
             "has-replies" => self.has_replies = flag(key, value)?,
+            "backend" => self.backend = routes::read(key, value)?,
             "connect" => self.connect = Some(names(key, value)?),
             "arguments" => self.arguments.clone_from(table(key, value)?),
             "steps" => {
@@ -55,6 +58,8 @@ impl Recipe {
             "arguments" => self.arguments.clone_from(table(path, value)?),
             "needs" => self.needs = Some(names(path, value)?),
             "unadvertised" => self.unadvertised = Some(table(path, value)?.clone().into()),
+            "backend" => self.backend = routes::read(path, value)?,
+            "in-url" => self.in_url = names(path, value)?,
             "partial" => self.is_partial = flag(path, value)?,
             "idle" => self.is_idle = flag(path, value)?,
             "markers" => self.markers = Some(Markers::read(tool, path, value)?),
@@ -138,25 +143,39 @@ fn read_step(name: &str, entry: &Value) -> Result<Step, Error> {
     }
     let needs = entry.get("needs").map(|needs| names(&path("needs"), needs)).transpose()?;
     let expectation = read_expectation(name, entry)?;
-    Ok(Step { needs: needs.unwrap_or_default(), action, expectation })
+    let backend =
+        entry.get("backend").map(|routes| routes::read(&path("backend"), routes)).transpose()?;
+    let request = entry
+        .get("expect-request")
+        .map(|regex| regex_with_references(name, "expect-request", regex));
+    Ok(Step {
+        needs: needs.unwrap_or_default(),
+        action,
+        expectation,
+        backend: backend.unwrap_or_default(),
+        expected_request: request.transpose()?,
+    })
+}
+
+fn regex_with_references(step: &str, key: &str, value: &Value) -> Result<String, Error> {
+    let path = format!("steps.{step}.{key}");
+    let source = string(&path, value)?;
+    // A reference is no regex syntax, and will be plain text by the time that it is matched.
+    let plain: String = split(source, |_| false)
+        .into_iter()
+        .map(|segment| if let Segment::Text(text) = segment { text } else { "x" })
+        .collect();
+    regex(&path, &plain).map(|_| source.to_owned())
 }
 
 fn read_expectation(step: &str, entry: &Map<String, Value>) -> Result<Option<Expectation>, Error> {
-    let regex_with_references = |key: &str, value| {
-        let path = format!("steps.{step}.{key}");
-        let source = string(&path, value)?;
-        // A reference is no regex syntax, and will be plain text by the time that it is matched.
-        let plain: String = split(source, |_| false)
-            .into_iter()
-            .map(|segment| if let Segment::Text(text) = segment { text } else { "x" })
-            .collect();
-        regex(&path, &plain).map(|_| source.to_owned())
-    };
     Ok(Some(match (entry.get("expect"), entry.get("expect-error")) {
         (None, None) => return Ok(None),
-        (None, Some(regex)) => Expectation::Error(regex_with_references("expect-error", regex)?),
+        (None, Some(regex)) => {
+            Expectation::Error(regex_with_references(step, "expect-error", regex)?)
+        }
         (Some(regex @ Value::String(_)), None) => {
-            Expectation::Text(regex_with_references("expect", regex)?)
+            Expectation::Text(regex_with_references(step, "expect", regex)?)
         }
         (Some(json @ (Value::Object(_) | Value::Array(_))), None) => {
             Expectation::Json(json.clone())

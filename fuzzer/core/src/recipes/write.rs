@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::{Action, Call, Expectation, Recipe, Recipes, Step};
+use super::{Action, Call, Expectation, Recipe, Recipes, Routes, Step};
 use crate::json::{compact, sorted, write_string};
 
 const HEADER: &str = "\
@@ -21,6 +21,7 @@ impl Recipes {
             let _ = write!(text, "\n{}", line("connect", &connect.clone().into()));
         }
         text.extend(of_arguments(&self.arguments).map(|line| format!("\n{line}")));
+        text += &of_routes("backend", &self.backend);
         for (name, step) in &self.steps {
             let _ = write!(text, "\n[steps.{}]\n{}", key(name), of_step(step));
         }
@@ -45,6 +46,7 @@ impl Recipe {
         text.extend(self.unadvertised.as_ref().map(|rules| line("unadvertised", rules)));
         text.extend(self.is_partial.then(|| line("partial", &true.into())));
         text.extend(self.is_idle.then(|| line("idle", &true.into())));
+        text.extend((!self.in_url.is_empty()).then(|| line("in-url", &self.in_url.clone().into())));
         if !self.faulty_calls.is_empty() {
             text += "faulty-calls = [\n";
             for Call { arguments, needs, .. } in &self.faulty_calls {
@@ -56,7 +58,7 @@ impl Recipe {
         if let Some(markers) = &self.markers {
             let _ = write!(text, "\n[tools.{}.markers]\n{}", key(tool), markers.to_toml());
         }
-        text
+        text + &of_routes(&format!("tools.{}.backend", key(tool)), &self.backend)
     }
 }
 
@@ -78,8 +80,15 @@ fn of_step(step: &Step) -> String {
         Expectation::Text(regex) => string("expect", regex),
         Expectation::Error(regex) => string("expect-error", regex),
     }));
+    lines.extend(step.expected_request.as_ref().map(|regex| string("expect-request", regex)));
+    lines.extend((!step.backend.is_empty()).then(|| line("backend", &json!(step.backend))));
     lines.extend((!step.needs.is_empty()).then(|| line("needs", &step.needs.clone().into())));
     lines
+}
+
+fn of_routes(table: &str, routes: &Routes) -> String {
+    let lines: String = routes.iter().map(|(route, answer)| line(&key(route), answer)).collect();
+    if lines.is_empty() { lines } else { format!("\n[{table}]\n{lines}") }
 }
 
 fn of_arguments(arguments: &Map<String, Value>) -> Option<String> {
@@ -140,6 +149,9 @@ has-replies = true
             steps.g = { call = "t", expect = '^${unique}\d' }
             steps.h = { call = "t", expect-error = "not found" }
             tests."a.b".steps = ["e", "h"]
+            steps.i = { call = "t", backend."POST /a/*" = 500, expect-request = '^POST ${unique}' }
+            backend."GET /me" = { id = 1, tags = ["a"] }
+            tools.v = { in-url = ["/id"], backend."* /b" = true }
             steps.d = { folder = "d" }
             steps.p = { file = "a.pdf", sample = "pdf" }
             tools.t = { partial = true, idle = true, faulty-calls = [{ arguments = {} }, { arguments = { a = 1 }, needs = ["d"] }] }

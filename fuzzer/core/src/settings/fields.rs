@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::{Error, text};
 
-pub(crate) const TOP_KEYS: [&str; 24] = [
+pub(crate) const TOP_KEYS: [&str; 25] = [
     "server",
     "server-env",
     "skip",
@@ -24,6 +24,7 @@ pub(crate) const TOP_KEYS: [&str; 24] = [
     "business-errors",
     "mask",
     "scratch",
+    "backend",
     "arguments",
     "steps",
     "tests",

@@ -87,6 +87,8 @@ lints! {
     UntrueHint "untrue-hint" "",
     TextCutShort "text-cut-short" "",
     LostWrite "lost-write" "",
+    ResentPost "resent-post" "",
+    UndefinedInRequest "undefined-in-request" "",
     OffSpecMessage "off-spec-message" "",
     WrongError "wrong-error" "",
     Unanswered "unanswered" "",

@@ -12,11 +12,12 @@ use mcp_verdict_core::settings::server::Address;
 use mcp_verdict_fuzzer::Settings;
 use toml_edit::{Array, InlineTable, Value};
 
-use super::{config, settings};
+use super::{config, made_up, settings};
 use crate::args::InitArgs;
 use crate::{input, server};
 
 const TOOLS: &str = "tools.json";
+const MOST_MADE_UP: usize = 8;
 
 /// A server as the user has described it.
 pub(super) struct Described {
@@ -39,8 +40,7 @@ pub(super) fn init(args: &InitArgs) -> Result<String, Box<dyn Error>> {
     notes.extend(secret.iter().map(|(name, _)| {
         format!("{name} may hold a secret, and is not saved. Set it in the environment")
     }));
-    let lines = lines(&address, &plain)?;
-    Settings::parse(&lines)?;
+    Settings::parse(lines(&address, &plain)?)?;
 
     let path = files::settings_path(Path::new(TOOLS));
     let old = files::read_settings(Path::new(TOOLS))?;
@@ -52,13 +52,20 @@ pub(super) fn init(args: &InitArgs) -> Result<String, Box<dyn Error>> {
         None if path.exists() => (input::text(&path)?, "added `server` to verdict.toml"),
         None => (settings::CAPABILITIES.to_owned(), "wrote verdict.toml. Read it, and commit it"),
     };
+    let settings = if path.exists() { old } else { Settings::parse(&rest)? };
+    let (started, made_up) = start_with_made_up_values(&address, &environment, &settings);
+    notes.extend(
+        made_up.iter().map(|(name, _)| {
+            format!("{name} has a made-up value, which the stand-in backend takes")
+        }),
+    );
+    let lines = lines(&address, &plain.into_iter().chain(&made_up).collect::<Vec<_>>())?;
     let notes: String = notes.iter().map(|note| format!("  {note}\n")).collect();
     let write = || {
         let line_end = if rest.contains("\r\n") { "\r\n" } else { "\n" };
         write_atomically(&path, lines.replace('\n', line_end) + &rest)
     };
-    let settings = if path.exists() { old } else { Settings::parse(&rest)? };
-    match try_server(&address, &environment, settings) {
+    match started {
         Ok(terms) => {
             write()?;
             Ok(format!(
@@ -67,7 +74,7 @@ pub(super) fn init(args: &InitArgs) -> Result<String, Box<dyn Error>> {
             ))
         }
         // The way on is a line in that file.
-        Err(NotStarted { why, is_for_seal: true }) => {
+        Err(NotStarted { why, is_for_seal: true, .. }) => {
             write()?;
             Err(format!("{why}\n\n{done}, but change it first, as said above\n{notes}")
                 .trim_end()
@@ -105,6 +112,32 @@ fn lines(address: &Address, environment: &[&(String, String)]) -> Result<String,
 struct NotStarted {
     why: String,
     is_for_seal: bool,
+    /// Made-up values for the variables that it says it lacks, if it is sealed.
+    wanted: Vec<(String, String)>,
+}
+
+/// With the values that it took. A server may name only the first variable that it lacks.
+fn start_with_made_up_values(
+    address: &Address,
+    environment: &[(String, String)],
+    settings: &Settings,
+) -> (Result<Terms, NotStarted>, Vec<(String, String)>) {
+    let (first, mut made_up) = (try_server(address, environment, settings.clone()), Vec::new());
+    // The file can have only one `server-env`.
+    let mut wanted = first
+        .as_ref()
+        .err()
+        .filter(|_| settings.run.server_env.is_empty())
+        .map(|failed| failed.wanted.clone())
+        .unwrap_or_default();
+    while !wanted.is_empty() && made_up.len() < MOST_MADE_UP {
+        made_up.append(&mut wanted);
+        match try_server(address, &[environment, &made_up].concat(), settings.clone()) {
+            Err(failed) if !failed.is_for_seal => wanted = failed.wanted,
+            started => return (started, made_up),
+        }
+    }
+    (first, Vec::new())
 }
 
 /// Starts a command as the tests will, and calls no tool. A URL may need a header that only a run is given.
@@ -114,16 +147,22 @@ fn try_server(
     settings: Settings,
 ) -> Result<Terms, NotStarted> {
     let server = match address {
-        Address::Command(words) => server::stdio(words, environment),
+        Address::Command(words) => {
+            server::stdio(words, &[&settings.run.server_env, environment].concat())
+        }
         Address::Url(url) => Server::http(url),
     };
     let mut project = Project::new(server, Path::new(TOOLS), settings);
     if matches!(address, Address::Command(_))
-        && let Err(failed) = project.capture()
+        && let Err(failed) = project.start()
         && failed.is_start_failure()
     {
         let (why, is_for_seal) = (no_reply_with_stderr(&failed), project.may_be_for_seal(&failed));
-        return Err(NotStarted { why, is_for_seal });
+        let wanted = made_up::variables_in(
+            if project.terms().is_sealed() { failed.log() } else { "" },
+            environment,
+        );
+        return Err(NotStarted { why, is_for_seal, wanted });
     }
     Ok(project.terms())
 }

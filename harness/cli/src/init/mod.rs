@@ -7,6 +7,7 @@ mod error;
 mod features;
 mod journal;
 mod lock;
+mod made_up;
 mod manifest;
 mod package;
 mod scaffold;

@@ -1,14 +1,14 @@
 //! Whether a failure comes down to one of the habits that `tolerate` lets pass.
 
-use crate::judge::causes::ABOUT_DATA;
 use mcp_verdict_core::settings::habits::Habit;
 use mcp_verdict_fuzzer::{Case, Kind};
 use serde_json::Value;
 
+use super::passed_on::PASSED_ON;
 use crate::driver::{Driver, Template};
 use crate::exchange::Label;
 use crate::judge::causes::{
-    ACCEPTED_INVALID, ACCEPTED_THEN_FAILED, ONLY_THIS_FAILS, REFUSED_VALID,
+    ABOUT_DATA, ACCEPTED_INVALID, ACCEPTED_THEN_FAILED, ONLY_THIS_FAILS, REFUSED_VALID,
 };
 use crate::suite::Tool;
 use crate::verdict::Finding;
@@ -22,7 +22,7 @@ pub(super) fn behind(
     tool: &Tool,
     case: &Case,
 ) -> Option<Habit> {
-    let is_accepted = finding.is(&[ACCEPTED_INVALID, ACCEPTED_THEN_FAILED, ABOUT_DATA]);
+    let is_accepted = finding.is(&[ACCEPTED_INVALID, ACCEPTED_THEN_FAILED, ABOUT_DATA, PASSED_ON]);
     let is_refused = finding.is(&[REFUSED_VALID, ONLY_THIS_FAILS]);
     match case.kind {
         Kind::NullValue if is_accepted && is_valid_without_nulls(tool, case) => {

@@ -3,6 +3,7 @@
 mod advice;
 mod habits;
 mod made_up_value;
+mod passed_on;
 
 use std::sync::Arc;
 
@@ -62,6 +63,7 @@ fn check(driver: &mut Driver, tool: &Tool, index: usize) -> Verdict {
         (judged, _) => return judged?,
     };
     note_reply(driver, tool, case, &own);
+    driver.warnings.extend(passed_on::warnings(tool, case, &own));
     let verdict = match verdict {
         _ if is_recipe
             && Status::of(&verdict) != Status::Failed
@@ -122,7 +124,15 @@ impl Calls<'_> {
             let reply = match judge::judge(&question, &replies) {
                 Ok(verdict) => return Ok(verdict),
                 Err(Need::Recall(arguments)) => self.recall(arguments),
-                Err(Need::Case) => Some(self.send_case()?),
+                Err(Need::Case) => {
+                    let reply = self.send_case()?;
+                    if let Some(verdict) =
+                        self.own.as_ref().and_then(|own| passed_on::verdict(tool, case, own))
+                    {
+                        return Ok(verdict);
+                    }
+                    Some(reply)
+                }
                 Err(Need::Control(arguments)) => Some(self.send_control(&arguments)?),
             };
             match reply {
@@ -161,6 +171,7 @@ impl Calls<'_> {
             &Label::Control,
         );
         let reply = match (valid_call::reply_of(&made), &made, planned(0)) {
+            (_, Ok(answered), _) => valid_call::as_control(answered),
             (Some(reply), ..) => reply.clone(),
             // The case can do without any control but the call that it was made from.
             (_, Err(finding), Some(base)) if is_withheld(finding) && base != arguments => {
@@ -229,7 +240,7 @@ fn with_result_checks(verdict: Verdict, tool: &Tool, index: usize, own: &Exchang
 /// Notes what the reply shows beyond the verdict.
 fn note_reply(driver: &mut Driver, tool: &Tool, case: &Case, own: &Exchange) {
     let warning = match (case.expected, own.reply.answer()) {
-        (Expected::Accept, Reply::UnflaggedError(reply)) => {
+        (Expected::Accept, Reply::UnflaggedError(reply)) if own.requests.is_empty() => {
             let headline =
                 format!("a valid call got an error without `isError`: {}", quote(&reply.text));
             warning("error-without-flag", headline, SET_FLAG).about(tool.name()).grouped_by("")

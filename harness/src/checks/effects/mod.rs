@@ -47,7 +47,12 @@ pub(super) fn list(listing: &Listing<'_>) -> Vec<Check> {
             Check::of_tool(tool, "effects", move |driver, tool| check(driver, tool, &experiments))
         })
     };
-    listing.tools().filter_map(of_tool).collect()
+    // The stand-in backend stores nothing, and answers the same to any value.
+    listing
+        .tools()
+        .filter(|tool| !listing.target.state.reaches_backend(tool.name()))
+        .filter_map(of_tool)
+        .collect()
 }
 
 fn check(driver: &mut Driver, tool: &Tool, experiments: &[Experiment]) -> Verdict {
@@ -88,8 +93,11 @@ fn sound_unless(
 
 /// An experiment whose calls do not succeed shows nothing.
 fn succeeded(made: Result<Answered, Finding>) -> Result<Answered, Finding> {
-    let is_real =
-        |answered: &Answered| answered.has_succeeded() && answered.scope.replaced.is_none();
+    let is_real = |answered: &Answered| {
+        answered.has_succeeded()
+            && answered.scope.replaced.is_none()
+            && answered.requests.is_empty()
+    };
     Ok(Some(made?).filter(is_real).ok_or(NOTHING_TO_TEST)?)
 }
 

@@ -52,7 +52,8 @@ fn open_command(
     if spec.names_outside_data(scratch) {
         world.note_outside_data();
     }
-    spec.apply(command.as_std_mut(), scratch, start, world.bounds).map_err(CallError::NoScratch)?;
+    spec.apply(command.as_std_mut(), scratch, start, world.bounds)
+        .map_err(|error| CallError::NoScratch(error.into()))?;
     let rules = world.rules(scratch).map_err(|entry| CallError::BadEntry(Box::new(entry)))?;
     let mut wrapped = rules.as_ref().map(seal::wrapper).unwrap_or_default();
     if wrapped.is_empty() {

@@ -7,6 +7,7 @@ mod evidence;
 mod format_1;
 mod merge;
 mod pattern;
+mod requests;
 mod syntax;
 #[cfg(test)]
 mod tests;
