@@ -8,7 +8,7 @@ use super::{Request, Script, graphql};
 /// In an answer, this stands for the answer's own record, less the members that hold this.
 pub(crate) const RECORD: &str = "${record}";
 pub(crate) const RESET: &str = "reset";
-const STATUS: &str = "http-status";
+pub(crate) const STATUS: &str = "http-status";
 /// Where APIs put a list.
 const LISTS: [&str; 4] = ["data", "items", "results", "values"];
 
@@ -74,8 +74,11 @@ pub(crate) fn route_of(request: &Request, values: &[String]) -> String {
             || part.contains(crate::secrets::MASK)
             || values.iter().any(|value| part == **value || value.len() > 4 && part.contains(value))
     };
-    let parts: Vec<_> =
-        request.path().split('/').map(|part| if !part.is_empty() && varies(part) { "*" } else { part }).collect();
+    let parts: Vec<_> = request
+        .path()
+        .split('/')
+        .map(|part| if !part.is_empty() && varies(part) { "*" } else { part })
+        .collect();
     format!("{} {}", request.method, parts.join("/"))
 }
 
@@ -150,7 +153,8 @@ impl Response {
             Value::Bool(_) => expanded(usual(request)),
             json => expanded(json.clone()),
         };
-        let is_whole = body.is_array() || ["data", "errors", STATUS].iter().any(|key| body.get(key).is_some());
+        let is_whole =
+            body.is_array() || ["data", "errors", STATUS].iter().any(|key| body.get(key).is_some());
         if let Some(document) = request.document().filter(|_| !is_whole) {
             body = graphql::answer(&document, &body);
         }

@@ -111,7 +111,12 @@ fn request_of(message: &Message, scheme: &str, origin: &str) -> Request {
         is_form: kind.starts_with("application/x-www-form-urlencoded")
             && !body.starts_with(['{', '[']),
         body,
-        has_idempotency_key: message.has_header_with("idempotency"),
+        has_idempotency_key: message.headers_with("idempotency").next().is_some(),
+        credentials: ["authorization", "api-key", "apikey", "auth-token", "access-token"]
+            .into_iter()
+            .flat_map(|name| message.headers_with(name))
+            .filter_map(|value| Some(value.rsplit(' ').next()?.to_owned()))
+            .collect(),
         ..Request::default()
     }
 }

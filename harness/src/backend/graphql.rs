@@ -29,7 +29,8 @@ pub(super) fn answer(document: &str, given: &Value) -> Value {
         .into_iter()
         .filter_map(|(head, selection)| Some((*head.get(1)?, (*head.get(3)?, selection))))
         .collect();
-    let (mut builder, mut data) = (Builder { fragments, given, fields_left: MOST_FIELDS }, Map::new());
+    let (mut builder, mut data) =
+        (Builder { fragments, given, fields_left: MOST_FIELDS }, Map::new());
     builder.add(operations.first().map_or(&[], |(_, selection)| selection), "Query", 0, &mut data);
     json!({"data": data})
 }

@@ -36,8 +36,9 @@ impl Message {
         self.headers.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value)
     }
 
-    pub(super) fn has_header_with(&self, part: &str) -> bool {
-        self.headers.iter().any(|(name, _)| name.contains(part))
+    /// The values of the headers that have this in their name.
+    pub(super) fn headers_with<'m>(&'m self, part: &'m str) -> impl Iterator<Item = &'m str> {
+        self.headers.iter().filter(move |(name, _)| name.contains(part)).map(|(_, value)| &**value)
     }
 }
 

@@ -15,6 +15,7 @@ mod tls;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 use std::{io, mem, thread};
 
 use mcp_verdict_core::recipes::{Routes, State};
@@ -27,6 +28,11 @@ use crate::sync::lock;
 
 /// One call may send this many requests. Any more get an error, which ends a loop of pages or retries.
 pub(crate) const MOST_REQUESTS: usize = 60;
+/// It may ask this often in a row for the same made-up answer.
+pub(crate) const MOST_POLLS: usize = 3;
+
+/// After a fault, or an answer that is on trial, a server that retries or polls is not waited for any longer.
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 /// JSON ignores this white space. For an answer that starts with it, `preload.cjs` logs each read of a member that
 /// is not there, as a line with `MISSED`.
@@ -131,9 +137,16 @@ impl Desk {
     fn answer(&mut self, mut request: Request) -> Option<Response> {
         let (script, earlier) =
             (self.script.as_ref().unwrap_or(&self.usual), &self.traffic.requests);
-        let (answer, is_invented) = match earlier.len() {
-            MOST_REQUESTS.. => (Value::from(400), true),
-            _ => answers::choose(script, &request),
+        let is_poll = |other: &&Request| {
+            other.is_answer_invented && other.method == "GET" && other.url == request.url
+        };
+        request.is_past_limit = self.script.is_some()
+            && (earlier.len() >= MOST_REQUESTS
+                || request.method == "GET"
+                    && earlier.iter().rev().take_while(is_poll).count() >= MOST_POLLS);
+        let (answer, is_invented) = match request.is_past_limit {
+            true => (Value::from(400), true),
+            false => answers::choose(script, &request),
         };
         // A server that pages until it gets an empty list has to get one.
         let is_next_page = |other: &Request| {
@@ -149,8 +162,12 @@ impl Desk {
         }
         (request.status, request.is_answer_invented) =
             (response.as_ref().map(|response| response.status), is_invented);
-        request.answer = response.as_ref().map(|response| response.body.clone()).unwrap_or_default();
-        self.note(request);
+        request.answer =
+            response.as_ref().map(|response| response.body.clone()).unwrap_or_default();
+        let ignored = [&script.state.own, &script.state.learned].map(|file| &file.ignored_requests);
+        if !ignored.into_iter().flatten().any(|line| *line == request.line()) {
+            self.note(request);
+        }
         response
     }
 

@@ -38,6 +38,10 @@ pub struct Request {
     pub body: String,
     pub(crate) is_form: bool,
     pub(crate) has_idempotency_key: bool,
+    /// Those in its headers, until they have been looked for in the reply.
+    pub(super) credentials: Vec<String>,
+    /// Whether it was refused, to end a loop of pages, polls or retries.
+    pub(crate) is_past_limit: bool,
     /// Of its answer. `None` if the connection was reset.
     pub(crate) status: Option<u16>,
     /// The body of that.
@@ -66,6 +70,16 @@ impl Request {
     /// The URL less its query.
     pub(crate) fn address(&self) -> &str {
         self.url.split('?').next().unwrap_or_default()
+    }
+
+    /// The URL up to its path.
+    pub(crate) fn origin(&self) -> &str {
+        self.address().strip_suffix(self.path()).unwrap_or(self.address())
+    }
+
+    /// As in `GET https://api.example/teams`.
+    pub(crate) fn line(&self) -> String {
+        format!("{} {}", self.method, self.address())
     }
 
     pub(crate) fn query(&self) -> Map<String, Value> {
@@ -107,8 +121,25 @@ impl Request {
         NO_VALUES.into_iter().find(|word| has(word) && !arguments.contains(word))
     }
 
+    /// Whether it has one of a call's values. A short one could be there by chance, unless it is a part of the path.
+    pub(crate) fn has_any(&self, values: &[String]) -> bool {
+        let text = self.decoded_url() + &self.body;
+        values.iter().any(|value| {
+            !value.is_empty() && self.path().split('/').any(|part| part == value)
+                || value.len() > 2 && text.contains(value)
+        })
+    }
+
     /// Hides the credentials in its query and at the top of its body, unless the call's `arguments` gave them.
-    pub(crate) fn hide_credentials(&mut self, arguments: &str) {
+    /// One in a header may be new for each request, so it becomes a secret only if the `response` has it.
+    pub(crate) fn hide_credentials(&mut self, arguments: &str, response: &str) {
+        let is_leaked = |value: &String| {
+            value.len() >= 12 && response.contains(value) && !arguments.contains(value)
+        };
+        std::mem::take(&mut self.credentials)
+            .into_iter()
+            .filter(is_leaked)
+            .for_each(|value| secrets::note(&value));
         let body = self.json();
         for (name, value) in self.query().iter().chain(body.as_object().into_iter().flatten()) {
             let name = name.to_ascii_lowercase().replace(['_', '-'], "");

@@ -81,6 +81,12 @@ fn a_later_page_is_empty_and_a_call_s_requests_have_a_limit() {
     assert!(pages[0].contains("\"teams\":[{") && pages[1].contains("\"teams\":[]"));
     assert!(pages[MOST_REQUESTS].starts_with("HTTP/1.1 400"));
     assert_eq!(backend.end().requests.len(), MOST_REQUESTS + 1);
+
+    backend.begin(Script::default());
+    assert_eq!(
+        [(); 4].map(|()| get(&backend, "/jobs/1").starts_with("HTTP/1.1 200")),
+        [true, true, true, false]
+    );
 }
 
 #[test]

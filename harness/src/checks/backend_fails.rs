@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
 use mcp_verdict_core::recipes::{Call, Routes};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Check, Listing};
-use crate::backend::Request;
 use crate::backend::answers::{RESET, route_of};
+use crate::backend::{LONGEST_WAIT, Request};
 use crate::driver::{Answered, Driver, Scope};
 use crate::exchange::faults::MADE_UP_ANSWER;
 use crate::learn::{make, reads, smallest_call};
+use crate::meaning::vocabulary::HEALTH_WORDS;
+use crate::meaning::{json, names};
 use crate::reply::Channel;
 use crate::reply::Language::{JavaScript, Python};
 use crate::secrets;
@@ -20,9 +21,7 @@ use crate::suite::Tool;
 use crate::verdict::{Finding, Found, NOTHING_TO_TEST, Proof, Verdict, failure, warning};
 use crate::words::{Advice, server_text};
 
-/// A server that retries with pauses is not waited for any longer.
-const LONGEST_WAIT: Duration = Duration::from_secs(3);
-/// After it has been waited for in vain this often, a fault is not tried on other tools.
+/// After a server has been waited for in vain this often, a fault is not tried on other tools.
 const MOST_VAIN_WAITS: usize = 2;
 
 const REPORT: Advice = Advice::with(
@@ -75,7 +74,8 @@ fn check(driver: &mut Driver, tool: &Tool, vain_waits: &[AtomicUsize; 2]) -> Ver
             waited_out = Some(answered.shows(limit()));
         } else if !failed.is_empty() {
             // A tool that fails on our usual answer too has shown nothing by an error.
-            fault_in(&answered, what).map_or(Ok(()), |finding| Err(answered.shows(finding)))?;
+            fault_in(tool, &answered, what)
+                .map_or(Ok(()), |finding| Err(answered.shows(finding)))?;
             reported += usize::from(control.has_succeeded());
         }
     }
@@ -94,7 +94,7 @@ fn with_fault(driver: &mut Driver, call: &Call, routes: Routes) -> Result<Answer
     answered
 }
 
-fn fault_in(answered: &Answered, what: &str) -> Option<Finding> {
+fn fault_in(tool: &Tool, answered: &Answered, what: &str) -> Option<Finding> {
     let finding = match &answered.answer {
         Err(failed) if failed.has_exited() => {
             let advice = "Catch the error, and answer with `isError: true`.";
@@ -110,14 +110,32 @@ fn fault_in(answered: &Answered, what: &str) -> Option<Finding> {
             format!("the backend {what}, and the reply holds the credential"),
             "Leave the URL and the headers out of the error. A model sees it, and so does a log.",
         ),
-        Ok(message) if message.channel == Channel::Result => failure(
-            "hides-backend-error",
-            format!("the backend {what}, and the reply is no error"),
-            REPORT,
-        ),
+        Ok(message)
+            if message.channel == Channel::Result && !is_report(tool, answered, &message.text) =>
+        {
+            failure(
+                "hides-backend-error",
+                format!("the backend {what}, and the reply is no error"),
+                REPORT,
+            )
+        }
         Ok(_) => return None,
     };
     Some(finding.grouped_by(""))
+}
+
+/// A health check succeeds when it tells of an outage, and so does a batch that lists an error for each item.
+fn is_report(tool: &Tool, answered: &Answered, text: &str) -> bool {
+    let (reply, values) =
+        (serde_json::from_str::<Value>(text).unwrap_or_default(), answered.values());
+    let is_failed_item = |leaf: &json::Leaf<'_>| {
+        let item = leaf.pointer.strip_suffix("/error").filter(|item| item.ends_with("/0"));
+        item.and_then(|item| reply.pointer(item)).is_some_and(|item| {
+            values.iter().any(|value| json::has_leaf(item, &value.as_str().into()))
+        })
+    };
+    names::has_any(&tool.purpose().name, HEALTH_WORDS)
+        || json::leaves(&reply).iter().any(is_failed_item)
 }
 
 fn resent_post(tool: &Tool, failed: &[&Request], what: &str) -> Option<Finding> {

@@ -315,7 +315,7 @@ impl Driver {
         let traffic = self
             .connection
             .as_ref()
-            .map(|connection| connection.session.take_traffic(arguments))
+            .map(|connection| connection.session.take_traffic(arguments, response.as_ref().ok()))
             .unwrap_or_default();
         refused.extend(
             traffic.without_tls.into_iter().filter(|_| !reply.has_succeeded()).map(Refusal::Tls),
@@ -334,6 +334,14 @@ impl Driver {
             stderr,
             took,
         };
+        // A tool that has worked for `learn` with no request sends these on the side, as telemetry.
+        if !exchange.requests.is_empty()
+            && self.state.has_learned(&exchange.sent.name)
+            && !self.state.reaches_backend(&exchange.sent.name)
+        {
+            let values = exchange.values();
+            exchange.requests.retain(|request| request.has_any(&values));
+        }
         // Whatever the server makes of an answer that we made up, it has taken the call. The same goes for the
         // words in which it passes on an error of the backend.
         if let (Ok(message), false) = (&exchange.answer, exchange.requests.is_empty())

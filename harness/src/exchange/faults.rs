@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::flaws::TOOL_RESULT;
 use super::{Effect, Exchange, refused_by_clients};
-use crate::backend::MOST_REQUESTS;
+use crate::backend::{MOST_POLLS, MOST_REQUESTS};
 use crate::reply::{Clarity, Reply, Resend, Transient};
 use crate::seal::Refusal;
 use crate::session::{CallError, MessageFlaw, SessionError, Stage, Unmet};
@@ -122,7 +122,9 @@ impl Exchange {
     pub(crate) fn fault(&self, tool: &Tool) -> Option<Finding> {
         let unusable = || self.denial(tool).or_else(|| self.flaw(tool));
         match &self.reply {
-            _ if self.requests.len() > MOST_REQUESTS => Some(self.left_by_backend()),
+            _ if self.has_met_request_limit() && !self.has_succeeded() => {
+                Some(self.left_by_backend())
+            }
             Reply::Missing(_) if self.has_invented_answer() => Some(self.left_by_backend()),
             Reply::NotTheTool => unusable().or_else(|| Some(self.not_the_tool())),
             reply => of_reply(reply).or_else(unusable),
@@ -134,6 +136,9 @@ impl Exchange {
         let what = match () {
             _ if self.requests.len() > MOST_REQUESTS => {
                 &format!("met the limit of {MOST_REQUESTS} requests")
+            }
+            _ if self.has_met_request_limit() => {
+                &format!("met the limit of {MOST_POLLS} equal requests in a row")
             }
             _ if self.has_timed_out() => "met the limit on time",
             _ => "ended the server",

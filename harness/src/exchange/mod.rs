@@ -81,6 +81,11 @@ impl Exchange {
         self.requests.iter().any(|request| request.is_answer_invented)
     }
 
+    /// Whether the stand-in backend has cut a loop of requests short.
+    pub(crate) fn has_met_request_limit(&self) -> bool {
+        self.requests.iter().any(|request| request.is_past_limit)
+    }
+
     /// What was sent, or null.
     pub(crate) fn arguments(&self) -> Value {
         serde_json::from_str(self.sent.arguments.as_deref().unwrap_or_default()).unwrap_or_default()

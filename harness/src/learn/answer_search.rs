@@ -9,8 +9,8 @@ use super::draft::Draft;
 use super::learner::Learner;
 use super::wanted_shape::mended;
 use super::{Attempt, Reason, Stop};
-use crate::backend::Request;
-use crate::backend::answers::{RECORD, holds_record, route_of, usual};
+use crate::backend::answers::{RECORD, STATUS, holds_record, route_of, usual};
+use crate::backend::{LONGEST_WAIT, Request};
 use crate::driver::Answered;
 use crate::interrupt::is_interrupted;
 use crate::reply::Message;
@@ -28,6 +28,8 @@ pub(crate) struct AnswerSearch {
     old: Routes,
     /// Each route with the answers that it has had.
     tried: HashSet<(String, String)>,
+    /// Whether an answer has made the tool poll for a state that never comes.
+    has_polled: bool,
 }
 
 impl AnswerSearch {
@@ -45,7 +47,8 @@ impl AnswerSearch {
     ) -> Vec<(String, &'r Request)> {
         let invented =
             requests.iter().filter(|request| request.is_answer_invented && request.has_succeeded());
-        let mut routed: Vec<_> = invented.map(|request| (route_of(request, values), request)).collect();
+        let mut routed: Vec<_> =
+            invented.map(|request| (route_of(request, values), request)).collect();
         routed.retain(|(route, _)| check_route(route, &Value::Bool(true)).is_ok());
         for (route, _) in &routed {
             self.routes
@@ -75,7 +78,8 @@ impl AnswerSearch {
             self.tried.insert((route.clone(), answer.to_string()));
             let others =
                 if request.is_graphql() { Vec::new() } else { other_shapes(&usual(request)) };
-            let mut candidates = mended(&answer, error, request.is_graphql()).into_iter().chain(others);
+            let mut candidates =
+                mended(&answer, error, request.is_graphql()).into_iter().chain(others);
             if let Some(next) =
                 candidates.find(|next| !self.tried.contains(&(route.clone(), next.to_string())))
             {
@@ -109,10 +113,13 @@ fn other_shapes(usual: &Value) -> Vec<Value> {
     vec![
         json!([record]),
         with("data", RECORD.into()),
+        with("id", 1.into()),
         without_items,
         json!([]),
         json!({}),
         json!(204),
+        with(STATUS, 201.into()),
+        with(STATUS, 202.into()),
     ]
 }
 
@@ -127,7 +134,7 @@ impl Learner<'_> {
         let answers = &self.tools[index].answers;
         let (before, old) = (answers.routes.clone(), answers.old.clone());
         let first = self.send(tool, call);
-        let mut made = first.clone();
+        let (mut made, timeout) = (first.clone(), self.driver.timeout);
         for _ in 0..MOST_TRIES {
             let Some(answered) =
                 made.as_ref().ok().filter(|answered| answered.has_invented_answer())
@@ -142,8 +149,10 @@ impl Learner<'_> {
             let mut routed = progress.answers.note(&answered.requests, &values);
             // The answers with which the tool has worked stay.
             routed.retain(|(route, _)| progress.working.is_none() || !before.contains_key(route));
+            progress.answers.has_polled |=
+                answered.has_timed_out() || answered.has_met_request_limit();
             let goes_on = !answered.has_succeeded()
-                && !answered.has_timed_out()
+                && !progress.answers.has_polled
                 && !is_interrupted()
                 && !routed.is_empty()
                 && (!self.driver.watches_answers || progress.answers.try_next(&routed, &error));
@@ -151,10 +160,10 @@ impl Learner<'_> {
             if !goes_on {
                 break;
             }
-            self.driver.watches_answers = true;
+            (self.driver.watches_answers, self.driver.timeout) = (true, timeout.min(LONGEST_WAIT));
             made = self.send(tool, call);
         }
-        self.driver.watches_answers = false;
+        (self.driver.watches_answers, self.driver.timeout) = (false, timeout);
         if made.as_ref().is_ok_and(|answered| answered.has_succeeded()) {
             return made;
         }
@@ -198,9 +207,13 @@ impl Learner<'_> {
         let tool = &self.tools[index];
         let backend: Routes =
             tool.answers.old.clone().into_iter().chain(tool.answers.routes.clone()).collect();
-        if !backend.is_empty() {
-            let recipe = Recipe { is_partial: true, backend, ..Recipe::default() };
-            self.state.learned.tools.insert(tool.info.name().to_owned(), recipe);
-        }
+        let (name, recipe) = (
+            tool.info.name().to_owned(),
+            Recipe { is_partial: true, backend, ..Recipe::default() },
+        );
+        match recipe.backend.is_empty() {
+            true => self.state.learned.tools.remove(&name),
+            false => self.state.learned.tools.insert(name, recipe),
+        };
     }
 }

@@ -1,6 +1,6 @@
 //! The main loop. Tools take turns in rounds, so that each can use the steps that the others have gained.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::mem;
 use std::sync::Arc;
 
@@ -49,6 +49,8 @@ pub(super) struct Learner<'r> {
     has_changed_data: bool,
     calls_at_fresh_start: usize,
     restarts: Restarts,
+    /// The hosts whose requests have turned out to be the tools' work.
+    pub(super) api_hosts: HashSet<String>,
     /// Why the last fresh start failed, for the next call to report.
     start_failure: Option<SessionError>,
     pub(super) show: &'r mut dyn FnMut(Event<'_>),
@@ -80,6 +82,7 @@ impl<'r> Learner<'r> {
             has_changed_data: false,
             calls_at_fresh_start: 0,
             restarts: Restarts::default(),
+            api_hosts: HashSet::new(),
             start_failure: None,
             show,
         }
@@ -258,7 +261,9 @@ impl<'r> Learner<'r> {
     fn call_once(&mut self, index: usize, draft: &Draft, reason: &Reason) -> Result<Attempt, Stop> {
         let (tool, call) =
             (self.tools[index].info.tool, draft.call(&self.tools[index].info, &self.state));
-        let made = self.send_with_answers(index, &call);
+        let made = self
+            .send_with_answers(index, &call)
+            .map(|answered| self.without_side_requests(index, &call, answered));
         if is_interrupted() {
             return Err(Stop::Interrupted);
         }
@@ -326,6 +331,7 @@ fn starting_state(input: &Input<'_>) -> State {
     let mut state = input.state.clone();
     let old = std::mem::take(&mut state.learned);
     (state.learned.connect, state.learned.backend) = (old.connect, old.backend);
+    state.learned.ignored_requests = old.ignored_requests;
     state.learned.steps = file_steps::all();
     state.learned.steps.extend(old.steps);
     state.share_arguments(|name| Some(&input.target.suite.tool(name)?.definition));

@@ -37,6 +37,7 @@ mod safety;
 mod script;
 mod search;
 mod series;
+mod side_requests;
 mod sources;
 mod step_values;
 mod takes;

@@ -50,7 +50,10 @@ pub(super) fn mended(answer: &Value, error: &str, by_name: bool) -> Vec<Value> {
         wishes = if wishes.is_empty() { complaints(regex, error) } else { wishes };
     }
     // A key that is only named may hold the record, or a list of them.
-    let named = complaints(&COMPLAINTS[6], error).into_iter().take(1).filter(|_| answer.is_object() && !by_name);
+    let named = complaints(&COMPLAINTS[6], error)
+        .into_iter()
+        .take(1)
+        .filter(|_| answer.is_object() && !by_name);
     let as_record = named.flat_map(|(place, _)| {
         let mut kinds = [json!(RECORD), json!([RECORD])];
         kinds.rotate_left(usize::from(place[0].ends_with('s')));
@@ -60,7 +63,9 @@ pub(super) fn mended(answer: &Value, error: &str, by_name: bool) -> Vec<Value> {
         let mut mended = answer.clone();
         for (mut place, value) in wishes.into_iter().take(MOST_WISHES) {
             if by_name {
-                place = Vec::from_iter(place.into_iter().rfind(|step| !is_index(step) && step != "data"));
+                place = Vec::from_iter(
+                    place.into_iter().rfind(|step| !is_index(step) && step != "data"),
+                );
             }
             if !by_name || !place.is_empty() {
                 grant(&mut mended, (place, value));
@@ -68,7 +73,11 @@ pub(super) fn mended(answer: &Value, error: &str, by_name: bool) -> Vec<Value> {
         }
         mended
     };
-    as_record.chain([wishes]).chain(missed_members(error).into_iter().map(|wish| vec![wish])).map(granted).collect()
+    as_record
+        .chain([wishes])
+        .chain(missed_members(error).into_iter().map(|wish| vec![wish]))
+        .map(granted)
+        .collect()
 }
 
 fn is_index(step: &str) -> bool {
@@ -213,7 +222,12 @@ fn grant(answer: &mut Value, (place, value): Wish) {
     let mut at = if answer.is_array() { first_item(answer) } else { answer };
     // Each name, and whether an index follows it.
     let is_list = |nth: usize| place.get(nth + 1).is_some_and(|next| is_index(next));
-    let mut steps: Vec<_> = place.iter().enumerate().filter(|(_, step)| !is_index(step)).map(|(nth, step)| (step, is_list(nth))).collect();
+    let mut steps: Vec<_> = place
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| !is_index(step))
+        .map(|(nth, step)| (step, is_list(nth)))
+        .collect();
     if steps.len() > 1 && holds_record(&at[steps[0].0]) {
         steps.remove(0);
     }
@@ -226,9 +240,7 @@ fn grant(answer: &mut Value, (place, value): Wish) {
     }
     match (value, member(at, last)) {
         (None, _) => drop(at.as_object_mut().and_then(|members| members.remove(*last))),
-        (Some(value), list) if *is_item => {
-            *list = json!([value])
-        }
+        (Some(value), list) if *is_item => *list = json!([value]),
         (Some(Value::Object(_)), own) if own[0] == RECORD => *own = RECORD.into(),
         (Some(Value::Array(_)), own) if *own == RECORD => *own = json!([RECORD]),
         (Some(value), own) => *own = value,

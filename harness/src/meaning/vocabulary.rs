@@ -128,6 +128,8 @@ pub(crate) const INEXACT_SEARCH: WordList =
 pub(crate) const UNSHOWN_ARGUMENTS: WordList =
     "password secret token key passphrase actor by comment message note";
 pub(crate) const FORMAT_WORDS: WordList = "format";
+/// Such a tool succeeds when it tells of an outage.
+pub(crate) const HEALTH_WORDS: WordList = "health healthcheck ping diagnose diagnostic";
 
 // SQL.
 

@@ -38,7 +38,9 @@ impl<'a> Attempts<'a> {
         // `connect` steps often make a new workspace, and even a read-only tool may switch to another.
         let has_connect_steps = !driver.state.connect().is_empty();
         let may_have_written = |name: &String| {
-            has_connect_steps || target.suite.tool(name).is_some_and(|tool| !tool.is_read_only())
+            has_connect_steps
+                || !target.state.reaches_backend(name)
+                    && target.suite.tool(name).is_some_and(|tool| !tool.is_read_only())
         };
         let has_leftovers = (has_connect_steps || target.pool.starts_clean())
             && driver.used_tools().any(may_have_written);
@@ -173,6 +175,10 @@ impl<'a> Attempts<'a> {
 
     /// Whether what earlier tests have left, or have used up, could explain the verdict.
     fn could_start_help(&mut self, tool: &Tool, verdict: &Verdict) -> bool {
+        // The stand-in backend keeps nothing.
+        if self.driver.state.reaches_backend(tool.name()) {
+            return false;
+        }
         let is_suspect = repeat_of(verdict) == Repeat::IfLeftovers;
         let is_outage =
             verdict.as_ref().err().and_then(|finding| finding.transient()).is_some_and(|error| {

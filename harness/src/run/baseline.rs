@@ -68,8 +68,11 @@ pub(super) fn measure(
         is_in_baseline(test) && (is_harmless || !matches!(test.subject, Subject::Steps(_)))
     };
     let mut all = pass(&|tests| (0..tests.len()).filter(|index| is_due(&tests[*index])).collect());
+    let state = Arc::clone(&new_target().state);
+    // The stand-in backend keeps nothing that a case could owe its pass to.
     let has_passed = |one: &&Measured| {
-        one.test.case().is_some() && matches!(one.ending, Some(Ending::Proven(_) | Ending::ByError))
+        one.test.case().and(one.test.tool()).is_some_and(|tool| !state.reaches_backend(tool.name()))
+            && matches!(one.ending, Some(Ending::Proven(_) | Ending::ByError))
     };
     let passed: HashSet<_> = all.iter().filter(has_passed).map(|one| one.test.name()).collect();
     let again = pass(&|tests| {

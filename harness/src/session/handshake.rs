@@ -97,7 +97,7 @@ impl Session {
             },
         };
         let (mut failed, traffic) =
-            (session.failure(Stage::Connecting, error, timeout), session.take_traffic(""));
+            (session.failure(Stage::Connecting, error, timeout), session.take_traffic("", None));
         failed.refused = failed
             .refused
             .into_iter()

@@ -113,9 +113,16 @@ impl Session {
     }
 
     /// What the stand-in backend has seen since a call with these arguments began.
-    pub(crate) fn take_traffic(&self, arguments: &str) -> Traffic {
+    pub(crate) fn take_traffic(&self, arguments: &str, response: Option<&Value>) -> Traffic {
         let mut traffic = self.scratch.backend().map(Backend::end).unwrap_or_default();
-        traffic.requests.iter_mut().for_each(|request| request.hide_credentials(arguments));
+        let response = response
+            .filter(|_| !traffic.requests.is_empty())
+            .map(Value::to_string)
+            .unwrap_or_default();
+        traffic
+            .requests
+            .iter_mut()
+            .for_each(|request| request.hide_credentials(arguments, &response));
         traffic
     }
 

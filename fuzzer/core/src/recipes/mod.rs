@@ -46,6 +46,8 @@ pub struct Recipes {
     pub has_replies: bool,
     /// What the stand-in backend answers, to any tool and at the start.
     pub backend: Routes,
+    /// The requests that are no tool's work, such as telemetry: each a method and a URL with no query.
+    pub ignored_requests: Vec<String>,
 }
 
 /// How to call one tool.

@@ -25,6 +25,7 @@ impl Recipes {
         match key {
             "has-replies" => self.has_replies = flag(key, value)?,
             "backend" => self.backend = routes::read(key, value)?,
+            "ignored-requests" => self.ignored_requests = names(key, value)?,
             "connect" => self.connect = Some(names(key, value)?),
             "arguments" => self.arguments.clone_from(table(key, value)?),
             "steps" => {

@@ -21,6 +21,9 @@ impl Recipes {
             let _ = write!(text, "\n{}", line("connect", &connect.clone().into()));
         }
         text.extend(of_arguments(&self.arguments).map(|line| format!("\n{line}")));
+        if !self.ignored_requests.is_empty() {
+            text += &line("ignored-requests", &self.ignored_requests.clone().into());
+        }
         text += &of_routes("backend", &self.backend);
         for (name, step) in &self.steps {
             let _ = write!(text, "\n[steps.{}]\n{}", key(name), of_step(step));
@@ -150,6 +153,7 @@ has-replies = true
             steps.h = { call = "t", expect-error = "not found" }
             tests."a.b".steps = ["e", "h"]
             steps.i = { call = "t", backend."POST /a/*" = 500, expect-request = '^POST ${unique}' }
+            ignored-requests = ["POST https://t.example/batch"]
             backend."GET /me" = { id = 1, tags = ["a"] }
             tools.v = { in-url = ["/id"], backend."* /b" = true }
             steps.d = { folder = "d" }

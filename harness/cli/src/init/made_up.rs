@@ -8,7 +8,7 @@ const URL: &str = "https://api.example.test";
 /// How a name ends, and the value that it gets. Any other variable, such as `DATABASE_URL`, is the user's to set.
 const VALUES: [(&[&str], &str); 4] = [
     (&["TOKEN", "KEY", "SECRET", "_PAT", "CLIENT_ID", "ACCOUNT_ID"], TOKEN),
-    (&["BASE_URL", "API_URL", "_ENDPOINT", "INSTANCE_URL", "SITE_URL"], URL),
+    (&["_BASE_URL", "API_URL", "_ENDPOINT", "INSTANCE_URL", "SITE_URL"], URL),
     (&["_EMAIL"], "tests@example.com"),
     (&["_DOMAIN", "SUBDOMAIN"], "example"),
 ];

@@ -77,5 +77,5 @@ fn counts_utf16_units(driver: &mut Driver, tool: &Tool, case: &Case) -> bool {
         && !is_valid(&with_units(2))
         && driver
             .attempt(tool, Template::Planned(Some(&narrow)), &Label::Control)
-            .is_ok_and(|exchange| exchange.reply.is_accepted())
+            .is_ok_and(|exchange| exchange.reply.is_accepted() || !exchange.requests.is_empty())
 }

@@ -125,7 +125,10 @@ impl Calls<'_> {
                 Ok(verdict) => return Ok(verdict),
                 Err(Need::Recall(arguments)) => self.recall(arguments),
                 Err(Need::Case) => {
-                    let reply = self.send_case()?;
+                    let mut reply = self.send_case()?;
+                    if self.own.as_ref().is_some_and(|own| passed_on::may_be_late(own)) {
+                        reply = self.send_case()?;
+                    }
                     if let Some(verdict) =
                         self.own.as_ref().and_then(|own| passed_on::verdict(tool, case, own))
                     {

@@ -2,7 +2,7 @@
 
 use mcp_verdict_fuzzer::{Case, Kind, Verdict as Expected};
 
-use crate::backend::{MOST_REQUESTS, Request};
+use crate::backend::Request;
 use crate::exchange::Exchange;
 use crate::judge::Change;
 use crate::suite::Tool;
@@ -17,12 +17,20 @@ pub(super) const PASSED_ON: Cause = Cause::doubt(
 const CHECK_FIRST: &str =
     "Check the arguments before the request is made, and leave out what is not given.";
 
+/// Whether the requests beside an error may be those of the call before, which has not waited for them.
+pub(super) fn may_be_late(own: &Exchange) -> bool {
+    !own.requests.is_empty()
+        && own.reply.error().is_some()
+        && !own.has_met_request_limit()
+        && !own.requests.iter().any(|request| request.has_any(&own.values()))
+}
+
 /// `None` if the case is for the judge, as any other is.
 pub(super) fn verdict(tool: &Tool, case: &Case, own: &Exchange) -> Option<Verdict> {
     if own.requests.is_empty() || !own.has_invented_answer() && case.expected == Expected::Accept {
         return None;
     }
-    if own.answer.is_err() || own.requests.len() > MOST_REQUESTS {
+    if own.answer.is_err() || own.has_met_request_limit() && !own.has_succeeded() {
         return own.fault(tool).map(Err);
     } else if case.expected == Expected::Accept {
         return Proof::of_answer(&own.reply).map(Ok);

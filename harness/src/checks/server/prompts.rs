@@ -58,7 +58,7 @@ fn get_prompt(requests: &mut Requests<'_>, prompt: &Value) -> Result<bool, Findi
         && answer.reply.error().is_some_and(|error| !UNKNOWN_PROMPT.is_in(&error.text));
     let (is_given, name) =
         (answer.response["result"]["messages"].is_array(), server_text(name, SHOWN_NAME));
-    if !is_given && !is_excused {
+    if !is_given && !is_excused && !answer.has_invented_answer() {
         let headline = format!("the prompt `{name}` is listed, but cannot be got");
         return Err(answer.shows(failure("prompt-not-given", headline, SERVE)));
     }

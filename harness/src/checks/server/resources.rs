@@ -29,7 +29,9 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
                 if finding
                     .missing_reply()
                     .is_some_and(|failed| failed.error == CallError::TooLarge) => {}
-            Ok(answer) if answer.response["result"]["contents"].is_array() => {}
+            Ok(answer)
+                if answer.response["result"]["contents"].is_array()
+                    || answer.has_invented_answer() => {}
             // Some SDKs encode the braces of a template. So does a server for a file with braces in its name.
             Ok(answer) if TEMPLATE.is_in(uri) => {
                 return Err(answer.shows(template_as_resource(uri)));

@@ -2,6 +2,8 @@
 //! a file's mode, owner, times and attributes, and what other programs have among the devices.
 
 use std::collections::HashSet;
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -109,6 +111,25 @@ impl Files {
         }
     }
 
+    /// A wheel or an npm package may make the program that it brings executable each time it starts.
+    pub(super) fn set_mode(
+        &mut self,
+        caller: &Caller,
+        place: Place,
+        links: Links,
+        rules: &Rules,
+    ) -> Answer {
+        let mode = caller.int(place.path.unwrap_or(0) + 1).cast_unsigned();
+        match self.alter(caller, place, links, rules) {
+            Answer::Fail(_, Some(Refusal::Write(path)))
+                if only_lets_program_run(&path, mode).unwrap_or(false) =>
+            {
+                Answer::Allow
+            }
+            answer => answer,
+        }
+    }
+
     fn write(&mut self, caller: &Caller, Target { path, exists }: Target, rules: &Rules) -> Answer {
         let is_in = |folder: &str| path.parent().is_some_and(|above| above.starts_with(folder));
         if rules.may_write(&path) || self.is_own(caller, &path) {
@@ -165,6 +186,16 @@ fn find(caller: &Caller, place: Place, follows_link: bool) -> io::Result<Target>
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Target { path, exists: false }),
         Err(error) => Err(error),
     }
+}
+
+fn only_lets_program_run(path: &Path, mode: u32) -> io::Result<bool> {
+    let (metadata, mut start) = (path.symlink_metadata()?, [0; 4]);
+    let (added, removed) = (mode & !metadata.mode() & 0o7777, metadata.mode() & !mode & 0o7777);
+    if !metadata.is_file() || removed != 0 || added & !0o111 != 0 {
+        return Ok(false);
+    }
+    fs::File::open(path)?.read_exact(&mut start)?;
+    Ok(start == *b"\x7fELF")
 }
 
 /// Python caches its byte code, and runtimes name their threads. Both do without.

@@ -32,6 +32,8 @@ pub(super) enum Request {
     Rename(Place, Place),
     /// A change to a file's size, mode, owner, times or attributes. Landlock sees only the first.
     Alter(Place, Links),
+    /// The same for its mode, which follows the place.
+    SetMode(Place, Links),
 
     /// The socket is the first argument of each of these.
     Bind,
@@ -121,9 +123,9 @@ const FILES: &[Rule] = &[
     rule(SYS_unlinkat, Always, Remove(at(0))),
     rule(SYS_renameat2, Always, Rename(at(0), at(2))),
     rule(SYS_truncate, Always, Alter(path(0), Links::Followed)),
-    rule(SYS_fchmod, Always, Alter(DESCRIPTOR, Links::Followed)),
-    rule(SYS_fchmodat, Always, Alter(at(0), Links::Followed)),
-    rule(FCHMODAT2, Always, Alter(at(0), Links::AsFlagged(3))),
+    rule(SYS_fchmod, Always, SetMode(DESCRIPTOR, Links::Followed)),
+    rule(SYS_fchmodat, Always, SetMode(at(0), Links::Followed)),
+    rule(FCHMODAT2, Always, SetMode(at(0), Links::AsFlagged(3))),
     rule(SYS_fchown, Always, Alter(DESCRIPTOR, Links::Followed)),
     rule(SYS_fchownat, Always, Alter(at(0), Links::AsFlagged(4))),
     rule(SYS_utimensat, Always, Alter(at(0), Links::AsFlagged(3))),
@@ -156,7 +158,7 @@ const OLDER_FILES: &[Rule] = &[
     rule(SYS_rmdir, Always, Remove(path(0))),
     rule(SYS_rename, Always, Rename(path(0), path(1))),
     rule(SYS_renameat, Always, Rename(at(0), at(2))),
-    rule(SYS_chmod, Always, Alter(path(0), Links::Followed)),
+    rule(SYS_chmod, Always, SetMode(path(0), Links::Followed)),
     rule(SYS_chown, Always, Alter(path(0), Links::Followed)),
     rule(SYS_lchown, Always, Alter(path(0), Links::Kept)),
     rule(SYS_utime, Always, Alter(path(0), Links::Followed)),

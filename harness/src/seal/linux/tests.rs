@@ -69,6 +69,20 @@ impl Drop for Folders {
     }
 }
 
+#[test]
+fn only_a_program_outside_can_be_made_executable() {
+    let folders = Folders::new();
+    fs::write(folders.outside.join("program"), "\x7fELF").unwrap();
+    for (line, is_allowed) in [
+        ("chmod +x $0/file", false),
+        ("chmod 777 $0/program", false),
+        ("chmod +x $0/program", true),
+        ("chmod -x $0/program", false),
+    ] {
+        assert_eq!(folders.shell(line).0, is_allowed, "{line}");
+    }
+}
+
 fn to_port(port: u16) -> Vec<Refusal> {
     vec![Refusal::Connection(Service::Network { host: "127.0.0.1".to_owned(), port })]
 }

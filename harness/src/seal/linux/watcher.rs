@@ -159,6 +159,7 @@ impl Belongings {
             Request::Remove(place) => files.remove(caller, place, rules),
             Request::Rename(from, to) => files.rename(caller, from, to, rules),
             Request::Alter(place, links) => files.alter(caller, place, links, rules),
+            Request::SetMode(place, links) => files.set_mode(caller, place, links, rules),
             Request::Bind => sockets.adopt(caller),
             Request::Connect => sockets.connect(caller, rules),
             Request::SendTo => sockets.send_to(caller, rules),

@@ -17,7 +17,11 @@ impl Answer {
         if exchange.has_invented_answer() && (!is_reply_wanted || answer.is_error()) {
             answer.items.truncate(answer.is_error().into());
         }
-        for given in exchange.requests.iter().filter_map(|request| serde_json::from_str::<Value>(&request.answer).ok()) {
+        for given in exchange
+            .requests
+            .iter()
+            .filter_map(|request| serde_json::from_str::<Value>(&request.answer).ok())
+        {
             shorten_echoes(&mut answer, &Self::of_json(&given).items);
         }
         let mut requests: Vec<_> = exchange.requests.iter().collect();
@@ -26,7 +30,9 @@ impl Answer {
             .chunk_by_mut(|one, other| !one.is_write() && !other.is_write())
             .for_each(|reads| reads.sort_by_key(|read| read.to_string()));
         let place = usize::from(answer.is_error());
-        answer.items.splice(place..place, requests.into_iter().take(MOST_REQUESTS).flat_map(of_request));
+        answer
+            .items
+            .splice(place..place, requests.into_iter().take(MOST_REQUESTS).flat_map(of_request));
         answer
     }
 }
@@ -44,10 +50,14 @@ fn shorten_echoes(answer: &mut Answer, members: &[Answer]) {
 }
 
 fn of_request(request: &Request) -> Vec<Answer> {
-    let line = format!("> {} {}", request.method, request.address().trim_start_matches(PLACEHOLDER));
-    let body = Some(request.json()).filter(|json| !json.is_null()).unwrap_or_else(|| request.body.as_str().into());
+    let line =
+        format!("> {} {}", request.method, request.address().trim_start_matches(PLACEHOLDER));
+    let body = Some(request.json())
+        .filter(|json| !json.is_null())
+        .unwrap_or_else(|| request.body.as_str().into());
     let parts = [("query", request.query().into()), ("body", body)];
     let parts = parts.into_iter().filter(|(_, part)| *part != "" && *part != json!({}));
-    let parts = parts.map(|(name, part)| Answer { key: Some(name.to_owned()), ..Answer::of_json(&part) });
+    let parts =
+        parts.map(|(name, part)| Answer { key: Some(name.to_owned()), ..Answer::of_json(&part) });
     [Answer::leaf(Form::Line, &line)].into_iter().chain(parts).collect()
 }
