@@ -13,7 +13,7 @@ use crate::verdict::{Cause, Finding, Proof, Repeat, Verdict, failure, warning};
 
 const CALLS: usize = 5;
 const ROUNDS: usize = 5;
-const LOCK: &str = "Clients send calls in parallel. Hold a lock from reading the store to writing it, or queue the writes.";
+pub(super) const LOCK: &str = "Clients send calls in parallel. Hold a lock from reading the store to writing it, or queue the writes.";
 const NO_PARALLEL_CALLS: Cause = Cause::doubt(
     "no-parallel-calls",
     "calls in parallel were refused, or got no reply in time",
@@ -78,7 +78,7 @@ fn control(driver: &mut Driver, tool: &Tool, markers: &Markers) -> Result<(), Fi
 }
 
 /// A server need not take calls in parallel, but it must not end over them.
-fn unless_only_slow(finding: Finding) -> Finding {
+pub(super) fn unless_only_slow(finding: Finding) -> Finding {
     let is_slow = |failed: &SessionError| {
         !failed.is_breakdown() || failed.error.is_timeout() || failed.error.is_hang_up()
     };

@@ -11,6 +11,7 @@ mod faulty_call;
 mod in_parallel;
 mod lint;
 mod reads_back;
+mod records;
 mod replies;
 mod schema;
 mod sequence;
@@ -34,10 +35,11 @@ use crate::snapshot::replies::{Owner, Recorded};
 use crate::suite::Tool;
 use crate::verdict::{Finding, Verdict};
 
-/// In the order of a run. Those that leave the most behind come late.
+/// In the order of a run. Those that need short listings come early, and those that leave the most behind late.
 const LISTS: &[fn(&Listing<'_>) -> Vec<Check>] = &[
     snapshots::list,
     schema::list,
+    records::list,
     case::list,
     works::list,
     extremes::list,

@@ -1,7 +1,7 @@
 //! Whether a reply is what a step's `expect` or `expect-error` says.
 
 use mcp_verdict_core::json::{self, compact};
-use mcp_verdict_core::recipes::{Expectation, State};
+use mcp_verdict_core::recipes::{Expectation, State, Step};
 use mcp_verdict_core::text::printable;
 use serde_json::Value;
 
@@ -10,6 +10,8 @@ use crate::exchange::Exchange;
 use crate::reply::{Message, Reply};
 use crate::verdict::Finding;
 use crate::words::shown;
+
+const NOTHING: &str = "nothing";
 
 /// How a reply differs from what was expected.
 pub(super) enum Mismatch {
@@ -63,26 +65,40 @@ pub(super) fn check(
             Ok((!is_match).then_some(Mismatch::Other(expected)))
         }
         Expectation::Json(part) => {
-            let mut first = None;
+            let mut mismatches = Vec::new();
             for document in &output.documents {
                 match find_mismatch(part, Some(document), "", state, scope)? {
-                    Some(mismatch) => first = first.or(Some(mismatch)),
+                    Some(mismatch) => mismatches.push(mismatch),
                     None => return Ok(None),
                 }
             }
+            // An SDK may wrap the JSON of the text in a `structuredContent` that has none of its members.
+            let has_nothing = |mismatch: &Mismatch| matches!(mismatch, Mismatch::Other(text) if text.ends_with(NOTHING));
             let expected = "a result with JSON in it; for prose, give `expect` a regex";
-            Ok(first.or(Some(Mismatch::Other(expected.to_owned()))))
+            Ok(mismatches
+                .into_iter()
+                .min_by_key(has_nothing)
+                .or(Some(Mismatch::Other(expected.to_owned()))))
         }
     }
 }
 
-/// `None` if the call has sent a request that matches.
-pub(super) fn check_request(
-    template: &str,
+/// `None` if the reply lacks what the step's `expect-not` has, and a request has what its `expect-request` has.
+pub(super) fn check_the_rest(
+    step: &Step,
     exchange: &Exchange,
     state: &State,
     scope: &mut Scope,
 ) -> Result<Option<Mismatch>, Finding> {
+    if let Some(template) = &step.unexpected
+        && scope.regex(state, template)?.is_match(&Message::whole(&exchange.response).text)
+    {
+        return Ok(Some(Mismatch::Other(format!(
+            "nothing that matches `{}`",
+            shown(&scope.text(state, template)?)
+        ))));
+    }
+    let Some(template) = &step.expected_request else { return Ok(None) };
     let (regex, source) = (scope.regex(state, template)?, shown(&scope.text(state, template)?));
     Ok((!exchange.requests.iter().any(|request| regex.is_match(&request.to_string())))
         .then_some(Mismatch::Request(source)))
@@ -137,7 +153,7 @@ fn compare(
             || reference.is_some() && (spells(&expected, found) || spells(found, &expected))
     });
     Ok((!is_equal).then(|| {
-        let found = found.map_or_else(|| "nothing".to_owned(), |found| shown(&compact(found)));
+        let found = found.map_or_else(|| NOTHING.to_owned(), |found| shown(&compact(found)));
         Mismatch::Other(format!(
             "{} at #{}, but found {found}",
             shown(&compact(&expected)),

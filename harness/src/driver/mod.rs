@@ -119,6 +119,16 @@ impl Driver {
         Ok(())
     }
 
+    /// Starts the server again on the files that it has.
+    pub(crate) fn restart(&mut self) -> Result<(), SessionError> {
+        if let Some(old) = self.connection.take() {
+            self.transcript.push(Entry::Disconnected);
+            let new = self.target.pool.restart(old)?;
+            self.connection = Some(Connection { was_called: true, ..new });
+        }
+        Ok(())
+    }
+
     /// Ends the connection, and makes one as a client of this older version does.
     pub(crate) fn connect_as(&mut self, version: &'static str) -> Result<&Greeting, SessionError> {
         breakdown::check_last_call(self);

@@ -9,7 +9,7 @@ use mcp_verdict_core::settings::RunSettings;
 
 use super::Scope;
 use super::refusals::Refusals;
-use crate::scratch::Start;
+use crate::scratch::{Scratch, Start};
 use crate::seal::{Reach, World};
 use crate::server::{Server, ServerKind};
 use crate::session::{CallError, KnownFacts, Offer, Session, SessionError, Stage, ToolCall};
@@ -267,7 +267,28 @@ impl Pool {
     }
 
     fn connect(&self, facts: KnownFacts, timeout: Duration) -> Result<Connection, SessionError> {
-        let connect = || Session::connect(&self.server, &self.world, &self.offer, facts, timeout);
+        self.connect_in(None, facts, timeout)
+    }
+
+    /// Ends the server as a client does, and starts it again in the same scratch folder.
+    pub(super) fn restart(&self, mut old: Connection) -> Result<Connection, SessionError> {
+        let (scratch, facts) = (Arc::clone(&old.session.scratch), old.session.facts());
+        old.session.ends_with_input(LEAST_PATIENCE + self.slowest_start());
+        drop(old);
+        self.connect_in(Some(&scratch), facts, self.startup_timeout).inspect_err(|_| {
+            lock(&self.slots).open -= 1;
+            self.changed.notify_all();
+        })
+    }
+
+    fn connect_in(
+        &self,
+        kept: Option<&Arc<Scratch>>,
+        facts: KnownFacts,
+        timeout: Duration,
+    ) -> Result<Connection, SessionError> {
+        let connect =
+            || Session::connect(&self.server, &self.world, &self.offer, facts, timeout, kept);
         let session = match connect() {
             // A server may end an HTTP session at any time, in its handshake too.
             Err(failed) if failed.error == CallError::SessionEnded => connect(),

@@ -228,9 +228,8 @@ impl Scope {
             }
             _ => Ok((!exchange.has_succeeded()).then_some(Mismatch::Failure)),
         };
-        let request = state.step(name).and_then(|step| step.expected_request.as_ref());
-        let mismatch = match (mismatch, request) {
-            (Ok(None), Some(regex)) => expectation::check_request(regex, exchange, state, self),
+        let mismatch = match (mismatch, state.step(name)) {
+            (Ok(None), Some(step)) => expectation::check_the_rest(step, exchange, state, self),
             (mismatch, _) => mismatch,
         };
         let Some(mismatch) = mismatch.map_err(|problem| self.failure(Some(name), problem))? else {

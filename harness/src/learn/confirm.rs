@@ -5,8 +5,11 @@ use super::attempt::{Attempt, CallPair};
 use super::draft::Draft;
 use super::event::{Event, Reason};
 use super::history::Proposal;
-use super::json::Arguments;
-use super::learner::Learner;
+use super::json::{self, Arguments};
+use super::learner::{Learner, Leftovers};
+use super::names::Class;
+use super::slot::Slot;
+use super::steps_in;
 use super::tool_progress::WorkingCall;
 use crate::verdict::Grade;
 
@@ -105,8 +108,7 @@ impl Learner<'_> {
         draft: &Draft,
         reason: &Reason,
     ) -> Result<Confirmation, Stop> {
-        // The stand-in backend keeps nothing that a restart would clear.
-        if !self.state.reaches_backend(self.tools[index].info.name()) {
+        if self.may_rest_on_leftovers(index, draft) {
             self.start_afresh();
         }
         let mut first = self.call(index, draft, reason)?;
@@ -123,6 +125,31 @@ impl Learner<'_> {
             first.grade = first.grade.min(second.grade);
         }
         Ok(Confirmation::Passed(Box::new(CallPair { first, repeat })))
+    }
+
+    /// Starting is slow, so the server stays if no try has left anything that the call could use. A call that is only
+    /// about what its own steps make could use no more than a setting, such as which project is open.
+    fn may_rest_on_leftovers(&self, index: usize, draft: &Draft) -> bool {
+        let info = &self.tools[index].info;
+        let slots = Slot::all_in_call(&info.tool.definition, &draft.arguments(info));
+        let is_of_step =
+            |slot: &Slot| !steps_in(&self.state, &json::plain(&slot.planned)).is_empty();
+        let is_fixed_name = |slot: &Slot| {
+            !slot.is_enum
+                && slot.class != Some(Class::Text)
+                && (slot.planned.is_string() || slot.class.is_some())
+                && !json::plain(&slot.planned).contains("${")
+        };
+        let stands_alone =
+            slots.iter().any(|slot| is_of_step(slot) && slot.class != Some(Class::Query))
+                && !slots.iter().any(is_fixed_name);
+        match self.leftovers {
+            // The stand-in backend keeps nothing.
+            _ if self.state.reaches_backend(info.name()) => false,
+            Leftovers::None => false,
+            Leftovers::OwnRecords => !stands_alone,
+            Leftovers::Any => true,
+        }
     }
 
     fn confirm_and_record(

@@ -9,7 +9,8 @@ use serde_json::json;
 
 use super::markers::{Place, is_markable, marked, places, without_borrowed_texts};
 use super::planned::{fullest_call, smallest_call, variants};
-use super::readers::{Readers, is_direct, names_ours, reads};
+use super::readers::{Readers, is_direct, is_search, names_ours, reads};
+use super::records;
 use super::series::{Timing, write_many};
 use crate::driver::{Answered, Driver, Scope};
 use crate::interrupt::is_interrupted;
@@ -33,7 +34,8 @@ const CALLS_IN_SERIES: usize = 3;
 /// The markers of each tool that stores a text where a read shows it. Ctrl-C gives those found so far.
 pub(crate) fn find_markers(driver: &mut Driver) -> BTreeMap<String, Markers> {
     let target = Arc::clone(&driver.target);
-    let (readers, resources) = (Readers::of(&target), resources(driver));
+    let (readers, resources) =
+        ([Readers::of(&target), Readers::of_changes(&target)], resources(driver));
     let mut found = BTreeMap::new();
     for tool in target.suite.tools.iter().take_while(|_| !is_interrupted()) {
         // A tool that says that it only reads is tried too, to see whether that is true.
@@ -83,10 +85,10 @@ fn resources(driver: &mut Driver) -> Vec<String> {
 fn of_tool(
     driver: &mut Driver,
     tool: &Tool,
-    readers: &Readers,
+    [readers, changers]: &[Readers; 2],
     resources: &[String],
 ) -> Option<Markers> {
-    let (call, written) = first_marked_call(driver, tool)?;
+    let (call, written) = first_marked_call(driver, tool, readers)?;
     let state = Arc::clone(&driver.target.state);
     let places = places(&state, tool, &call.arguments);
     let mut sources = readers.after(tool, &call);
@@ -105,21 +107,41 @@ fn of_tool(
     let ways = other_ways(driver, &found.first()?.call);
     found.extend(ways.into_iter().filter_map(|way| try_reader(driver, &written, &places, way)));
 
-    let mut markers = Markers { call, accumulates: false, readers: found };
+    let mut markers = Markers { call, readers: found, ..Markers::default() };
     markers.accumulates = !reads(tool)
         && write_many(driver, tool, &markers, CALLS_IN_SERIES, Timing::InSeries)
             .is_ok_and(|tally| tally.acknowledged == CALLS_IN_SERIES && tally.lost.is_empty());
+    if markers.accumulates {
+        // What has been found before an error still holds.
+        let _ = records::discover(driver, tool, readers, changers, &mut markers);
+    }
     Some(markers)
 }
 
 /// The call that has the most markers and still succeeds.
-fn first_marked_call(driver: &mut Driver, tool: &Tool) -> Option<(Call, Answered)> {
+fn first_marked_call(
+    driver: &mut Driver,
+    tool: &Tool,
+    readers: &Readers,
+) -> Option<(Call, Answered)> {
     let (state, mut smallest) = (Arc::clone(&driver.target.state), smallest_call(tool)?.arguments);
     if tool.is_read_only() {
         smallest = without_borrowed_texts(&state, tool, &smallest);
     }
     let mut texts = fullest_call(tool).unwrap_or_default().arguments;
     texts.retain(|name, value| Slot::all_in(&tool.definition, name, value).iter().any(is_markable));
+    // One that a reader takes beside the record's key, such as a `shelf`, says where the record is.
+    let target = Arc::clone(&driver.target);
+    let mut by_key = readers.after(tool, &Call::new(tool.name(), smallest.clone()));
+    by_key.retain(|read| is_direct(&state, read) && !is_search(&target, read));
+    let takes = |read: &Call, name: &str| {
+        target.suite.tool(&read.tool).is_some_and(|reader| {
+            reader.definition["inputSchema"]["properties"].get(name).is_some()
+        })
+    };
+    texts.retain(|name, _| {
+        smallest.contains_key(name) || !by_key.iter().any(|read| takes(read, name))
+    });
     let mut tried = Vec::new();
     let mut attempt = |call: &Arguments, marks: bool| {
         let has_texts = marks && Slot::all_in_call(&tool.definition, call).iter().any(is_markable);

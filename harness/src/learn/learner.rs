@@ -18,7 +18,11 @@ use super::restarts::Restarts;
 use super::search::Search;
 use super::tool_info::ToolInfo;
 use super::tool_progress::ToolProgress;
-use super::{Input, ScratchInfo, Stop, answers_as_if_never_made, faults, file_steps, steps_in};
+use super::vocabulary::SETUP_VERBS;
+use super::{
+    Input, ScratchInfo, Stop, answers_as_if_never_made, faults, file_steps, is_direct, names,
+    reads, steps_in,
+};
 use crate::driver::{Answered, Driver, Template};
 use crate::exchange::Label;
 use crate::interrupt::is_interrupted;
@@ -34,6 +38,15 @@ pub(super) const CALLS_PER_TOOL: usize = 60;
 /// The rounds leave this many of each tool's calls for its optional arguments.
 const CALLS_FOR_OPTIONALS: usize = 8;
 
+/// What the tries since the last fresh start may have left.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Leftovers {
+    None,
+    /// Only things with unique names, which no other call knows.
+    OwnRecords,
+    Any,
+}
+
 /// The state of a search. Its methods name a tool by its index in `tools`.
 pub(super) struct Learner<'r> {
     pub(super) driver: &'r mut Driver,
@@ -47,6 +60,7 @@ pub(super) struct Learner<'r> {
     /// Whether a try has changed or removed data since the last fresh start. Steps do not count, or else
     /// the `open_project` in `connect` would call for a fresh start after each fresh start.
     has_changed_data: bool,
+    pub(super) leftovers: Leftovers,
     calls_at_fresh_start: usize,
     restarts: Restarts,
     /// The hosts whose requests have turned out to be the tools' work.
@@ -80,6 +94,7 @@ impl<'r> Learner<'r> {
             scratch: input.scratch,
             privacy: Privacy::new(&input.target.suite, input.has_private_data),
             has_changed_data: false,
+            leftovers: Leftovers::None,
             calls_at_fresh_start: 0,
             restarts: Restarts::default(),
             api_hosts: HashSet::new(),
@@ -136,6 +151,7 @@ impl<'r> Learner<'r> {
 
     pub(super) fn start_afresh(&mut self) {
         (self.has_changed_data, self.calls_at_fresh_start) = (false, self.driver.calls_sent);
+        self.leftovers = Leftovers::None;
         self.start_failure = self.start_failure.take().or_else(|| self.driver.start_afresh().err());
     }
 
@@ -230,7 +246,22 @@ impl<'r> Learner<'r> {
         let own = mem::replace(&mut self.driver.state, Arc::new(mem::take(&mut self.state)));
         let made = self.driver.attempt(tool, Template::Written(call), &Label::None);
         self.state = Arc::unwrap_or_clone(mem::replace(&mut self.driver.state, own));
+        let steps = self.state.steps_behind(self.state.needs_of(call), call.texts(), &[]);
+        let calls = steps.into_iter().filter_map(|step| self.state.step(step)?.call());
+        let has_succeeded = made.as_ref().is_ok_and(|answered| answered.has_succeeded());
+        let left = calls.chain(has_succeeded.then_some(call)).map(|call| self.left_by(call)).max();
+        self.leftovers = self.leftovers.max(left.unwrap_or(Leftovers::None));
         made
+    }
+
+    fn left_by(&self, call: &Call) -> Leftovers {
+        let Some(tool) = self.driver.target.suite.tool(&call.tool) else { return Leftovers::Any };
+        match tool.purpose() {
+            purpose if names::has_any(&purpose.name, SETUP_VERBS) => Leftovers::Any,
+            _ if reads(tool) || self.state.reaches_backend(tool.name()) => Leftovers::None,
+            _ if is_direct(&self.state, call) => Leftovers::OwnRecords,
+            _ => Leftovers::Any,
+        }
     }
 
     /// Grades a success by what the same call gets for things that were never made.

@@ -30,6 +30,7 @@ mod readers;
 mod reading;
 mod recipes;
 mod recording;
+pub(crate) mod records;
 mod references;
 mod replay;
 mod restarts;
@@ -66,8 +67,10 @@ pub(crate) use self::markers::{Place, path_name, places, text_places};
 pub(crate) use self::never_made::{
     NEVER_MADE, answers_as_if_never_made, has_same_answer, with_unknown_id,
 };
-pub(crate) use self::planned::{RECORDED_REFUSALS, smallest_call, steps_in, variants};
-pub(crate) use self::readers::{Readers, is_direct, reads};
+pub(crate) use self::planned::{
+    RECORDED_REFUSALS, invalid_calls, smallest_call, steps_in, variants,
+};
+pub(crate) use self::readers::{Readers, is_direct, is_search, reads};
 pub(crate) use self::reading::make;
 pub(crate) use self::recording::{Recording, is_recorded, record_all};
 pub(crate) use self::replay::{Replayed, replay, sample_of_answer};

@@ -5,8 +5,8 @@ use mcp_verdict_core::recipes::{Call, Segment, State, UNIQUE};
 use mcp_verdict_fuzzer::{Case, Kind};
 use serde_json::{Value, json};
 
-use super::NEVER_MADE;
 use super::references::SAMPLE_WORD;
+use super::{NEVER_MADE, reads};
 use crate::driver::written_call;
 use crate::meaning::json;
 use crate::meaning::names::Class;
@@ -40,7 +40,8 @@ pub(super) fn at_maximum(tool: &Tool) -> impl Iterator<Item = Call> {
     tool.plan.cases.iter().filter(is_of_number).filter_map(|case| written_call(tool, case))
 }
 
-/// The plan has 1 for every number, and a text to look for that is there. These calls have one of those changed.
+/// The plan has 1 for every number, and a text to look for that is there. These calls have one of those changed,
+/// and an amount that is to be stored negative too.
 pub(super) fn with_other_values(tool: &Tool) -> Vec<Call> {
     let planned: Value =
         serde_json::from_str(tool.smallest().unwrap_or_default()).unwrap_or_default();
@@ -53,19 +54,27 @@ pub(super) fn with_other_values(tool: &Tool) -> Vec<Call> {
         {
             let is_sought = slot.class == Some(Class::Query)
                 || slot.class == Some(Class::Text) && slot.is_source();
-            let (value, sample) = match &slot.planned {
-                Value::Number(number) if number.as_i64() == Some(1) => (json!(2), json!(2)),
+            let others = match &slot.planned {
+                Value::Number(number) if number.as_i64() == Some(1) => {
+                    let is_amount = slot.class.is_none() && !reads(tool) && call == smallest;
+                    [2, -2][..=usize::from(is_amount)]
+                        .iter()
+                        .map(|number| (json!(number), json!(number)))
+                        .collect()
+                }
                 Value::String(text) if is_sought && !text.contains("${") => {
-                    (json!(NEVER_MADE), json!(SAMPLE_WORD))
+                    vec![(json!(NEVER_MADE), json!(SAMPLE_WORD))]
                 }
                 _ => continue,
             };
-            let mut checked = planned.clone();
-            checked[&slot.argument] = call.arguments[&slot.argument].clone();
-            json::set(&mut checked, &slot.pointer, &sample);
-            calls.extend(tool.allows(&checked).then(|| {
-                Call::new(tool.name(), json::with(&call.arguments, &slot.pointer, &value))
-            }));
+            for (value, sample) in others {
+                let mut checked = planned.clone();
+                checked[&slot.argument] = call.arguments[&slot.argument].clone();
+                json::set(&mut checked, &slot.pointer, &sample);
+                calls.extend(tool.allows(&checked).then(|| {
+                    Call::new(tool.name(), json::with(&call.arguments, &slot.pointer, &value))
+                }));
+            }
         }
     }
     calls
@@ -97,7 +106,7 @@ pub(crate) const RECORDED_REFUSALS: [Kind; 5] = [
 ];
 
 /// The calls that break one rule of an argument, which the server has to refuse before it does anything.
-pub(super) fn invalid_calls(tool: &Tool) -> Vec<Call> {
+pub(crate) fn invalid_calls(tool: &Tool) -> Vec<Call> {
     let calls = RECORDED_REFUSALS.chunks(1).flat_map(|kind| of_kinds(tool, kind));
     calls.filter(|call| compact(&call.arguments.clone().into()).len() < 400).collect()
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mcp_verdict_core::recipes::{Action, Call, Recipe, SCRATCH, Segment, State};
 
 use super::planned::{smallest_call, steps_in};
+use super::records::change_by;
 use crate::driver::Target;
 use crate::meaning::json::{self, Arguments};
 use crate::meaning::names::{self, Class, Verb};
@@ -20,6 +21,15 @@ pub(crate) fn reads(tool: &Tool) -> bool {
 /// Whether a request is about something of ours in particular, as a listing is not.
 pub(crate) fn is_direct(state: &State, call: &Call) -> bool {
     call.texts().into_iter().any(|text| names_ours(state, text))
+}
+
+/// Whether a read has a query.
+pub(crate) fn is_search(target: &Target, call: &Call) -> bool {
+    let slots = target
+        .suite
+        .tool(&call.tool)
+        .map(|tool| Slot::all_in_call(&tool.definition, &call.arguments));
+    slots.iter().flatten().any(|slot| slot.class == Some(Class::Query))
 }
 
 pub(super) fn names_ours(state: &State, text: &str) -> bool {
@@ -58,13 +68,22 @@ const MOST_PER_TOPIC: usize = 24;
 
 impl Readers {
     pub(crate) fn of(target: &Arc<Target>) -> Self {
+        Self::among(target, &|tool| smallest_call(tool).filter(|_| reads(tool)))
+    }
+
+    /// The same for the tools that change or remove something.
+    pub(super) fn of_changes(target: &Arc<Target>) -> Self {
+        Self::among(target, &|tool| change_by(&target.state, tool))
+    }
+
+    fn among(target: &Arc<Target>, call_of: &dyn Fn(&Tool) -> Option<Call>) -> Self {
         let (state, mut all, mut by_topic) =
             (&target.state, Vec::new(), HashMap::<_, Vec<_>>::new());
         for tool in &target.suite.tools {
             if state.has_learned(tool.name())
-                && reads(tool)
+                && !state.reaches_backend(tool.name())
                 && target.may_call(tool)
-                && let Some(Call { arguments, .. }) = smallest_call(tool)
+                && let Some(Call { arguments, .. }) = call_of(tool)
             {
                 let steps =
                     Recipe::texts_of(&arguments).into_iter().flat_map(|text| steps_in(state, text));

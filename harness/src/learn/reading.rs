@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mcp_verdict_core::recipes::{Action, Call};
+use mcp_verdict_core::recipes::{Action, Call, State};
 
 use super::steps_in;
 use crate::driver::{Answered, Driver, Output, Scope};
@@ -47,9 +47,15 @@ impl Answered {
     /// A read such as `get_task` refers to the step that makes a task. This call stands for that step, unless it
     /// has itself built on it.
     pub(crate) fn read(&self, driver: &mut Driver, read: &Call) -> Result<Self, Finding> {
-        let (state, mut scope) = (Arc::clone(&driver.state), self.scope.clone());
+        driver
+            .send(read, self.scope_for(&driver.state, read))
+            .map_err(|finding| of_read(finding, &read.tool))
+    }
+
+    pub(crate) fn scope_for(&self, state: &State, read: &Call) -> Scope {
+        let mut scope = self.scope.clone();
         scope.steps.push(Entry::Exchange(Arc::clone(&self.exchange)));
-        for step in read.texts().into_iter().flat_map(|text| steps_in(&state, text)) {
+        for step in read.texts().into_iter().flat_map(|text| steps_in(state, text)) {
             if let Some(Action::Call { call, pattern }) = state.step(step).map(|step| &step.action)
                 && (call.tool == self.sent.name || !self.scope.outputs.contains_key(step))
             {
@@ -61,7 +67,7 @@ impl Answered {
                     .for_each(|word| scope.set_word(step, word.to_owned()));
             }
         }
-        driver.send(read, scope).map_err(|finding| of_read(finding, &read.tool))
+        scope
     }
 
     /// For a read: the finding with it as the evidence, and with the write as its last step.

@@ -162,7 +162,7 @@ impl Recording {
         // A `mask` that has been taken out, or a value that has come to rest, is to count again.
         let is_tight = |saved: &Recorded| {
             let looseness = saved.answer.looseness();
-            matches!(saved.request, Request::First(_))
+            !saved.request.has_answer()
                 || !looseness.contains(ANY_TEXT) && !looseness.contains(Answer::OPEN)
         };
         loss.is_some()
@@ -222,6 +222,7 @@ fn keep_to_own_records(script: &mut Vec<Request>, state: &State, tool: &Tool) {
             has_call
         }
         Request::Then(read) => has_call && is_direct(state, read),
+        Request::Also(_) | Request::Which { .. } => false,
         Request::Step(_) => true,
     });
 }

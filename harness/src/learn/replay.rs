@@ -8,8 +8,9 @@ use mcp_verdict_core::recipes::{Reference, Segment, State, Step, UNIQUE};
 use mcp_verdict_core::text::count;
 
 use super::make;
+use super::records::{Record, is_own_word, order_in};
 use crate::driver::{Answered, Driver, STEP, Scope};
-use crate::scratch::sort_next_words;
+use crate::scratch::{last_sorted_words, sort_next_words};
 use crate::snapshot::answer::{Change, Context, Names, Sample, changes, matches_in_any_order};
 use crate::snapshot::replies::{Recorded, Request};
 use crate::verdict::Finding;
@@ -35,11 +36,31 @@ pub(super) fn play<'r>(
     sort_next_words();
     let (mut played, mut names, mut number) = (Played::new(), Names::default(), 0);
     let (mut last, mut sequence): (Option<Answered>, _) = (None, None);
+    let mut records: Vec<Record> = Vec::new();
     for request in script {
         number += usize::from(request.starts_anew());
         let answered = match (request, &last) {
             (Request::First(call) | Request::Call(call), _) => {
-                Some(last.insert(make(driver, call)?).clone())
+                records = vec![Record(last.insert(make(driver, call)?).clone())];
+                last.clone()
+            }
+            (Request::Also(call), Some(written)) if call.tool == written.sent.name => {
+                let mut scope = written.scope.clone();
+                // So a listing by name has another order than one by age.
+                let words = last_sorted_words(scope.words().len());
+                let mut own =
+                    Vec::from_iter(scope.words().keys().filter(|name| is_own_word(name)).cloned());
+                own.sort();
+                own.iter().zip(words).for_each(|(name, word)| scope.set_word(name, word));
+                records.push(Record(last.insert(driver.send(call, scope)?).clone()));
+                None
+            }
+            (Request::Also(call), Some(written)) => written.read(driver, call).map(|_| None)?,
+            (Request::Which { call, is_ordered }, Some(written)) => {
+                let answer =
+                    Answer::of_note(&letters(&records, &written.read(driver, call)?, *is_ordered));
+                played.push(Some(Sample { answer, context: Context::default() }));
+                continue;
             }
             (Request::Then(read), Some(written)) => match written.read(driver, read) {
                 // The call has given no id to read by.
@@ -50,7 +71,7 @@ pub(super) fn play<'r>(
                 }
                 read => Some(read?),
             },
-            (Request::Then(_), None) => None,
+            (Request::Then(_) | Request::Also(_) | Request::Which { .. }, None) => None,
             (Request::Step(step), _) if driver.state.step(step).is_some() => {
                 let scope = if let Some(scope) = &mut sequence {
                     scope
@@ -65,7 +86,7 @@ pub(super) fn play<'r>(
         if let Some(answered) = &answered {
             add_names(&mut names, &driver.state, request, answered, number);
         }
-        let kept = answered.filter(|_| !matches!(request, Request::First(_)));
+        let kept = answered.filter(|_| request.has_answer());
         played.push(kept.map(|answered| sample_of_answer(driver, &answered, number)));
     }
     if sequence.is_some() {
@@ -75,6 +96,21 @@ pub(super) fn play<'r>(
     let names = Arc::new(names);
     played.iter_mut().flatten().for_each(|sample| sample.context.names = Arc::clone(&names));
     Ok(played)
+}
+
+/// The records that a listing shows, as A, B and so on in the order of their making.
+fn letters(records: &[Record], read: &Answered, is_ordered: bool) -> String {
+    let mut shown = order_in(records, read);
+    if !is_ordered {
+        shown.sort_unstable();
+    }
+    let letters: Vec<_> =
+        shown.into_iter().filter_map(|nth| ('A'..='Z').nth(nth)).map(String::from).collect();
+    match letters.join(" ") {
+        _ if !read.has_succeeded() => "(isError)".to_owned(),
+        letters if letters.is_empty() => "none".to_owned(),
+        letters => letters,
+    }
 }
 
 fn add_names(

@@ -7,6 +7,7 @@ use mcp_verdict_core::recipes::{Call, Markers, Reader};
 
 use super::markers::PLANNERS_WORD;
 use super::planned::{at_maximum, fullest_call, invalid_calls, with_other_values};
+use super::records::{self, CHANGES, LISTINGS, REMOVALS};
 use super::replay::play;
 use super::{
     Place, Readers, is_direct, is_recorded, make, places, reads, smallest_call, steps_in,
@@ -107,7 +108,37 @@ pub(super) fn choose(
             add(driver, Request::First(invalid), std::slice::from_ref(read));
         }
     }
+    // A listing's first page has to be that of its own records, so their group comes first.
+    for group in with_records(driver, tool) {
+        let is_kept =
+            |request: &Request| request.call().is_none_or(|call| is_recorded(&target, &call.tool));
+        if group.iter().all(is_kept) && play(driver, &group).is_ok() {
+            let place = if tool.purpose().verb == Verb::Read { 0 } else { script.len() };
+            script.splice(place..place, group);
+        }
+    }
     Some(script)
+}
+
+/// The groups of requests in which the tool lists, changes or overwrites records.
+fn with_records(driver: &mut Driver, tool: &Tool) -> Vec<Vec<Request>> {
+    let target = Arc::clone(&driver.target);
+    let [listing, change, removal] =
+        [LISTINGS, CHANGES, REMOVALS].map(|calls| records::use_of(&target.state, tool, calls));
+    let mut groups = Vec::from_iter(
+        listing.and_then(|(markers, listing)| records::of_listing(driver, tool, markers, listing)),
+    );
+    groups.extend(
+        change.or(removal).map(|(markers, change)| records::of_change(driver, markers, change)),
+    );
+    groups.extend(
+        target
+            .state
+            .markers(tool.name())
+            .filter(|_| !reads(tool))
+            .map(|markers| records::of_rewrite(driver, tool, markers)),
+    );
+    groups
 }
 
 /// The calls whose requests are kept. A choice counts if it changes where they go.

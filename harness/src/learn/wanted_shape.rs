@@ -8,7 +8,7 @@ use serde_json::{Deserializer, Value, json};
 
 use crate::backend::MISSED;
 use crate::backend::answers::{RECORD, holds_record, value_for};
-use crate::meaning::json;
+use crate::meaning::json::{self, member};
 use crate::reply::wordings::compile;
 
 /// A place in the answer, and what is to stand there. `None` takes it out.
@@ -177,7 +177,7 @@ fn zod_issues(error: &str) -> Vec<Wish> {
 }
 
 /// A value of the type that these words name, for the field `name`.
-fn value_like(wanted: &str, name: &str) -> Option<Value> {
+pub(super) fn value_like(wanted: &str, name: &str) -> Option<Value> {
     let (wanted_type, _) = wanted.split_once(", received").unwrap_or((wanted, ""));
     let lower = wanted_type.to_ascii_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| lower.contains(word));
@@ -252,13 +252,6 @@ fn first_item(list: &mut Value) -> &mut Value {
         *list = json!([{}]);
     }
     &mut list[0]
-}
-
-fn member<'v>(object: &'v mut Value, name: &str) -> &'v mut Value {
-    if !object.is_object() {
-        *object = json!({});
-    }
-    &mut object[name]
 }
 
 #[cfg(test)]

@@ -58,6 +58,8 @@ pub(super) mod hint {
     pub(crate) const OFFERED_NUMBER: Score = 58;
     /// A free-form object as its description has it. An empty one seldom does anything.
     pub(crate) const EXAMPLE_OBJECT: Score = 80;
+    /// Above any guess from a name, since no other text parses.
+    pub(crate) const JSON_TEXT: Score = 96;
     pub(crate) const OBJECT_WITH_KEYS: Score = 70;
 
     pub(crate) const IN_ERROR: Score = 100;

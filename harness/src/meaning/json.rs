@@ -58,6 +58,14 @@ pub(crate) fn set(call: &mut Value, pointer: &str, value: &Value) {
     }
 }
 
+/// The member of an object, which is null if it is new. Any other value becomes an object first.
+pub(crate) fn member<'v>(object: &'v mut Value, name: &str) -> &'v mut Value {
+    if !object.is_object() {
+        *object = Map::new().into();
+    }
+    &mut object[name]
+}
+
 /// The arguments with another value at one place.
 pub(crate) fn with(arguments: &Arguments, pointer: &str, value: &Value) -> Arguments {
     let mut call = arguments.clone().into();

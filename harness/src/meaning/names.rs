@@ -141,7 +141,11 @@ impl Purpose {
         let description = words(definition["description"].as_str().unwrap_or_default());
 
         let mut tool_nouns = name.clone();
-        let verb_word = match name.iter().position(|word| verb_of_word(word).is_some()) {
+        // `recall_store` has two verbs, and its description says which one is meant.
+        let is_verb = |word: &String| verb_of_word(word).is_some();
+        let described =
+            name.iter().position(|word| is_verb(word) && description.first() == Some(word));
+        let verb_word = match described.or_else(|| name.iter().position(is_verb)) {
             Some(position) => Some(tool_nouns.remove(position)),
             None => description.first().cloned(),
         };

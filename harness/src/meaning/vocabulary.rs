@@ -131,6 +131,28 @@ pub(crate) const FORMAT_WORDS: WordList = "format";
 /// Such a tool succeeds when it tells of an outage.
 pub(crate) const HEALTH_WORDS: WordList = "health healthcheck ping diagnose diagnostic";
 
+// Words about listings.
+
+/// An integer with one of these in its name says how many records are wanted.
+pub(crate) const LIMITS: WordList = "limit top per take first count num n k max size";
+/// Beside one of those, these make it a bound on something else.
+pub(crate) const OTHER_LIMITS: WordList =
+    "depth char character token byte length len line word day hour age score distance file context";
+pub(crate) const OFFSETS: WordList = "offset skip";
+pub(crate) const PAGES: WordList = "page";
+pub(crate) const CURSORS: WordList = "cursor next continuation token after bookmark marker";
+/// A flag with one of these in its name turns the order round.
+pub(crate) const REVERSALS: WordList = "desc descending asc ascending reverse reversed";
+/// Each pair are the members of an enum that does so.
+pub(crate) const DIRECTIONS: [[&str; 2]; 3] =
+    [["asc", "desc"], ["ascending", "descending"], ["oldest", "newest"]];
+/// These are no part of the name of the field that a filter is about.
+pub(crate) const FILTER_WORDS: WordList = "filter by only with";
+pub(crate) const APPEND_VERBS: WordList = "append prepend";
+/// A description with one of these says that what is there gives way.
+pub(crate) const OVERWRITES: WordList =
+    "overwrite overwritten overwriting replace replaced replacing merge merged";
+
 // SQL.
 
 /// The one statement that is about no table.

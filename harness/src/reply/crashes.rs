@@ -82,3 +82,9 @@ pub(crate) static BROKEN_STATEMENT: Wording = wording![
     r"You have an error in your SQL syntax|Incorrect syntax near|Unclosed quotation mark|ORA-0(?:1756|0917|0933)",
     r"Neo\.ClientError\.Statement\.SyntaxError",
 ];
+
+/// A full-text index cannot read a query, or a table does not take a row.
+pub(crate) static BROKEN_QUERY: Wording = wording![
+    r"fts5: syntax error|no such column: |malformed MATCH expression|unterminated string|syntax error in tsquery",
+    r"UNIQUE constraint failed|duplicate key value violates|Duplicate entry '",
+];

@@ -200,11 +200,7 @@ impl Project {
             let tool =
                 target.suite.tool(name).filter(|tool| !is_interrupted() && target.may_call(tool));
             let earlier = old.learned.tools.get(name).and_then(|old| old.markers.clone());
-            let is_kept = |old: &Markers| {
-                tool.is_none()
-                    || is_unchanged(&old.call)
-                        && old.readers.iter().all(|reader| is_unchanged(&reader.call))
-            };
+            let is_kept = |old: &Markers| tool.is_none() || old.calls().all(is_unchanged);
             recipe.markers = markers.remove(name).or(earlier.filter(is_kept));
             recipe.in_url = match tool {
                 Some(tool) if !recipe.backend.is_empty() => texts_in_urls(&mut driver, tool),
@@ -278,10 +274,7 @@ fn hide_secrets(recipes: &mut Recipes) {
     let has_secret = |arguments: &Map<String, Value>| secrets::is_in(&json!(arguments).to_string());
     for recipe in recipes.tools.values_mut() {
         recipe.faulty_calls.retain(|call| !has_secret(&call.arguments));
-        recipe.markers.take_if(|markers| {
-            has_secret(&markers.call.arguments)
-                || markers.readers.iter().flat_map(|reader| reader.call.texts()).any(secrets::is_in)
-        });
+        recipe.markers.take_if(|markers| markers.calls().any(|call| has_secret(&call.arguments)));
     }
 }
 

@@ -15,6 +15,7 @@ mod unique;
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use mcp_verdict_core::recipes::{State, stays_inside};
@@ -27,7 +28,8 @@ pub(crate) use self::error::FolderError;
 pub(crate) use self::launchers::is_offline_launcher;
 use self::temp_root::TempRoot;
 pub(crate) use self::unique::{
-    has_unique_word, sort_next_words, unique_word, unique_word_places, unique_words_in,
+    has_unique_word, last_sorted_words, sort_next_words, unique_word, unique_word_places,
+    unique_words_in,
 };
 use crate::backend::{self, Backend};
 use crate::sync::lock;
@@ -165,6 +167,14 @@ impl Scratch {
             .filter(|path| path.exists())
             .cloned()
             .collect()
+    }
+
+    /// The size and the time of change of its first files.
+    pub(crate) fn last_changes(&self) -> Vec<(u64, Option<SystemTime>)> {
+        let files = seed::all_files(&self.path)
+            .into_iter()
+            .filter_map(|file| fs::metadata(self.path.join(file)).ok());
+        files.map(|file| (file.len(), file.modified().ok())).collect()
     }
 
     fn is_users(&self) -> bool {

@@ -13,8 +13,17 @@ pub(super) fn copy(source: &Path, scratch: &Scratch) -> Result<(), FolderError> 
     copy_below(&real, Path::new(""), scratch)
 }
 
-/// Those nearest to the top come first. Hidden files and links are left out.
+/// Less the hidden ones, and those whose path would read as a reference.
 pub(super) fn files(source: &Path) -> Vec<String> {
+    files_but(source, |name| name.starts_with('.') || name.contains('$'))
+}
+
+pub(super) fn all_files(source: &Path) -> Vec<String> {
+    files_but(source, |_| false)
+}
+
+/// Those nearest to the top come first. Links are left out.
+fn files_but(source: &Path, is_left_out: fn(&str) -> bool) -> Vec<String> {
     let (mut files, mut folders) = (Vec::new(), VecDeque::from([String::new()]));
     while let Some(folder) = folders.pop_front().filter(|_| files.len() < MOST_LISTED) {
         let mut entries: Vec<_> =
@@ -22,7 +31,7 @@ pub(super) fn files(source: &Path) -> Vec<String> {
         entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
             match (entry.file_name().into_string(), entry.file_type()) {
-                (Ok(name), _) if name.starts_with('.') || name.contains('$') => {}
+                (Ok(name), _) if is_left_out(&name) => {}
                 (Ok(name), Ok(kind)) if kind.is_dir() => {
                     folders.push_back(format!("{folder}{name}/"))
                 }

@@ -28,6 +28,14 @@ pub(crate) fn sort_next_words() {
     SORTED.set(words);
 }
 
+/// Takes words from the other end of that order.
+pub(crate) fn last_sorted_words(count: usize) -> Vec<String> {
+    let mut words: Vec<_> =
+        SORTED.with_borrow_mut(|sorted| sorted.drain(..count.min(sorted.len())).collect());
+    words.resize_with(count, new_word);
+    words
+}
+
 pub(crate) fn unique_word() -> String {
     SORTED.with_borrow_mut(Vec::pop).unwrap_or_else(new_word)
 }

@@ -12,7 +12,7 @@ use super::{
     FailedStart, MessageFlaw, Offer, Session, SessionError, Stage, json_rpc_error,
     retry_housekeeping, transport,
 };
-use crate::scratch::Start;
+use crate::scratch::{Scratch, Start};
 use crate::seal::{Reach, Refusal, World};
 use crate::server::ServerKind;
 use crate::sync::lock;
@@ -58,17 +58,20 @@ pub(super) fn meta(version: &str, offer: &Offer) -> String {
 }
 
 impl Session {
-    /// Starts the server and connects.
+    /// Starts the server and connects. It gets a new scratch folder, unless one is `kept`.
     pub(crate) fn connect(
         kind: &Mutex<ServerKind>,
         world: &World,
         offer: &Arc<Offer>,
         facts: KnownFacts,
         timeout: Duration,
+        kept: Option<&Arc<Scratch>>,
     ) -> Result<Self, SessionError> {
         let open = || {
-            let scratch =
-                world.folders.open().map_err(|error| CallError::NoScratch(error.into()))?;
+            let scratch = kept
+                .cloned()
+                .map_or_else(|| world.folders.open(), Ok)
+                .map_err(|error| CallError::NoScratch(error.into()))?;
             let transport = transport::open(&mut lock(kind), world, &scratch, facts.start)?;
             Ok(Self::new(transport, facts, scratch, offer))
         };
@@ -88,6 +91,7 @@ impl Session {
                     offer,
                     KnownFacts { is_modern, ..facts },
                     timeout,
+                    kept,
                 );
             }
             Ok(false) => CallError::ProtocolChanged,

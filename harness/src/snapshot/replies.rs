@@ -50,6 +50,10 @@ pub(crate) enum Request {
     Call(Call),
     /// A read of what the last of those has done.
     Then(Call),
+    /// One more call after those steps, whose answer is not kept. If it makes a record, later lines are about that one.
+    Also(Call),
+    /// A listing, of whose answer only the records are kept that it shows.
+    Which { call: Call, is_ordered: bool },
     /// A step of the user's test.
     Step(String),
 }
@@ -88,7 +92,11 @@ fn split_name(text: &str) -> Option<(String, &str)> {
 impl Request {
     pub(crate) fn call(&self) -> Option<&Call> {
         match self {
-            Self::First(call) | Self::Call(call) | Self::Then(call) => Some(call),
+            Self::First(call)
+            | Self::Call(call)
+            | Self::Then(call)
+            | Self::Also(call)
+            | Self::Which { call, .. } => Some(call),
             Self::Step(_) => None,
         }
     }
@@ -98,13 +106,24 @@ impl Request {
         matches!(self, Self::First(_) | Self::Call(_))
     }
 
+    pub(crate) fn has_answer(&self) -> bool {
+        !matches!(self, Self::First(_) | Self::Also(_))
+    }
+
     pub(crate) fn to_line(&self) -> String {
         let json = |call: &Call| compact(&call.arguments.clone().into());
+        let line = |word: &str, call: &Call| match call.uri() {
+            Some(uri) => format!("{word} {}", name(uri)),
+            None => format!("{word} {} {}", name(&call.tool), json(call)),
+        };
         match self {
-            Self::First(call) => format!("first {} {}", name(&call.tool), json(call)),
+            Self::First(call) => line("first", call),
             Self::Call(call) => format!("call {}", json(call)),
-            Self::Then(call) if call.uri().is_some() => format!("then {}", name(call.name())),
-            Self::Then(call) => format!("then {} {}", name(&call.tool), json(call)),
+            Self::Then(call) => line("then", call),
+            Self::Also(call) => line("also", call),
+            Self::Which { call, is_ordered } => {
+                line(if *is_ordered { "order" } else { "which" }, call)
+            }
             Self::Step(step) => format!("step {}", name(step)),
         }
     }
@@ -115,11 +134,18 @@ impl Request {
             Some(Call::new(tool, Deserializer::from_str(json).into_iter().next()?.ok()?))
         };
         let (word, rest) = line.split_once(' ')?;
+        let named = || match split_name(rest)? {
+            (uri, "") => Some(Call::of_resource(uri)),
+            (tool, arguments) => call(&tool, arguments),
+        };
         Some(match (word, split_name(rest)?, owner) {
             ("call", _, Owner::Tool(tool)) => Self::Call(call(tool, rest)?),
-            ("first", (tool, arguments), Owner::Tool(_)) => Self::First(call(&tool, arguments)?),
-            ("then", (uri, ""), Owner::Tool(_)) => Self::Then(Call::of_resource(uri)),
-            ("then", (tool, arguments), Owner::Tool(_)) => Self::Then(call(&tool, arguments)?),
+            ("first", _, Owner::Tool(_)) => Self::First(named()?),
+            ("then", _, Owner::Tool(_)) => Self::Then(named()?),
+            ("also", _, Owner::Tool(_)) => Self::Also(named()?),
+            ("which" | "order", _, Owner::Tool(_)) => {
+                Self::Which { call: named()?, is_ordered: word == "order" }
+            }
             ("step", (step, ""), Owner::Test(_)) => Self::Step(step),
             _ => return None,
         })
@@ -129,7 +155,7 @@ impl Request {
 /// The last answer of the same tool, among these.
 fn answer_before<'r>(earlier: &'r [Recorded], request: &Request) -> Option<&'r Answer> {
     let is_alike = |other: &&Recorded| {
-        !matches!(other.request, Request::First(_))
+        other.request.has_answer()
             && other.request.call().map(Call::name) == request.call().map(Call::name)
     };
     earlier.iter().rfind(is_alike).map(|other| &other.answer)
@@ -155,7 +181,7 @@ impl Replies {
                     if is_cited { format!(" #{number}") } else { String::new() }
                 );
                 let lines = match answer.inner_lines() {
-                    _ if matches!(request, Request::First(_)) => Vec::new(),
+                    _ if !request.has_answer() => Vec::new(),
                     lines
                         if lines.len() > 1
                             && answer_before(&script[..index], request) == Some(answer) =>
@@ -233,8 +259,10 @@ impl FileReader {
         if let Some((request, answer)) = self.open.take() {
             let script = self.replies.scripts.entry(self.owner.clone()?).or_default();
             let answer = match request {
-                Request::Then(_) if script.is_empty() => return None,
-                Request::First(_) => Answer::NOT_KEPT,
+                _ if script.is_empty() && !request.starts_anew() && request.call().is_some() => {
+                    return None;
+                }
+                _ if !request.has_answer() => Answer::NOT_KEPT,
                 _ if line == REPEATED => answer_before(script, &request)?.clone(),
                 _ => answer.finish()?,
             };
@@ -280,6 +308,11 @@ then "c\nd" {}
     ~ of format 1
     ...
 then notes://${unique}
+also add {"n":1}
+order list {}
+    | B A
+which notes://all
+    | none
 
 [test mine]
 step one

@@ -17,7 +17,28 @@ pub struct Markers {
     pub accumulates: bool,
     /// The reads that show a marker, with the most direct first.
     pub readers: Vec<Reader>,
+    /// Calls like `call` that differ in every field. There are none unless each makes a record of its own.
+    pub records: Vec<Call>,
+    /// The reads that show several of those records at once.
+    pub listings: Vec<Call>,
+    /// The calls that change one of them.
+    pub changes: Vec<Call>,
+    /// Those that remove one.
+    pub removals: Vec<Call>,
+    /// Whether making one changes a file in the scratch folder.
+    pub is_on_disk: bool,
 }
+
+const KEYS: [&str; 8] = [
+    "arguments",
+    "accumulates",
+    "readers",
+    "records",
+    "listings",
+    "changes",
+    "removals",
+    "on-disk",
+];
 
 /// One way to read back what a call has stored.
 #[derive(Debug, Clone, PartialEq)]
@@ -42,13 +63,12 @@ impl Markers {
                         markers.readers.push(Reader::read(&inner, entry)?);
                     }
                 }
-                _ => {
-                    return Err(unknown_key(
-                        &format!("[{path}]"),
-                        key,
-                        &["arguments", "accumulates", "readers"],
-                    ));
-                }
+                "records" => markers.records = calls(&inner, value)?,
+                "listings" => markers.listings = calls(&inner, value)?,
+                "changes" => markers.changes = calls(&inner, value)?,
+                "removals" => markers.removals = calls(&inner, value)?,
+                "on-disk" => markers.is_on_disk = flag(&inner, value)?,
+                _ => return Err(unknown_key(&format!("[{path}]"), key, &KEYS)),
             }
         }
         Ok(markers)
@@ -58,32 +78,76 @@ impl Markers {
     pub(super) fn to_toml(&self) -> String {
         let mut text = line("arguments", &self.call.arguments.clone().into());
         text.extend(self.accumulates.then(|| line("accumulates", &true.into())));
+        text.extend(self.is_on_disk.then(|| line("on-disk", &true.into())));
         text += "readers = [\n";
         for Reader { call, shows } in &self.readers {
-            let [tool, arguments] =
-                [json!(call.tool), json!(call.arguments)].map(|value| inline(&value));
-            let source = match call.uri() {
-                Some(uri) => format!("resource = {}", inline(&json!(uri))),
-                None if call.arguments.is_empty() => format!("call = {tool}"),
-                None => format!("call = {tool}, arguments = {arguments}"),
-            };
-            text += &format!("  {{ {source}, shows = {} }},\n", inline(&json!(shows)));
+            text += &format!("  {{ {}, shows = {} }},\n", members_of(call), inline(&json!(shows)));
         }
-        text + "]\n"
+        text += "]\n";
+        let lists = [
+            ("records", &self.records),
+            ("listings", &self.listings),
+            ("changes", &self.changes),
+            ("removals", &self.removals),
+        ];
+        for (key, calls) in lists.into_iter().filter(|(_, calls)| !calls.is_empty()) {
+            let lines: String =
+                calls.iter().map(|call| format!("  {{ {} }},\n", members_of(call))).collect();
+            text += &format!("{key} = [\n{lines}]\n");
+        }
+        text
+    }
+
+    /// The reads that show a record, each once.
+    pub fn reads(&self) -> Vec<&Call> {
+        let readers = self.readers.iter().map(|reader| &reader.call);
+        readers.filter(|read| !self.listings.contains(read)).chain(&self.listings).collect()
+    }
+
+    /// Every call that it has.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        [&self.call]
+            .into_iter()
+            .chain(self.reads())
+            .chain(&self.records)
+            .chain(&self.changes)
+            .chain(&self.removals)
     }
 }
 
 impl Reader {
     fn read(path: &str, entry: &Value) -> Result<Self, Error> {
-        let text = |key: &str| string(&format!("{path}.{key}"), &entry[key]).map(str::to_owned);
-        let call = match (entry.get("resource"), entry.get("arguments")) {
-            (Some(_), _) => Call::of_resource(text("resource")?),
-            (None, None) => Call::new(&text("call")?, Map::new()),
-            (None, Some(arguments)) => {
-                Call::new(&text("call")?, table(&format!("{path}.arguments"), arguments)?.clone())
-            }
-        };
         let shows = strings(&format!("{path}.shows"), &entry["shows"])?;
-        Ok(Self { call, shows: shows.into_iter().map(str::to_owned).collect() })
+        Ok(Self {
+            call: call_in(path, entry)?,
+            shows: shows.into_iter().map(str::to_owned).collect(),
+        })
+    }
+}
+
+fn calls(path: &str, list: &Value) -> Result<Vec<Call>, Error> {
+    tables(path, list, &["call", "arguments", "resource"])?
+        .iter()
+        .map(|entry| call_in(path, entry))
+        .collect()
+}
+
+fn call_in(path: &str, entry: &Value) -> Result<Call, Error> {
+    let text = |key: &str| string(&format!("{path}.{key}"), &entry[key]).map(str::to_owned);
+    Ok(match (entry.get("resource"), entry.get("arguments")) {
+        (Some(_), _) => Call::of_resource(text("resource")?),
+        (None, None) => Call::new(&text("call")?, Map::new()),
+        (None, Some(arguments)) => {
+            Call::new(&text("call")?, table(&format!("{path}.arguments"), arguments)?.clone())
+        }
+    })
+}
+
+fn members_of(call: &Call) -> String {
+    let [tool, arguments] = [json!(call.tool), json!(call.arguments)].map(|value| inline(&value));
+    match call.uri() {
+        Some(uri) => format!("resource = {}", inline(&json!(uri))),
+        None if call.arguments.is_empty() => format!("call = {tool}"),
+        None => format!("call = {tool}, arguments = {arguments}"),
     }
 }

@@ -82,6 +82,8 @@ pub struct Step {
     pub action: Action,
     /// What its call must answer. With none, any success will do.
     pub expectation: Option<Expectation>,
+    /// A regex for what its reply must not have. It can hold references.
+    pub unexpected: Option<String>,
     /// What the stand-in backend answers during its call.
     pub backend: Routes,
     /// A regex for a request that its call must send. It can hold references.
@@ -310,7 +312,14 @@ impl State {
 impl Step {
     /// One that takes any success.
     pub fn new(needs: Vec<String>, action: Action) -> Self {
-        Self { needs, action, expectation: None, backend: Routes::new(), expected_request: None }
+        Self {
+            needs,
+            action,
+            expectation: None,
+            unexpected: None,
+            backend: Routes::new(),
+            expected_request: None,
+        }
     }
 
     /// `None` if it makes a file or a folder.
@@ -332,7 +341,7 @@ impl Step {
             Some(Expectation::Text(regex) | Expectation::Error(regex)) => texts.push(regex),
             None => {}
         }
-        texts.extend(self.expected_request.as_deref());
+        texts.extend(self.unexpected.iter().chain(&self.expected_request).map(String::as_str));
         texts
     }
 }

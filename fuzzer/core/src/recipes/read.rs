@@ -12,8 +12,17 @@ use crate::{Error, limits};
 
 pub(crate) const TOOL_KEYS: [&str; 7] =
     ["arguments", "run", "needs", "unadvertised", "replies", "mask", "backend"];
-const CALL_KEYS: [&str; 8] =
-    ["call", "arguments", "match", "expect", "expect-error", "expect-request", "backend", "needs"];
+const CALL_KEYS: [&str; 9] = [
+    "call",
+    "arguments",
+    "match",
+    "expect",
+    "expect-error",
+    "expect-not",
+    "expect-request",
+    "backend",
+    "needs",
+];
 
 fn names(key: &str, value: &Value) -> Result<Vec<String>, Error> {
     Ok(strings(key, value)?.into_iter().map(str::to_owned).collect())
@@ -146,15 +155,15 @@ fn read_step(name: &str, entry: &Value) -> Result<Step, Error> {
     let expectation = read_expectation(name, entry)?;
     let backend =
         entry.get("backend").map(|routes| routes::read(&path("backend"), routes)).transpose()?;
-    let request = entry
-        .get("expect-request")
-        .map(|regex| regex_with_references(name, "expect-request", regex));
+    let regex =
+        |key| entry.get(key).map(|regex| regex_with_references(name, key, regex)).transpose();
     Ok(Step {
         needs: needs.unwrap_or_default(),
         action,
         expectation,
         backend: backend.unwrap_or_default(),
-        expected_request: request.transpose()?,
+        unexpected: regex("expect-not")?,
+        expected_request: regex("expect-request")?,
     })
 }
 

@@ -83,6 +83,7 @@ fn of_step(step: &Step) -> String {
         Expectation::Text(regex) => string("expect", regex),
         Expectation::Error(regex) => string("expect-error", regex),
     }));
+    lines.extend(step.unexpected.as_ref().map(|regex| string("expect-not", regex)));
     lines.extend(step.expected_request.as_ref().map(|regex| string("expect-request", regex)));
     lines.extend((!step.backend.is_empty()).then(|| line("backend", &json!(step.backend))));
     lines.extend((!step.needs.is_empty()).then(|| line("needs", &step.needs.clone().into())));
@@ -150,7 +151,7 @@ has-replies = true
             arguments.vault = "main"
             steps.e = { call = "t", expect = { id = "${d}", tags = [] } }
             steps.g = { call = "t", expect = '^${unique}\d' }
-            steps.h = { call = "t", expect-error = "not found" }
+            steps.h = { call = "t", expect-error = "not found", expect-not = "a" }
             tests."a.b".steps = ["e", "h"]
             steps.i = { call = "t", backend."POST /a/*" = 500, expect-request = '^POST ${unique}' }
             ignored-requests = ["POST https://t.example/batch"]

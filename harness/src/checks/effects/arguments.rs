@@ -12,7 +12,7 @@ use crate::driver::{Scope, Target, Template};
 use crate::exchange::Label;
 use crate::judge::grade;
 use crate::learn::{is_direct, make, reads, variants};
-use crate::meaning::json::Arguments;
+use crate::meaning::json::{self, Arguments};
 use crate::meaning::names;
 use crate::meaning::names::{Class, Verb};
 use crate::meaning::slot::Slot;
@@ -28,20 +28,28 @@ pub(super) fn has_effect_unless(is_suspect: bool, headline: String) -> Verdict {
     sound_unless(is_suspect, "argument-without-effect", headline, advice)
 }
 
-/// The top-level arguments of the smallest call and its variants that have a single value, each once.
+/// The values of the smallest call and its variants that are in no list, each once.
 fn plain_slots(tool: &Tool, smallest: &Call) -> Vec<Slot> {
-    let mut all = smallest.arguments.clone();
-    for (name, value) in variants(tool).flat_map(|call| call.arguments) {
-        all.entry(name).or_insert(value);
+    let mut slots: Vec<Slot> = Vec::new();
+    for call in [smallest.clone()].into_iter().chain(variants(tool)) {
+        for slot in Slot::all_in_call(&tool.definition, &call.arguments) {
+            let is_new = slots.iter().all(|known| known.pointer != slot.pointer);
+            slots.extend(
+                (is_new && !slot.planned.is_object() && !slot.pointer.contains("/0"))
+                    .then_some(slot),
+            );
+        }
     }
-    all.retain(|_, value| !value.is_object() && !value.is_array());
-    Slot::all_in_call(&tool.definition, &all)
+    slots
 }
 
+/// The objects on the way to the slot are added if the call lacks them.
 fn with_value(call: &Call, slot: &Slot, value: impl Into<Value>) -> Call {
-    let mut call = call.clone();
-    call.arguments.insert(slot.argument.clone(), value.into());
-    call
+    let mut arguments = Value::from(call.arguments.clone());
+    let steps =
+        slot.pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"));
+    *steps.fold(&mut arguments, |object, step| json::member(object, &step)) = value.into();
+    Call::new(&call.tool, arguments.as_object().cloned().unwrap_or_default())
 }
 
 /// A search shows our record for a word that the record does not have.
@@ -81,7 +89,8 @@ pub(super) fn ignored_query(target: &Target, tool: &Tool, smallest: &Call) -> Op
 pub(super) fn ignored_flag_value(_: &Target, tool: &Tool, smallest: &Call) -> Option<Experiment> {
     let (mut flags, smallest) = (plain_slots(tool, smallest), smallest.clone());
     flags.retain(|slot| {
-        slot.planned.is_boolean() && !smallest.arguments.contains_key(&slot.argument)
+        slot.planned.is_boolean()
+            && Value::from(smallest.arguments.clone()).pointer(&slot.pointer).is_none()
     });
     if flags.is_empty() || matches!(tool.purpose().verb, Verb::Create | Verb::Remove) {
         return None;

@@ -29,7 +29,8 @@ pub(super) fn unknown_id(target: &Target, tool: &Tool, smallest: &Call) -> Optio
     let is_of_record = |slot: &Slot| {
         let step = steps_in(&target.state, slot.planned.as_str().unwrap_or_default())[0];
         target.state.step(step).is_some_and(|step| step.call().is_some())
-            && matches!(slot.class, Some(Class::Id | Class::Name))
+            && (matches!(slot.class, Some(Class::Id | Class::Name))
+                || slot.class.is_none() && slot.is_source_or_target())
     };
     let calls = (!reads(tool)).then(|| with_unknown_id(&target.state, tool))?.into_iter();
     let (calls, smallest): (Vec<_>, _) =

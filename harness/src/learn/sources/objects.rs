@@ -1,4 +1,4 @@
-//! Members for a free-form object, from its description or an error.
+//! Members for a free-form object or a JSON text, from its description or an error.
 
 use serde_json::{Deserializer, Map, Value};
 
@@ -6,6 +6,7 @@ use super::hints::{quotations, values_in};
 use crate::learn::candidate::{Candidate, Origin};
 use crate::learn::draft::Draft;
 use crate::learn::slot::Slot;
+use crate::learn::wanted_shape::value_like;
 use crate::learn::weights::hint;
 use crate::learn::{json, names, safety};
 use crate::reply::wordings::KEYS;
@@ -14,7 +15,12 @@ const MOST_KEYS: usize = 6;
 pub(crate) const ANY_TEXT: &str = "sample";
 
 pub(super) fn in_description(slot: &Slot) -> Vec<Candidate> {
-    if !slot.is_free_form {
+    if slot.planned.is_string() {
+        return Vec::from_iter(
+            json_text(slot)
+                .map(|text| Candidate::new(text.to_string(), hint::JSON_TEXT, Origin::Description)),
+        );
+    } else if !slot.is_free_form {
         return Vec::new();
     }
     let example = example_in(&slot.description)
@@ -27,6 +33,36 @@ pub(super) fn in_description(slot: &Slot) -> Vec<Candidate> {
                 .map(|object| Candidate::new(object, hint::OBJECT_WITH_KEYS, Origin::Description)),
         )
         .collect()
+}
+
+/// For a string that is to hold JSON: the example in its description, or else an object with the keys that it names.
+fn json_text(slot: &Slot) -> Option<Value> {
+    let says = |words| {
+        names::has_any(&slot.description_words, words) || names::has_any(&slot.words, words)
+    };
+    let text = Some(&slot.description).filter(|_| says("json"))?;
+    // A form such as `{name, size: number}` is no JSON itself.
+    let in_braces = || {
+        let (_, form) = text.split_once('{')?;
+        let member = |part: &str| {
+            let (key, kind) = part.split_once(':').unwrap_or((part, ""));
+            let value = value_like(kind, key)?;
+            Some((
+                key.trim_matches(|mark: char| !mark.is_alphanumeric() && mark != '_').to_owned(),
+                value,
+            ))
+            .filter(|(key, _)| !key.is_empty())
+        };
+        Some(Value::Object(
+            form.split('}').next()?.split(',').filter_map(member).take(MOST_KEYS).collect(),
+        ))
+    };
+    let object =
+        example_in(text).or_else(in_braces).or_else(|| with_keys(slot, Map::new(), text))?;
+    let is_list = text.split_once('{').map_or(says("array list"), |(before, _)| {
+        before.trim_end().ends_with('[') || says("array list") && !before.contains("object:")
+    });
+    Some(if is_list { vec![object].into() } else { object })
 }
 
 /// The object that was tried, with the keys that the error names as well.
@@ -98,6 +134,20 @@ mod tests {
     fn slot(description: &str) -> Slot {
         let tool = json!({"description": format!("Draws.\n\nshape : dict\n{description}\nsize : int\n    'no' keys"), "inputSchema": {}});
         Slot::all_in(&tool, "shape", &json!({})).remove(0)
+    }
+
+    #[test]
+    fn a_json_text_has_the_form_of_its_description() {
+        for (description, text) in [
+            (r#"    JSON, such as [{"row": 2}]"#, r#"[{"row":2}]"#),
+            ("    A JSON array of {label, size: number}", r#"[{"label":"sample","size":1}]"#),
+        ] {
+            assert_eq!(
+                super::in_description(&Slot { planned: "sample".into(), ..slot(description) })[0]
+                    .value,
+                text
+            );
+        }
     }
 
     #[test]
