@@ -56,6 +56,8 @@ pub(crate) enum Reason {
 
     /// A call that has led to a request gets the planner's values back.
     PlainValues,
+    /// A reading call is made on a server that has started beside sample files.
+    WithStartFiles,
     /// A call that has worked is made from a fresh start.
     Confirm,
     /// A call is made a second time on the same connection.

@@ -11,6 +11,8 @@ pub(super) const FOLDER: &str = "sample_folder";
 pub(super) const EMPTY_FOLDER: &str = "empty_folder";
 const FILE_IN_FOLDER: &str = "file_in_folder";
 const FILE_SUFFIX: &str = "_file";
+const FOLDER_SUFFIX: &str = "_folder";
+const INSIDE_SUFFIX: &str = "_in_folder";
 
 pub(super) fn all() -> BTreeMap<String, Step> {
     let step = |action| Step::new(Vec::new(), action);
@@ -32,12 +34,31 @@ pub(super) fn all() -> BTreeMap<String, Step> {
         let path = format!("${{unique.{extension}}}.{extension}");
         steps.insert(for_extension(extension), step(Action::Sample { path, format }));
     }
+    let files = steps
+        .iter()
+        .filter_map(|(name, file)| Some((extension_of(name)?.to_owned(), file.clone())));
+    for (extension, mut file) in files.collect::<Vec<_>>() {
+        let (own, inner) =
+            (format!("${{unique.{extension}s}}"), format!("{extension}{INSIDE_SUFFIX}"));
+        if let Action::File { path, .. } | Action::Sample { path, .. } = &mut file.action {
+            *path = format!("{own}/sample.{extension}");
+        }
+        steps.insert(folder_for(&extension), Step { needs: vec![inner.clone()], ..folder(&own) });
+        steps.insert(inner, file);
+    }
     steps
+}
+
+/// The name of the step that makes a folder with such a file in it.
+pub(super) fn folder_for(extension: &str) -> String {
+    format!("{extension}{FOLDER_SUFFIX}")
 }
 
 pub(super) fn contains(step: &str) -> bool {
     [FOLDER, EMPTY_FOLDER, FILE_IN_FOLDER].contains(&step)
-        || extension_of(step).is_some_and(can_make)
+        || [FILE_SUFFIX, INSIDE_SUFFIX, FOLDER_SUFFIX]
+            .iter()
+            .any(|suffix| step.strip_suffix(suffix).is_some_and(can_make))
 }
 
 pub(super) fn can_make(extension: &str) -> bool {

@@ -1,8 +1,9 @@
 //! Turning a working call into a step that other tools can use.
 
-use mcp_verdict_core::recipes::{Action, Call, Match, Step};
+use mcp_verdict_core::recipes::{Action, Call, Expectation, Match, Step};
+use serde_json::json;
 
-use super::attempt::CallPair;
+use super::attempt::{Attempt, CallPair};
 use super::context::{self, Context};
 use super::draft::Draft;
 use super::event::Reason;
@@ -14,6 +15,7 @@ use super::names::{Purpose, Verb};
 use super::privacy::Privacy;
 use super::references::{UNIQUE_WORD, second_instance_of, unique_word_of};
 use super::step_values::{self, StepValue};
+use super::tool_info::ToolInfo;
 use crate::driver::Output;
 use crate::verdict::Grade;
 
@@ -53,6 +55,57 @@ impl Learner<'_> {
         if has_changed {
             self.recheck_users_of(&name, index);
         }
+    }
+
+    /// Lets the search build on the steps of `verdict.toml` that make something.
+    pub(super) fn adopt_own_steps(&mut self) {
+        let own = self.state.own.steps.clone();
+        let makes = |step: &Step| {
+            !matches!(step.expectation, Some(Expectation::Error(_))) && step.backend.is_empty()
+        };
+        for (name, step) in own.into_iter().filter(|(_, step)| makes(step)) {
+            let learned = match step.action {
+                Action::Call { call, pattern } => self.try_own_step(
+                    &name,
+                    Call { needs: Some(step.needs), ..call },
+                    pattern.as_ref(),
+                ),
+                Action::File { path, .. }
+                | Action::Sample { path, .. }
+                | Action::Folder { path } => Some(LearnedStep {
+                    purpose: Purpose::of(&json!({"name": format!("create_{name}")})),
+                    works_only_once: false,
+                    values: vec![step_values::of_path(&name, &path)],
+                }),
+            };
+            self.learned_steps.extend(learned.map(|learned| (name, learned)));
+        }
+    }
+
+    fn try_own_step(
+        &mut self,
+        name: &str,
+        call: Call,
+        pattern: Option<&Match>,
+    ) -> Option<LearnedStep> {
+        let tool = self
+            .info_of(&call.tool)
+            .filter(|info| matches!(info.purpose.verb, Verb::Create | Verb::Change))?
+            .tool;
+        let info = ToolInfo { step: name.to_owned(), ..ToolInfo::new(tool, &self.state)? };
+        let mut attempt = || Attempt::new(tool, &self.send(tool, &call)).ok();
+        let calls = CallPair {
+            first: attempt().filter(|first| first.grade > Grade::Failed)?,
+            repeat: attempt()?,
+        };
+        let mut values =
+            step_values::in_arguments(&info, call.arguments, &calls.first.sent, &self.state);
+        values.extend(step_values::in_result(&info, &calls, pattern, &self.privacy));
+        Some(LearnedStep {
+            purpose: info.purpose,
+            works_only_once: calls.repeat.grade == Grade::Failed,
+            values,
+        })
     }
 
     /// A call that worked with the old form of a step may not work with the new one.

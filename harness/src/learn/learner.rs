@@ -14,6 +14,7 @@ use super::history::Proposal;
 use super::learned_step::LearnedStep;
 use super::never_made::rests_on_leftovers;
 use super::privacy::Privacy;
+use super::references::{UNIQUE_WORD, unique_word_of};
 use super::restarts::Restarts;
 use super::search::Search;
 use super::tool_info::ToolInfo;
@@ -55,8 +56,8 @@ pub(super) struct Learner<'r> {
     pub(super) state: State,
     /// The steps that have worked in this search, by name.
     pub(super) learned_steps: BTreeMap<String, LearnedStep>,
-    scratch: ScratchInfo<'r>,
-    privacy: Privacy,
+    pub(super) scratch: ScratchInfo<'r>,
+    pub(super) privacy: Privacy,
     /// Whether a try has changed or removed data since the last fresh start. Steps do not count, or else
     /// the `open_project` in `connect` would call for a fresh start after each fresh start.
     has_changed_data: bool,
@@ -106,9 +107,15 @@ impl<'r> Learner<'r> {
     pub(super) fn run(&mut self) -> Result<(), Stop> {
         (0..self.tools.len()).for_each(|index| self.save_answers(index));
         self.check_old_connect()?;
+        if self.driver.target.access().is_harmless() {
+            self.adopt_own_steps();
+        }
         for (round, tries) in TRIES_PER_ROUND.into_iter().enumerate() {
             for index in 0..self.tools.len() {
                 self.take_turn(index, round, tries)?;
+            }
+            if round == 1 {
+                self.try_start_files()?;
             }
         }
         // The last round may have changed a step that other tools use.
@@ -188,7 +195,22 @@ impl<'r> Learner<'r> {
     fn improve(&mut self, index: usize) -> Result<(), Stop> {
         let tool = &self.tools[index];
         let Some(working) = &tool.working else { return Ok(()) };
-        match Search::default().improvement(&self.context(index), &tool.history, &working.draft) {
+        // Other tools may know what the call makes by its unique word.
+        let word = unique_word_of(&tool.info.step);
+        let uses_word = |other: &ToolProgress<'_>| {
+            other
+                .working
+                .as_ref()
+                .is_some_and(|working| working.draft.key(&other.info).contains(&word))
+        };
+        let keeps_word = |proposal: &Proposal| {
+            proposal.draft.key(&tool.info).contains(UNIQUE_WORD)
+                || !self.tools.iter().any(uses_word)
+        };
+        match Search::default()
+            .improvement(&self.context(index), &tool.history, &working.draft)
+            .filter(keeps_word)
+        {
             Some(proposal) => self.try_proposal(index, proposal, working.grade),
             None => Ok(()),
         }
@@ -362,7 +384,8 @@ fn starting_state(input: &Input<'_>) -> State {
     let mut state = input.state.clone();
     let old = std::mem::take(&mut state.learned);
     (state.learned.connect, state.learned.backend) = (old.connect, old.backend);
-    state.learned.ignored_requests = old.ignored_requests;
+    (state.learned.ignored_requests, state.learned.start_files) =
+        (old.ignored_requests, old.start_files);
     state.learned.steps = file_steps::all();
     state.learned.steps.extend(old.steps);
     state.share_arguments(|name| Some(&input.target.suite.tool(name)?.definition));

@@ -40,6 +40,7 @@ mod search;
 mod series;
 mod side_requests;
 mod sources;
+mod start_files;
 mod step_values;
 mod takes;
 mod telling_calls;

@@ -57,6 +57,12 @@ fn base_cost(
         Verb::Read if !is_setup => return None,
         Verb::Remove => add_step::REMOVES,
         _ if is_related && is_in_description => add_step::RELATED_AND_NAMED_IN_DESCRIPTION,
+        // To remove a note, there has to be one.
+        _ if context.info.purpose.verb == Verb::Remove
+            && step.purpose.nouns == context.info.purpose.nouns =>
+        {
+            add_step::MAKES_WHAT_IS_REMOVED
+        }
         Verb::Create if is_related => add_step::RELATED_AND_CREATES,
         _ if is_related => add_step::RELATED,
         _ if is_setup || is_in_description => add_step::SETUP_OR_NAMED_IN_DESCRIPTION,

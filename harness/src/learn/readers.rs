@@ -144,6 +144,7 @@ impl Readers {
             let is_path = |own: &&Slot| {
                 own.class == Some(Class::Path) && slot.class == own.class
                     || own.is_target() && slot.class == Some(Class::Path)
+                    || own.class == Some(Class::Path) && slot.is_source()
             };
             // After a move, the target is where the file is.
             let own =

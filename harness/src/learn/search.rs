@@ -118,10 +118,13 @@ impl Search {
             let Some(mut best) = self.candidates(context, slot, &draft).first().cloned() else {
                 continue;
             };
-            if would_link_to_itself(&draft, slot, &best.value)
-                && let Some(second) = sources::second_instance(context, &best)
-            {
-                best = second;
+            if would_link_to_itself(&draft, slot, &best.value) {
+                let next_place = self
+                    .candidates(context, slot, &draft)
+                    .get(1)
+                    .filter(|_| slot.is_target() && best.value.is_number())
+                    .cloned();
+                best = sources::second_instance(context, &best).or(next_place).unwrap_or(best);
             }
             draft.chosen.insert(slot.pointer.clone(), best);
         }

@@ -8,7 +8,7 @@ use super::attempt::{Attempt, CallPair};
 use super::json::{self, Arguments, Leaf};
 use super::names::{self, Class, Verb};
 use super::privacy::Privacy;
-use super::references::{SAMPLE_WORD, unique_word_of};
+use super::references::{SAMPLE_WORD, sample_of, unique_word_of};
 use super::tool_info::ToolInfo;
 use crate::driver::Output;
 use crate::scratch::has_unique_word;
@@ -88,6 +88,17 @@ pub(super) fn in_arguments(
         }
     }
     found
+}
+
+/// For a step that makes a file or a folder.
+pub(super) fn of_path(step: &str, path: &str) -> StepValue {
+    StepValue::new(
+        ValueKind::NewName,
+        format!("${{{step}}}").into(),
+        sample_of(&path.into()),
+        "path",
+        "",
+    )
 }
 
 /// Reads the first result. The repeat shows which values are always there, and which are new each time.

@@ -134,6 +134,8 @@ pub(super) mod path {
     pub(crate) const ANY_COPIED_FILE: Score = -13;
     /// Added to the score of a document that another tool makes, for our own file of that kind.
     pub(crate) const FILE_WITH_CONTENT: Score = 2;
+    /// Any other file than the one that most tools have worked on.
+    pub(crate) const NOT_THE_USUAL: Score = -90;
     pub(crate) const EMPTY_FOLDER: Score = -20;
     pub(crate) const SCRATCH_AS_WORKSPACE: Score = 5;
     pub(crate) const SCRATCH_NAME_AS_WORKSPACE: Score = -5;
@@ -251,6 +253,7 @@ pub(super) mod add_step {
     pub(crate) const NAMED_IN_ERROR: Cost = -10;
     /// A step such as `open_desk`, after an error such as "no desk".
     pub(crate) const SETUP_WITH_WORD_IN_ERROR: Cost = 15;
+    pub(crate) const MAKES_WHAT_IS_REMOVED: Cost = 5;
     pub(crate) const RELATED_AND_NAMED_IN_DESCRIPTION: Cost = 20;
     pub(crate) const RELATED_AND_CREATES: Cost = 28;
     pub(crate) const RELATED: Cost = 34;

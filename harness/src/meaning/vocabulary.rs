@@ -176,8 +176,8 @@ pub(crate) const USUAL_NAMES: Guesses = &[
     ("branch", "", &["main", "master", "HEAD"]),
     ("revision rev commit ref sha", "commit revision", &["HEAD", "main"]),
     ("ip", "ipv4", &["127.0.0.1"]),
-    ("cell", "cell", &["A1", "B2"]),
-    ("range", "", &["A1:B2"]),
+    ("cell", "cell", &["A1", "F2"]),
+    ("range", "range", &["A1:B4", "A1:A4", "D1"]),
     ("glob", "glob wildcard", &["*", "**/*"]),
 ];
 
@@ -223,7 +223,7 @@ pub(crate) const TEXT_FILES: &[(&str, WordList, &str)] = &[
     ("txt", "", "first line\nsample\nlast line\n"),
     ("md", "md markdown note", "# sample\n\nSome text.\n"),
     ("json", "json", "{\"name\": \"sample\"}\n"),
-    ("csv", "csv", "id,name\n1,sample\n"),
+    ("csv", "csv", "id,name\n2,sample\n3,pear\n1,fig\n"),
     ("yaml", "yaml yml", "name: sample\n"),
     ("toml", "toml", "name = \"sample\"\n"),
     ("xml", "xml", "<name>sample</name>\n"),

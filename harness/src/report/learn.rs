@@ -231,6 +231,9 @@ fn reason_text(reason: &Reason) -> String {
         Reason::PlainValues => {
             "checking whether the backend's request needs these values".to_owned()
         }
+        Reason::WithStartFiles => {
+            "with sample files in the folder that the server starts in".to_owned()
+        }
         Reason::Confirm => "confirming from a fresh start".to_owned(),
         Reason::Repeat => "checking whether it works twice in a row".to_owned(),
         Reason::WithoutArgument(name) => {

@@ -12,6 +12,7 @@ mod seed;
 mod temp_root;
 mod unique;
 
+use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
@@ -49,6 +50,8 @@ pub(crate) struct ScratchFolders {
     shared: Mutex<Weak<Scratch>>,
     /// It has what the stand-in backend answers as a server starts.
     state: Arc<State>,
+    /// The text of each file that a temporary folder starts with, by its name. `learn` changes them.
+    pub(crate) start_files: Mutex<BTreeMap<String, String>>,
 }
 
 /// Dropping it removes what we made.
@@ -71,6 +74,12 @@ impl ScratchFolders {
         Self {
             settings: settings.scratch.clone(),
             state: Arc::new(settings.state.clone()),
+            start_files: Mutex::new(
+                [&settings.state.learned, &settings.state.own]
+                    .into_iter()
+                    .flat_map(|file| file.start_files.clone())
+                    .collect(),
+            ),
             temp_root: Mutex::default(),
             opened: AtomicUsize::new(0),
             is_elsewhere: AtomicBool::new(false),
@@ -134,6 +143,9 @@ impl ScratchFolders {
             _temp_root: temp_root,
             made: Mutex::default(),
         };
+        for (name, text) in lock(&self.start_files).iter().filter(|_| self.are_temporary()) {
+            scratch.make_file(Path::new(name), text.as_bytes())?;
+        }
         if let Some(source) = &self.settings.copy {
             seed::copy(source, &scratch)?;
         }

@@ -48,6 +48,8 @@ pub struct Recipes {
     pub backend: Routes,
     /// The requests that are no tool's work, such as telemetry: each a method and a URL with no query.
     pub ignored_requests: Vec<String>,
+    /// The text of each file that is in the scratch folder before the server starts, by its name.
+    pub start_files: BTreeMap<String, String>,
 }
 
 /// How to call one tool.

@@ -35,6 +35,12 @@ impl Recipes {
             "has-replies" => self.has_replies = flag(key, value)?,
             "backend" => self.backend = routes::read(key, value)?,
             "ignored-requests" => self.ignored_requests = names(key, value)?,
+            "start-files" => {
+                let file = |(name, text): (&String, _)| {
+                    Ok::<_, Error>((name.clone(), string(key, text)?.to_owned()))
+                };
+                self.start_files = table(key, value)?.iter().map(file).collect::<Result<_, _>>()?;
+            }
             "connect" => self.connect = Some(names(key, value)?),
             "arguments" => self.arguments.clone_from(table(key, value)?),
             "steps" => {

@@ -24,6 +24,9 @@ impl Recipes {
         if !self.ignored_requests.is_empty() {
             text += &line("ignored-requests", &self.ignored_requests.clone().into());
         }
+        text.extend(
+            (!self.start_files.is_empty()).then(|| line("start-files", &json!(self.start_files))),
+        );
         text += &of_routes("backend", &self.backend);
         for (name, step) in &self.steps {
             let _ = write!(text, "\n[steps.{}]\n{}", key(name), of_step(step));
@@ -155,6 +158,7 @@ has-replies = true
             tests."a.b".steps = ["e", "h"]
             steps.i = { call = "t", backend."POST /a/*" = 500, expect-request = '^POST ${unique}' }
             ignored-requests = ["POST https://t.example/batch"]
+            start-files."a.md" = "one\ntwo"
             backend."GET /me" = { id = 1, tags = ["a"] }
             tools.v = { in-url = ["/id"], backend."* /b" = true }
             steps.d = { folder = "d" }

@@ -42,7 +42,7 @@ fn check(driver: &mut Driver, tool: &Tool, markers: &Markers, listing: &Call) ->
     let changed = stock.vary_states(driver)?;
     let whole = stock
         .list(driver, listing)?
-        .filter(|whole| whole.records.len() >= RECORDS - changed)
+        .filter(|whole| whole.records.len() > 1)
         .ok_or_else(crowded_out)?;
     for filter in target
         .suite

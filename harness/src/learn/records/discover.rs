@@ -50,7 +50,7 @@ pub(in crate::learn) fn discover(
             if markers.listings.len() < MOST_LISTINGS
                 && stock
                     .list(driver, &listing)
-                    .is_ok_and(|shown| shown.is_some_and(|shown| shown.records.len() == KINDS))
+                    .is_ok_and(|shown| shown.is_some_and(|shown| shown.records.len() > 1))
             {
                 markers.listings.push(listing);
                 break;
@@ -68,6 +68,18 @@ pub(in crate::learn) fn discover(
     for mut change in changes.into_iter().take(2 * MOST_TRIED) {
         change.arguments = json::replace_in_arguments(&change.arguments, OLD_WORD, &text);
         let Some(changer) = target.suite.tool(&change.tool) else { continue };
+        // One that removes a part of the record, such as a tag, has to name a part that is there.
+        for slot in Slot::all_in_call(&changer.definition, &change.arguments)
+            .iter()
+            .filter(|_| changer.purpose().verb == Verb::Remove)
+        {
+            if let Some(part) = Slot::all_in_call(&tool.definition, &found.records[0].arguments)
+                .iter()
+                .find(|part| part.words == slot.words && part.pointer.ends_with("/0"))
+            {
+                change.arguments = json::with(&change.arguments, &slot.pointer, &part.planned);
+            }
+        }
         let aimed_at = |nth: usize| {
             let mut scope = stock.records[nth].scope_for(&target.state, &change);
             scope.set_word(super::NEW, String::new());

@@ -19,9 +19,9 @@ pub(super) use self::steps::second_instance;
 use super::candidate::Candidate;
 use super::context::Context;
 use super::draft::Draft;
-use super::references::sample_of;
+use super::references::{SCRATCH_FOLDER, sample_of};
 use super::slot::Slot;
-use super::{json, safety};
+use super::{json, safety, weights};
 use crate::driver::converted;
 
 const MOST_CANDIDATES: usize = 12;
@@ -50,6 +50,17 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
     );
     found.extend(of_steps);
     found.retain(|candidate| is_usable(context, slot, candidate));
+    // What other tools have made is in that file, and trying each other kind and form of path again wastes the tries.
+    if let Some(usual) = steps::usual_path(context, slot)
+        .filter(|usual| found.iter().any(|candidate| candidate.value == **usual))
+    {
+        let is_absolute = |path: &Value| json::plain(path).starts_with(SCRATCH_FOLDER);
+        found.retain(|candidate| is_absolute(&candidate.value) == is_absolute(usual));
+        found
+            .iter_mut()
+            .filter(|candidate| candidate.value != *usual)
+            .for_each(|candidate| candidate.score += weights::path::NOT_THE_USUAL);
+    }
     best_distinct(found)
 }
 

@@ -152,6 +152,9 @@ fn relative_paths(slot: &Slot, purpose: &Purpose, wanted: Entry) -> Vec<(String,
     }
     paths.push((UNIQUE_WORD.to_owned(), wanted.mismatch(NEW_FOLDER)));
     let as_folder = wanted.mismatch(EXISTING_FOLDER);
+    let with_kind =
+        extension.filter(|extension| file_steps::can_make(extension)).map(file_steps::folder_for);
+    paths.extend(with_kind.map(|step| (made_by(&step), as_folder)));
     paths.push((made_by(file_steps::FOLDER), as_folder));
     paths.push((made_by(file_steps::EMPTY_FOLDER), as_folder + path::EMPTY_FOLDER));
     paths

@@ -51,7 +51,7 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
 }
 
 /// The path that several tools have taken under this name, as all the tools of a server for workbooks do.
-fn usual_path<'c>(context: &Context<'c>, slot: &Slot) -> Option<&'c Value> {
+pub(super) fn usual_path<'c>(context: &Context<'c>, slot: &Slot) -> Option<&'c Value> {
     if slot.class != Some(Class::Path) || role::holds_new_data(slot, &context.info.purpose) {
         return None;
     }
