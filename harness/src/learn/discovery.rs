@@ -10,8 +10,8 @@ use serde_json::json;
 use super::markers::{Place, is_markable, marked, places, without_borrowed_texts};
 use super::planned::{fullest_call, smallest_call, variants};
 use super::readers::{Readers, is_direct, is_search, names_ours, reads};
-use super::records;
 use super::series::{Timing, write_many};
+use super::{make, records};
 use crate::driver::{Answered, Driver, Scope};
 use crate::interrupt::is_interrupted;
 use crate::meaning::json::Arguments;
@@ -34,8 +34,8 @@ const CALLS_IN_SERIES: usize = 3;
 /// The markers of each tool that stores a text where a read shows it. Ctrl-C gives those found so far.
 pub(crate) fn find_markers(driver: &mut Driver) -> BTreeMap<String, Markers> {
     let target = Arc::clone(&driver.target);
-    let (readers, resources) =
-        ([Readers::of(&target), Readers::of_changes(&target)], resources(driver));
+    let readers = [Readers::of, Readers::of_unknown, Readers::of_changes].map(|of| of(&target));
+    let resources = resources(driver);
     let mut found = BTreeMap::new();
     for tool in target.suite.tools.iter().take_while(|_| !is_interrupted()) {
         // A tool that says that it only reads is tried too, to see whether that is true.
@@ -85,7 +85,7 @@ fn resources(driver: &mut Driver) -> Vec<String> {
 fn of_tool(
     driver: &mut Driver,
     tool: &Tool,
-    [readers, changers]: &[Readers; 2],
+    [readers, unknown, changers]: &[Readers; 3],
     resources: &[String],
 ) -> Option<Markers> {
     let (call, written) = first_marked_call(driver, tool, readers)?;
@@ -102,6 +102,14 @@ fn of_tool(
         if found.len() < MOST_READERS || reader.shows.iter().any(is_new) {
             found.push(reader);
         }
+    }
+    let has_named = !found.is_empty();
+    let mut candidates = unknown.after(tool, &call);
+    // Beside readers by name, a call about one record that answers with it is more likely a change.
+    candidates.retain(|read| !reads(tool) && (!has_named || !is_direct(&state, read)));
+    candidates.sort_by_key(|read| is_direct(&state, read));
+    for read in candidates.into_iter().take(MOST_TRIED_TOOLS) {
+        found.extend(try_unknown_reader(driver, &call, &places, read, found.first().cloned()));
     }
     found.sort_by_key(|reader| !is_direct(&state, &reader.call));
     let ways = other_ways(driver, &found.first()?.call);
@@ -212,6 +220,25 @@ fn try_reader(
         .filter(|place| written.scope.word(&place.word).is_some_and(|word| read.shows_word(word)));
     let shows: Vec<_> = shown.map(|place| place.slot.pointer.clone()).collect();
     (!shows.is_empty()).then_some(Reader { call, shows })
+}
+
+/// A tool reads if it shows a new record, does so in the same way again, and changes nothing for the `witness`.
+fn try_unknown_reader(
+    driver: &mut Driver,
+    write: &Call,
+    places: &[Place],
+    call: Call,
+    witness: Option<Reader>,
+) -> Option<Reader> {
+    let written = make(driver, write).ok()?;
+    let look = |driver: &mut Driver, call: &Call| {
+        written.read(driver, call).ok().map(|read| read.response["result"].clone())
+    };
+    let before = witness.as_ref().map(|witness| look(driver, &witness.call));
+    let first = look(driver, &call);
+    let reader = try_reader(driver, &written, places, call)?;
+    let after = witness.as_ref().map(|witness| look(driver, &witness.call));
+    (before == after && first == look(driver, &reader.call)).then_some(reader)
 }
 
 /// The same read with one option more.

@@ -76,6 +76,11 @@ impl Readers {
         Self::among(target, &|tool| change_by(&target.state, tool))
     }
 
+    /// The same for those whose names do not tell. Only an experiment can.
+    pub(super) fn of_unknown(target: &Arc<Target>) -> Self {
+        Self::among(target, &|tool| smallest_call(tool).filter(|_| !tool.purpose().is_verb_known))
+    }
+
     fn among(target: &Arc<Target>, call_of: &dyn Fn(&Tool) -> Option<Call>) -> Self {
         let (state, mut all, mut by_topic) =
             (&target.state, Vec::new(), HashMap::<_, Vec<_>>::new());

@@ -127,6 +127,8 @@ pub(crate) fn verb_of_word(word: &str) -> Option<Verb> {
 #[derive(Clone)]
 pub(crate) struct Purpose {
     pub(crate) verb: Verb,
+    /// False if no known word or hint gives the verb, as with a name in another language.
+    pub(crate) is_verb_known: bool,
     pub(crate) name: Vec<String>,
     /// What the tool works on: its name without the verb, or else the first noun of its description.
     pub(crate) nouns: Vec<String>,
@@ -150,10 +152,12 @@ impl Purpose {
             None => description.first().cloned(),
         };
         let verb = if definition["annotations"]["readOnlyHint"] == true {
-            Verb::Read
+            Some(Verb::Read)
         } else {
-            verb_word.as_deref().and_then(verb_of_word).unwrap_or(Verb::Change)
+            verb_word.as_deref().and_then(verb_of_word)
         };
+        let is_verb_known = verb.is_some() || definition["annotations"]["readOnlyHint"] == false;
+        let verb = verb.unwrap_or(Verb::Change);
 
         tool_nouns.retain(|word| !is_among(word, vocabulary::FILLERS));
         if tool_nouns.is_empty() {
@@ -163,7 +167,7 @@ impl Purpose {
         let creates_file = verb == Verb::Create
             && (requires_only_paths_and_text(definition)
                 || has_any(&name, vocabulary::STORED_AS_FILES));
-        Self { verb, name, nouns: tool_nouns, description, creates_file }
+        Self { verb, is_verb_known, name, nouns: tool_nouns, description, creates_file }
     }
 
     pub(crate) fn changes_existing_data(&self) -> bool {

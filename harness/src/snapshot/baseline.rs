@@ -8,7 +8,7 @@ use mcp_verdict_core::test_name::tool_prefix;
 use mcp_verdict_core::text::digest;
 
 use crate::suite::{Suite, Tool};
-use crate::verdict::{Level, Verdict};
+use crate::verdict::{Level, NOTHING_TO_TEST, Verdict};
 
 /// The causes that say that the server crashed, ended or hung.
 pub(crate) const CRASHES: [&str; 5] =
@@ -66,7 +66,10 @@ impl Ending {
             Err(finding) if finding.has_failed() => {
                 Self::Failed { cause: finding.cause.to_owned(), is_accepted: false }
             }
-            Err(finding) => (finding.level == Level::Inconclusive).then_some(Self::Unproven)?,
+            Err(finding) => {
+                let was_run = finding.level == Level::Inconclusive || finding.is(&[NOTHING_TO_TEST]);
+                was_run.then_some(Self::Unproven)?
+            }
         })
     }
 

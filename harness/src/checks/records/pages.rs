@@ -63,7 +63,12 @@ fn turns(option: &Slot) -> Vec<Turn> {
     let default = option.examples.last().and_then(Value::as_u64).filter(|default| *default < 2);
     let firsts =
         [0, 1].into_iter().filter(|first| default.is_none_or(|default| default == *first as u64));
-    let offsets = firsts.clone().filter(|_| !is_named(PAGES)).map(Turn::Offset);
+    // An offset counts from 0, unless its default or its description has a 1.
+    let may_start_at = |first: &usize| {
+        *first == 0 || !is_named(OFFSETS) || default.is_some() || option.description.contains('1')
+    };
+    let offsets =
+        firsts.clone().filter(may_start_at).filter(|_| !is_named(PAGES)).map(Turn::Offset);
     offsets.chain(firsts.filter(|_| !is_named(OFFSETS)).map(Turn::Number)).collect()
 }
 

@@ -43,9 +43,14 @@ pub(in crate::learn) fn discover(
     (0..KINDS).try_for_each(|_| stock.add(driver)).inspect_err(|_| markers.records.clear())?;
     markers.is_on_disk = files != stock.base.scratch().last_changes();
 
-    let resources =
-        found.readers.iter().map(|reader| reader.call.clone()).filter(|read| read.uri().is_some());
-    for read in readers.after(tool, &found.call).into_iter().take(MOST_TRIED).chain(resources) {
+    let mut reads = readers.after(tool, &found.call);
+    reads.truncate(MOST_TRIED);
+    for read in found.readers.iter().map(|reader| &reader.call) {
+        if read.uri().is_some() || reads.iter().all(|known| known.tool != read.tool) {
+            reads.push(read.clone());
+        }
+    }
+    for read in reads {
         for listing in as_listings(target.suite.tool(&read.tool).map(|tool| &**tool), read) {
             if markers.listings.len() < MOST_LISTINGS
                 && stock
@@ -65,6 +70,7 @@ pub(in crate::learn) fn discover(
     let text = text.map_or(UNIQUE_WORD.to_owned(), |place| json::plain(&place.slot.planned));
     let mut changes = changers.after(tool, &found.call);
     changes.retain(|change| is_direct(&target.state, change));
+    changes.retain(|change| found.readers.iter().all(|reader| reader.call.tool != change.tool));
     for mut change in changes.into_iter().take(2 * MOST_TRIED) {
         change.arguments = json::replace_in_arguments(&change.arguments, OLD_WORD, &text);
         let Some(changer) = target.suite.tool(&change.tool) else { continue };
