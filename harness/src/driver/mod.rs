@@ -14,6 +14,7 @@ mod refusals;
 mod retry;
 mod scope;
 mod send;
+mod spare;
 mod steps;
 mod substitute;
 mod target;
@@ -132,7 +133,11 @@ impl Driver {
     /// Ends the connection, and makes one as a client of this older version does.
     pub(crate) fn connect_as(&mut self, version: &'static str) -> Result<&Greeting, SessionError> {
         breakdown::check_last_call(self);
-        self.disconnect();
+        // Servers that share nothing can run side by side, which saves the next test a start.
+        match self.connection.take_if(|_| self.target.pool.has_separate_servers()) {
+            Some(usual) => self.target.pool.give_back(usual),
+            None => self.disconnect(),
+        }
         self.connection = Some(self.target.pool.take_as(version)?);
         self.greeting()
     }

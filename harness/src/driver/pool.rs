@@ -9,6 +9,7 @@ use mcp_verdict_core::settings::RunSettings;
 
 use super::Scope;
 use super::refusals::Refusals;
+use super::spare::Spare;
 use crate::scratch::{Scratch, Start};
 use crate::seal::{Reach, World};
 use crate::server::{Server, ServerKind};
@@ -19,6 +20,8 @@ use crate::sync::lock;
 const BEFORE_SECOND_TRY: Duration = Duration::from_millis(500);
 /// A server that has started before gets this long for an answer that may never come, and three times its start.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+/// A server that takes longer to start has its successor started while it is still in use.
+const WORTH_A_SPARE: Duration = Duration::from_millis(200);
 
 /// A session, and what the drivers that held it have done there.
 pub(super) struct Connection {
@@ -32,10 +35,23 @@ pub(super) struct Connection {
     pub(super) last_call: Option<ToolCall>,
 }
 
+impl Connection {
+    fn new(session: Session) -> Self {
+        Self {
+            connected: Scope::new(Arc::clone(&session.scratch)),
+            session,
+            was_called: false,
+            succeeded: BTreeSet::new(),
+            last_call: None,
+        }
+    }
+}
+
 /// Dropping it ends the connections.
 pub(crate) struct Pool {
-    server: Mutex<ServerKind>,
-    pub(crate) world: World,
+    server: Arc<Mutex<ServerKind>>,
+    pub(crate) world: Arc<World>,
+    spare: Spare,
     pub(crate) refusals: Refusals,
     offer: Arc<Offer>,
     startup_timeout: Duration,
@@ -70,9 +86,10 @@ impl Pool {
             ..KnownFacts::default()
         };
         Self {
-            server: Mutex::new(server),
+            server: Arc::new(Mutex::new(server)),
+            spare: Spare::default(),
             offer: Arc::new(Offer::new(settings, &world.access)),
-            world,
+            world: Arc::new(world),
             refusals: Refusals::default(),
             startup_timeout: settings.startup_timeout,
             pace: settings.call_interval.map(|interval| (interval, Mutex::new(Instant::now()))),
@@ -107,6 +124,11 @@ impl Pool {
     /// Whether a new connection finds none of the files that an earlier one left.
     pub(crate) fn starts_clean(&self) -> bool {
         self.world.reach == Reach::Command && self.world.folders.are_temporary()
+    }
+
+    /// Whether two servers can share neither files nor a database.
+    pub(super) fn has_separate_servers(&self) -> bool {
+        self.starts_clean() && !self.world.may_keep_data()
     }
 
     /// No server is started after this, since a run that goes on would hide it.
@@ -183,9 +205,10 @@ impl Pool {
                 thread::sleep(BEFORE_SECOND_TRY);
             }
             let start = Instant::now();
-            let connected = match is_first {
-                true => self.connect_first(facts),
-                false => self.connect(facts, self.startup_timeout),
+            let connected = match (is_first, self.spare.take(self.world.folders.kind())) {
+                (true, _) => self.connect_first(facts),
+                (_, Some(session)) => Ok(Connection::new(session)),
+                (_, None) => self.connect(facts, self.startup_timeout),
             };
             slots = lock(&self.slots);
             self.changed.notify_all();
@@ -194,6 +217,10 @@ impl Pool {
                     (slots.has_connected, slots.facts) = (true, connection.session.facts());
                     slots.slowest_start = slots.slowest_start.max(start.elapsed());
                     slots.version = connection.session.version.unwrap_or_default();
+                    // A run that has needed a second server mostly needs more.
+                    if !is_first && slots.slowest_start > WORTH_A_SPARE && slots.most.is_none() {
+                        self.start_spare(slots.facts);
+                    }
                     return Ok(connection);
                 }
                 Err(error) => error,
@@ -205,6 +232,16 @@ impl Pool {
                 slots.has_given_up = true;
                 return Err(error);
             }
+        }
+    }
+
+    fn start_spare(&self, facts: KnownFacts) {
+        if self.has_separate_servers() {
+            let (server, world) = (Arc::clone(&self.server), Arc::clone(&self.world));
+            let (offer, timeout) = (Arc::clone(&self.offer), self.startup_timeout);
+            self.spare.start(self.world.folders.kind(), move || {
+                Session::connect(&server, &world, &offer, facts, timeout, None).ok()
+            });
         }
     }
 
@@ -294,14 +331,7 @@ impl Pool {
             Err(failed) if failed.error == CallError::SessionEnded => connect(),
             other => other,
         };
-        let session = session?;
-        Ok(Connection {
-            connected: Scope::new(Arc::clone(&session.scratch)),
-            session,
-            was_called: false,
-            succeeded: BTreeSet::new(),
-            last_call: None,
-        })
+        session.map(Connection::new)
     }
 
     pub(super) fn give_back(&self, connection: Connection) {

@@ -11,7 +11,7 @@ use super::markers::{Place, is_markable, marked, places, without_borrowed_texts}
 use super::planned::{fullest_call, smallest_call, variants};
 use super::readers::{Readers, is_direct, is_search, names_ours, reads};
 use super::series::{Timing, write_many};
-use super::{make, records};
+use super::{Event, make, records};
 use crate::driver::{Answered, Driver, Scope};
 use crate::interrupt::is_interrupted;
 use crate::meaning::json::Arguments;
@@ -32,12 +32,16 @@ const MOST_WAYS: usize = 5;
 const CALLS_IN_SERIES: usize = 3;
 
 /// The markers of each tool that stores a text where a read shows it. Ctrl-C gives those found so far.
-pub(crate) fn find_markers(driver: &mut Driver) -> BTreeMap<String, Markers> {
+pub(crate) fn find_markers(
+    driver: &mut Driver,
+    show: &mut dyn FnMut(Event<'_>),
+) -> BTreeMap<String, Markers> {
     let target = Arc::clone(&driver.target);
     let readers = [Readers::of, Readers::of_unknown, Readers::of_changes].map(|of| of(&target));
     let resources = resources(driver);
     let mut found = BTreeMap::new();
-    for tool in target.suite.tools.iter().take_while(|_| !is_interrupted()) {
+    for (done, tool) in target.suite.tools.iter().enumerate().take_while(|_| !is_interrupted()) {
+        show(Event::Step { what: "tools looked at", done, total: target.suite.tools.len() });
         // A tool that says that it only reads is tried too, to see whether that is true.
         if target.state.has_learned(tool.name())
             && !target.state.reaches_backend(tool.name())

@@ -17,8 +17,8 @@ pub enum Event<'e> {
     ReadingBack,
     /// The replies are being recorded.
     Recording,
-    /// The tests are being run for the baseline.
-    Baseline { done: usize, tests: usize },
+    /// How far a step after the search has come. `what` follows the two counts.
+    Step { what: &'static str, done: usize, total: usize },
     /// The counts after a try.
     Progress { learned: usize, tools: usize, calls: usize },
 }

@@ -18,6 +18,9 @@ fn of_kinds<'t>(tool: &'t Tool, kinds: &'t [Kind]) -> impl Iterator<Item = Call>
     cases.filter_map(|case| written_call(tool, case))
 }
 
+/// More lines, rows or records than any sample has.
+const PAST_THE_END: i64 = 50;
+
 pub(crate) fn smallest_call(tool: &Tool) -> Option<Call> {
     of_kinds(tool, &[Kind::ValidMinimal]).next()
 }
@@ -40,8 +43,8 @@ pub(super) fn at_maximum(tool: &Tool) -> impl Iterator<Item = Call> {
     tool.plan.cases.iter().filter(is_of_number).filter_map(|case| written_call(tool, case))
 }
 
-/// The plan has 1 for every number, and a text to look for that is there. These calls have one of those changed,
-/// and an amount that is to be stored negative too.
+/// The plan has 1 for every number, and a text to look for that is there. These calls have one of those changed:
+/// an amount to store is also negative, a count to read also too high, and a text to replace also has spaces around it.
 pub(super) fn with_other_values(tool: &Tool) -> Vec<Call> {
     let planned: Value =
         serde_json::from_str(tool.smallest().unwrap_or_default()).unwrap_or_default();
@@ -56,14 +59,17 @@ pub(super) fn with_other_values(tool: &Tool) -> Vec<Call> {
                 || slot.class == Some(Class::Text) && slot.is_source();
             let others = match &slot.planned {
                 Value::Number(number) if number.as_i64() == Some(1) => {
-                    let is_amount = slot.class.is_none() && !reads(tool) && call == smallest;
-                    [2, -2][..=usize::from(is_amount)]
-                        .iter()
-                        .map(|number| (json!(number), json!(number)))
-                        .collect()
+                    let further = match (slot.class, reads(tool), call == smallest) {
+                        (None, false, true) => Some(-2),
+                        (None, true, false) => Some(PAST_THE_END),
+                        _ => None,
+                    };
+                    [2].into_iter().chain(further).map(|n| (json!(n), json!(n))).collect()
                 }
                 Value::String(text) if is_sought && !text.contains("${") => {
-                    vec![(json!(NEVER_MADE), json!(SAMPLE_WORD))]
+                    let padded = (!reads(tool)).then(|| json!(format!(" {text} ")));
+                    let others = [json!(NEVER_MADE)].into_iter().chain(padded);
+                    others.map(|value| (value, json!(SAMPLE_WORD))).collect::<Vec<_>>()
                 }
                 _ => continue,
             };

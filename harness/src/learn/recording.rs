@@ -7,8 +7,8 @@ use std::sync::Arc;
 use mcp_verdict_core::recipes::{Call, State};
 
 use super::script::choose;
-use super::takes::{Takes, record};
-use super::{Readers, Replayed, is_direct, make, replay};
+use super::takes::{Company, Takes, record};
+use super::{Event, Readers, Replayed, is_direct, make, replay};
 use crate::driver::{Answered, Driver, STEP, Target};
 use crate::interrupt::is_interrupted;
 use crate::meaning::names::Class;
@@ -49,6 +49,7 @@ pub(crate) fn record_all(
     driver: &mut Driver,
     old: &BTreeMap<Owner, Vec<Recorded>>,
     may_lose: &dyn Fn(&Owner) -> bool,
+    show: &mut dyn FnMut(Event<'_>),
 ) -> Option<Recording> {
     let (target, mut recording, mut pending) =
         (Arc::clone(&driver.target), Recording::default(), Vec::new());
@@ -60,9 +61,11 @@ pub(crate) fn record_all(
     let tools =
         tools.filter(|tool| !target.settings.unrecorded.iter().any(|name| name == tool.name()));
     let tests = target.state.own.tests.keys().map(|name| (Owner::Test(name.clone()), None));
-    for (owner, tool) in
-        tools.map(|tool| (Owner::Tool(tool.name().to_owned()), Some(tool))).chain(tests)
-    {
+    let owners: Vec<_> =
+        tools.map(|tool| (Owner::Tool(tool.name().to_owned()), Some(tool))).chain(tests).collect();
+    let total = owners.len();
+    for (done, (owner, tool)) in owners.into_iter().enumerate() {
+        show(Event::Step { what: "tools have their calls chosen", done, total });
         driver.transcript.clear();
         let saved = old.get(&owner);
         if is_interrupted() || tool.is_some_and(|tool| !target.may_call(tool)) {
@@ -95,26 +98,33 @@ pub(crate) fn record_all(
             false => {
                 let reaches_backend =
                     tool.is_some_and(|tool| target.state.reaches_backend(tool.name()));
-                pending.push(Takes { owner, script, servers: Vec::new(), reaches_backend })
+                let company = Company::Any;
+                let mut takes =
+                    Takes { owner, script, servers: Vec::new(), reaches_backend, company };
+                if tool.is_none() || !keeps_data && !reaches_backend {
+                    takes.company = takes.company_for(&target);
+                }
+                pending.push(takes)
             }
         }
     }
 
-    let is_shared = |takes: &Takes| {
-        !matches!(takes.owner, Owner::Test(_))
-            && (keeps_data || takes.reaches_backend || !takes.may_list(&target))
-    };
-    record(driver, pending.iter_mut().filter(|takes| is_shared(takes)).collect());
-    for mut takes in pending {
-        let shared =
-            Some(takes.of_shared_servers(keeps_data)).filter(|_| is_shared(&takes)).flatten();
-        let answers = shared.or_else(|| {
-            record(
-                driver,
-                Vec::from_iter((!keeps_data || !is_shared(&takes)).then_some(&mut takes)),
-            );
-            takes.of_own_servers()
-        });
+    let (alone, shared): (Vec<_>, Vec<_>) =
+        pending.iter_mut().partition(|takes| takes.company == Company::None);
+    let groups = [shared].into_iter().chain(alone.into_iter().map(|takes| vec![takes]));
+    record(driver, groups.collect(), show);
+    // Where the answers have varied on the shared servers, other scripts may have been the cause.
+    let mut again = Vec::new();
+    for takes in pending.iter_mut().filter(|takes| takes.company == Company::Any && !keeps_data) {
+        if takes.of_shared_servers(keeps_data).is_none() {
+            takes.company = Company::None;
+            again.push(vec![takes]);
+        }
+    }
+    record(driver, again, show);
+    for takes in pending {
+        let shared = (takes.company == Company::Any).then(|| takes.of_shared_servers(keeps_data));
+        let answers = shared.flatten().or_else(|| takes.of_own_servers());
         let (new, saved) =
             (answers.and_then(|answers| takes.finish(answers)), old.get(&takes.owner));
         let kept = saved.filter(|_| new.is_none() && !may_lose(&takes.owner));

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use mcp_verdict_core::recipes::{Call, Markers, Reader};
+use mcp_verdict_core::recipes::{Call, Markers, Reader, State};
 
 use super::markers::PLANNERS_WORD;
 use super::planned::{at_maximum, fullest_call, invalid_calls, with_other_values};
@@ -50,13 +50,26 @@ pub(super) fn choose(
     if state.reaches_backend(tool.name()) {
         return Some(for_backend(driver, tool, &smallest));
     }
-    let reads =
+    let mut reads =
         if reads(tool) { Vec::new() } else { reads_after(driver, tool, &smallest, readers)? };
-    let (own, listings): (Vec<_>, Vec<_>) =
+    let (own, mut listings): (Vec<_>, Vec<_>) =
         reads.iter().cloned().partition(|read| is_direct(state, read));
+    // A whole listing holds only on a server of its own, which costs a start in each run. Where a reader shows the
+    // record itself, it is enough to know which of our records a listing has.
+    let by_letters = listings_of_records(state, tool).filter(|_| !own.is_empty());
+    if let Some(of_records) = &by_letters {
+        (reads, listings) = (own.clone(), of_records.clone());
+        listings.retain(|_| state.markers(tool.name()).is_some());
+        reads.extend(listings.iter().take(MOST_READS).cloned());
+    }
+    let request = |read: &Call| match by_letters {
+        Some(_) if read.tool != tool.name() && !is_direct(state, read) => {
+            Request::Which { call: read.clone(), is_ordered: false }
+        }
+        _ => Request::Then(read.clone()),
+    };
     let mut add = |driver: &mut Driver, first: Request, reads: &[Call]| {
-        let group: Vec<_> =
-            [first].into_iter().chain(reads.iter().cloned().map(Request::Then)).collect();
+        let group: Vec<_> = [first].into_iter().chain(reads.iter().map(request)).collect();
         let is_added = !script.contains(&group[0]) && play(driver, &group).is_ok();
         script.extend(group.into_iter().filter(|_| is_added));
         is_added
@@ -118,6 +131,16 @@ pub(super) fn choose(
         }
     }
     Some(script)
+}
+
+/// The listings of the records that the tool makes, changes or removes, less the searches.
+fn listings_of_records(state: &State, tool: &Tool) -> Option<Vec<Call>> {
+    let changed =
+        [CHANGES, REMOVALS].into_iter().find_map(|calls| records::use_of(state, tool, calls));
+    let markers = changed.map(|(markers, _)| markers).or(state.markers(tool.name()))?;
+    let mut listings = markers.listings.clone();
+    listings.retain(|listing| !is_direct(state, listing));
+    (!listings.is_empty()).then_some(listings)
 }
 
 /// The groups of requests in which the tool lists, changes or overwrites records.

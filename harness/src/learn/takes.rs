@@ -4,19 +4,16 @@
 //! two servers. One whose answers depend on what else is there gets two of its own.
 
 use crate::snapshot::answer::Answer;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use mcp_verdict_core::recipes::Call;
-
-use super::is_direct;
 use super::replay::{Played, play};
+use super::{Event, is_direct, reads};
 use crate::driver::{Driver, Target};
 use crate::interrupt::is_interrupted;
 use crate::snapshot::answer::{OTHER, Sample, merge};
 use crate::snapshot::replies::{Owner, Recorded, Request};
-use crate::suite::Tool;
 
 /// How often a script is played on one server. One that makes no record is short, and may be all chance.
 const ROUNDS: usize = 2;
@@ -29,27 +26,48 @@ pub(super) struct Takes {
     pub(super) servers: Vec<Vec<Played>>,
     /// Whether its calls go to the stand-in backend, so that no other script's records can show.
     pub(super) reaches_backend: bool,
+    pub(super) company: Company,
 }
 
-/// Plays the scripts on one server, and then in reverse on another.
-pub(super) fn record(driver: &mut Driver, mut scripts: Vec<&mut Takes>) {
-    scripts.retain(|takes| !takes.script.is_empty());
-    scripts.iter_mut().for_each(|takes| takes.servers.clear());
-    let pool = Arc::clone(&driver.target.pool);
-    for is_elsewhere in
-        [false, true].into_iter().filter(|_| !is_interrupted()).take(2 * scripts.len())
-    {
+/// Which scripts may have been played on a server before this one.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Company {
+    Any,
+    /// Those that only read, as it does.
+    Readers,
+    None,
+}
+
+/// Plays each group's scripts on one server, and then in reverse on another. Those that need an unused server stay first.
+pub(super) fn record(
+    driver: &mut Driver,
+    mut groups: Vec<Vec<&mut Takes>>,
+    show: &mut dyn FnMut(Event<'_>),
+) {
+    groups.iter_mut().for_each(|scripts| scripts.retain(|takes| !takes.script.is_empty()));
+    groups.retain(|scripts| !scripts.is_empty());
+    groups.iter_mut().flatten().for_each(|takes| takes.servers.clear());
+    let (pool, total) = (Arc::clone(&driver.target.pool), 2 * groups.iter().flatten().count());
+    let mut done = 0;
+    for is_elsewhere in [false, true].into_iter().filter(|_| total > 0 && !is_interrupted()) {
         pool.world.folders.is_elsewhere.store(is_elsewhere, Ordering::Relaxed);
-        driver.disconnect();
-        pool.close_idle();
-        for takes in &mut scripts {
-            // A first call may log in, or fill a cache.
-            takes.reaches_backend.then(|| play(driver, &takes.script));
-            let rounds = (0..takes.rounds()).take_while(|_| !is_interrupted());
-            takes.servers.push(rounds.map_while(|_| play(driver, &takes.script).ok()).collect());
-            driver.transcript.clear();
+        for scripts in &mut groups {
+            driver.disconnect();
+            pool.close_idle();
+            scripts.sort_by_key(|takes| takes.company != Company::Readers);
+            for takes in scripts.iter_mut() {
+                show(Event::Step { what: "recordings made", done, total });
+                // A first call may log in, or fill a cache.
+                takes.reaches_backend.then(|| play(driver, &takes.script));
+                let rounds = (0..takes.rounds()).take_while(|_| !is_interrupted());
+                takes
+                    .servers
+                    .push(rounds.map_while(|_| play(driver, &takes.script).ok()).collect());
+                driver.transcript.clear();
+                done += 1;
+            }
+            scripts.reverse();
         }
-        scripts.reverse();
     }
     if pool.world.folders.is_elsewhere.swap(false, Ordering::Relaxed) {
         driver.disconnect();
@@ -67,18 +85,38 @@ impl Takes {
         if self.reaches_backend || self.makes_records() { ROUNDS } else { ROUNDS_WITHOUT_RECORDS }
     }
 
-    /// Whether a request may show what other scripts have made.
-    pub(super) fn may_list(&self, target: &Target) -> bool {
-        let is_listing = |call: &Call| {
-            let is_asked_for = |tool: &Arc<Tool>| {
-                tool.smallest() != Some("{}") && target.state.needs(tool.name()).is_empty()
-            };
-            !is_direct(&target.state, call)
-                && !target.suite.tool(&call.tool).is_some_and(is_asked_for)
-        };
-        self.script.iter().any(|request| {
-            matches!(request, Request::First(_)) || request.call().is_some_and(is_listing)
-        })
+    /// A request may show what other scripts have made.
+    pub(super) fn company_for(&self, target: &Target) -> Company {
+        let Owner::Tool(name) = &self.owner else { return Company::None };
+        let only_reads = target.suite.tool(name).is_some_and(|tool| reads(tool));
+        let is_asked_for = target.suite.tool(name).is_some_and(|tool| {
+            tool.smallest() != Some("{}") && target.state.needs(tool.name()).is_empty()
+        });
+        let may_list = self.script.iter().any(|request| match request {
+            Request::First(_) => only_reads,
+            Request::Call(call) | Request::Then(call) => {
+                !(is_direct(&target.state, call) || call.tool == *name && is_asked_for)
+            }
+            _ => false,
+        });
+        let has_steps = !target.state.needs(name).is_empty() || !target.state.connect().is_empty();
+        match may_list {
+            false => Company::Any,
+            true if only_reads && !has_steps && !self.makes_records() => Company::Readers,
+            true => Company::None,
+        }
+    }
+
+    /// Whether a listing may have had no room for our records, among those of other scripts.
+    fn was_crowded_out(&self) -> bool {
+        let is_which = |request: &Request| matches!(request, Request::Which { .. });
+        let mut listings = HashMap::<_, bool>::new();
+        for (index, request) in self.script.iter().enumerate().filter(|(_, one)| is_which(one)) {
+            let samples = Self::samples(index, self.servers.iter().flatten());
+            *listings.entry(request.call().map(|call| &call.tool)).or_default() |=
+                samples.iter().all(|sample| sample.answer.mentions("A"));
+        }
+        listings.values().any(|has_shown_one| !has_shown_one)
     }
 
     /// The answers to one request in these rounds.
@@ -109,7 +147,8 @@ impl Takes {
         };
         let has_rounds =
             self.servers.len() == 2 && self.servers.iter().all(|rounds| rounds.len() >= ROUNDS);
-        has_rounds.then(|| (0..self.script.len()).map(answer).collect())?
+        (has_rounds && !self.was_crowded_out())
+            .then(|| (0..self.script.len()).map(answer).collect())?
     }
 
     /// The first round on each server is what a test will see. The later ones only show what is chance.

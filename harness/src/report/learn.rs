@@ -53,9 +53,12 @@ impl LearnProgress {
                 bar.iter_mut().for_each(ProgressBar::clear);
                 to_stderr("looking for the reads that show what the tools store\n");
             }
-            (_, Event::Recording) => to_stderr("recording the replies\n"),
-            (Some(bar), Event::Baseline { done, tests }) => {
-                bar.show(done, tests, format_args!("{done}/{tests} tests run for the baseline"))
+            (bar, Event::Recording) => {
+                bar.iter_mut().for_each(ProgressBar::clear);
+                to_stderr("recording the replies\n");
+            }
+            (Some(bar), Event::Step { what, done, total }) => {
+                bar.show(done, total, format_args!("{done}/{total} {what}"))
             }
             _ => {}
         }

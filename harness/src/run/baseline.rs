@@ -12,7 +12,9 @@ use super::known_failures::KnownFailures;
 use super::{Project, Runner, TestResult, Update};
 use crate::checks::{Check, Subject};
 use crate::driver::Target;
+use crate::exchange::Entry;
 use crate::learn::{Event, steps_in};
+use crate::reply::Reply;
 use crate::snapshot::baseline::{Baseline, Digests, Ending, kind_of};
 use crate::snapshot::replies::Replies;
 use crate::suite::{Suite, Tool};
@@ -40,6 +42,8 @@ pub(super) struct Measured {
     /// `None` if this system may not run it.
     pub(super) ending: Option<Ending>,
     why: Option<String>,
+    /// Then the tool has not run, and no data had a say.
+    is_refused_by_sdk: bool,
 }
 
 /// Runs all the tests, and then the cases that passed in reverse. So no case is held to what it owes to the tests
@@ -54,13 +58,23 @@ pub(super) fn measure(
         let mut runner = Runner::new(Arc::clone(&target), None, replies, Vec::new());
         runner.expected.known_failures = KnownFailures::default();
         let indices = choose(runner.tests());
+        let mut refused = HashSet::new();
         for (done, index) in indices.iter().enumerate() {
-            show(Event::Baseline { done, tests: indices.len() });
-            runner.run(*index);
+            show(Event::Step { what: "tests run for the baseline", done, total: indices.len() });
+            let result = runner.run(*index);
+            if let Some(Entry::Exchange(last)) = result.transcript.last()
+                && matches!(last.reply, Reply::Refusal(..))
+            {
+                refused.insert(result.test.name().to_owned());
+            }
         }
         let results = runner.finish().tests;
         target.pool.close_idle();
-        results.into_iter().map(|result| Measured::of(result, &target)).collect::<Vec<_>>()
+        let measured = |result: TestResult| Measured {
+            is_refused_by_sdk: refused.contains(result.test.name()),
+            ..Measured::of(result, &target)
+        };
+        results.into_iter().map(measured).collect::<Vec<_>>()
     };
     // With read-only access, a user's own test may write to real data, so it runs only when it is asked for.
     let is_harmless = new_target().access().is_harmless();
@@ -73,6 +87,7 @@ pub(super) fn measure(
     let has_passed = |one: &&Measured| {
         one.test.case().and(one.test.tool()).is_some_and(|tool| !state.reaches_backend(tool.name()))
             && matches!(one.ending, Some(Ending::Proven(_) | Ending::ByError))
+            && !one.is_refused_by_sdk
     };
     let passed: HashSet<_> = all.iter().filter(has_passed).map(|one| one.test.name()).collect();
     let again = pass(&|tests| {
@@ -111,7 +126,7 @@ impl Measured {
             }
             _ => finding.headline.lines().next().unwrap_or_default().to_owned(),
         });
-        Self { test: result.test, ending, why }
+        Self { test: result.test, ending, why, is_refused_by_sdk: false }
     }
 }
 
@@ -141,7 +156,7 @@ pub(super) fn next(
     let (mut earlier, mut new) = (endings_in(old, &tests), Baseline::default());
     let listed = KnownFailures::new(&project.settings.run.known_failures, &tests);
     let mut held = HashSet::new();
-    for Measured { test, ending, why } in measured {
+    for Measured { test, ending, why, .. } in measured {
         let earlier = earlier.remove(test.name());
         let Some(mut ending) = ending.or(earlier.clone()) else { continue };
         let is_by_name =

@@ -112,7 +112,7 @@ impl Project {
         let goes_on = |learned: &Learned| !learned.met_outage && !is_interrupted();
         if goes_on(&learned) {
             show(Event::ReadingBack);
-            self.add_markers(&tools, is_saved, &old, &mut learned)?;
+            self.add_markers(&tools, is_saved, &old, &mut learned, show)?;
         }
         learned.recipes.has_replies =
             goes_on(&learned) || files::replies_path(&self.tools_path).exists();
@@ -178,12 +178,13 @@ impl Project {
         is_saved: bool,
         baseline: &Baseline,
         learned: &mut Learned,
+        show: &mut dyn FnMut(Event<'_>),
     ) -> Result<(), LearnError> {
         let old = self.settings.run.state.clone();
         self.settings.run.state.learned = learned.recipes.clone();
         let target = self.target_for_valid_calls(tools, is_saved)?;
         let mut driver = Driver::new(&target);
-        let (mut markers, readers) = (find_markers(&mut driver), Readers::of(&target));
+        let (mut markers, readers) = (find_markers(&mut driver, show), Readers::of(&target));
         let is_unchanged = |call: &Call| {
             let has_steps = old
                 .steps_behind(old.needs_of(call), call.texts(), &[])

@@ -95,7 +95,7 @@ impl Project {
         if !self.pool.world.has_private_data() {
             show(Event::Recording);
             let Some(recording) =
-                self.record_scripts(&self.target_for_valid_calls(tools, is_saved)?, &old)
+                self.record_scripts(&self.target_for_valid_calls(tools, is_saved)?, &old, show)
             else {
                 return Ok(update);
             };
@@ -140,7 +140,12 @@ impl Project {
         Ok(update)
     }
 
-    fn record_scripts(&self, target: &Arc<Target>, old: &Replies) -> Option<Recording> {
+    fn record_scripts(
+        &self,
+        target: &Arc<Target>,
+        old: &Replies,
+        show: &mut dyn FnMut(Event<'_>),
+    ) -> Option<Recording> {
         let may_lose = |owner: &Owner| match owner {
             Owner::Tool(name) => {
                 target.suite.tool(name).is_none_or(|tool| self.may_lose(&old.baseline, tool))
@@ -148,7 +153,7 @@ impl Project {
             Owner::Test(_) => self.accepts,
         };
         let mut driver = Driver::new(target);
-        let recording = record_all(&mut driver, &old.scripts, &may_lose);
+        let recording = record_all(&mut driver, &old.scripts, &may_lose, show);
         // The tests that follow are not to meet what has been recorded.
         if driver.calls_sent > 0 {
             driver.disconnect();

@@ -69,7 +69,15 @@ pub(crate) struct Scratch {
     made: Mutex<Vec<PathBuf>>,
 }
 
+/// What `learn` can change about new folders: whether they are elsewhere, and how many files they start with.
+#[derive(PartialEq)]
+pub(crate) struct FolderKind(bool, usize);
+
 impl ScratchFolders {
+    pub(crate) fn kind(&self) -> FolderKind {
+        FolderKind(self.is_elsewhere.load(Ordering::Relaxed), lock(&self.start_files).len())
+    }
+
     pub(crate) fn new(settings: &RunSettings) -> Self {
         Self {
             settings: settings.scratch.clone(),

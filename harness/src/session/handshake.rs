@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::error::CallError;
 use super::message::MODERN;
 use super::{
-    FailedStart, MessageFlaw, Offer, Session, SessionError, Stage, json_rpc_error,
+    FailedStart, MessageFlaw, Offer, Order, Session, SessionError, Stage, json_rpc_error,
     retry_housekeeping, transport,
 };
 use crate::scratch::{Scratch, Start};
@@ -35,6 +35,8 @@ pub(crate) struct KnownFacts {
     pub(crate) start: Start,
     pub(crate) answers_notifications: bool,
     pub(crate) time_to_list: Duration,
+    /// That of the first list which any session has got.
+    pub(crate) first_order: Option<Order>,
     /// The only version to ask for, as a client of that version would. A refusal is then no error.
     pub(crate) asks_for: Option<&'static str>,
 }

@@ -33,6 +33,7 @@ pub(crate) use self::offer::{Offer, Unmet};
 pub(crate) use self::probing::{Envelope, Probe};
 use self::receiving::InFlight;
 pub(crate) use self::receiving::{INVALID_PARAMS, METHOD_NOT_FOUND};
+pub(crate) use self::tools::Order;
 use self::transport::Transport;
 use crate::backend::{Backend, Traffic};
 use crate::scratch::Scratch;
@@ -54,6 +55,7 @@ pub(crate) struct Session {
     modern_meta: String,
     facts: KnownFacts,
     takes_tasks: bool,
+    has_first_list: bool,
     last_id: u64,
     /// A request that was given up on or answered without an id, and whose reply may yet come.
     abandoned: Option<u64>,
@@ -87,6 +89,7 @@ impl Session {
             modern_meta: handshake::meta(MODERN, offer),
             facts,
             takes_tasks: false,
+            has_first_list: false,
             last_id: 0,
             abandoned: None,
             late_reply: None,

@@ -1,6 +1,7 @@
 //! Listing tools and calling them, through pages, tasks and further rounds.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,31 @@ use crate::session::message::{EXTENSION, LARGEST_MESSAGE, ToolCall};
 const MOST_PAGES: usize = 10_000;
 const POLL_INTERVALS: [Duration; 2] = [Duration::from_millis(10), Duration::from_secs(5)];
 
+/// Digests of the names in a tool list: as they came, and sorted.
+#[derive(Clone, Copy)]
+pub(crate) struct Order([u64; 2]);
+
+impl Order {
+    pub(crate) fn of(tools: &[Value]) -> Self {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let mut names: Vec<_> = tools.iter().map(|tool| tool["name"].as_str()).collect();
+        let as_listed = hasher.hash_one(&names);
+        names.sort_unstable();
+        Self([as_listed, hasher.hash_one(&names)])
+    }
+
+    /// Whether the other list has the same tools in another order.
+    pub(crate) fn differs_from(self, Self(other): Self) -> bool {
+        self.0[0] != other[0] && self.0[1] == other[1]
+    }
+}
+
 impl Session {
+    /// The order in which the tools came in an earlier session, if that is known.
+    pub(crate) fn earlier_order(&self) -> Option<Order> {
+        self.facts.first_order.filter(|_| !self.has_first_list)
+    }
+
     /// Every page of `tools/list`.
     pub(crate) fn list_tools(&mut self, timeout: Duration) -> Result<Tools, CallError> {
         let (mut tools, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
@@ -42,6 +67,8 @@ impl Session {
                 return Err(CallError::EndlessPages);
             }
         }
+        self.has_first_list |= self.facts.first_order.is_none();
+        self.facts.first_order.get_or_insert_with(|| Order::of(&tools));
         // A list that names the folder would differ from its snapshot in every run.
         if let Some(folder) = self.scratch.path().to_str() {
             tools.iter_mut().for_each(|tool| name_scratch(tool, folder));

@@ -67,7 +67,8 @@ impl Ending {
                 Self::Failed { cause: finding.cause.to_owned(), is_accepted: false }
             }
             Err(finding) => {
-                let was_run = finding.level == Level::Inconclusive || finding.is(&[NOTHING_TO_TEST]);
+                let was_run =
+                    finding.level == Level::Inconclusive || finding.is(&[NOTHING_TO_TEST]);
                 was_run.then_some(Self::Unproven)?
             }
         })

@@ -32,8 +32,8 @@ server_tests! {
     MalformedCall "malformed_call",
     InvalidRequests "invalid_requests",
     Http "http",
-    Exits "exits",
     OlderClients "older_clients",
+    Exits "exits",
 }
 
 impl ServerTest {

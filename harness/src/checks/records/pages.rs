@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{Test, crowded_out, of_call, proven_by};
 use crate::driver::{Driver, Output, Target};
+use crate::learn::reads;
 use crate::learn::records::{
     LISTINGS, Shown, Stock, filters, is_limit, option_slots, use_of, with_option,
 };
@@ -74,7 +75,9 @@ fn turns(option: &Slot) -> Vec<Turn> {
 
 fn check(driver: &mut Driver, tool: &Tool, markers: &Markers, listing: &Call) -> Verdict {
     // What earlier tests have left would fill the first pages.
-    if driver.target.pool.starts_clean() && driver.used_tools().next().is_some() {
+    let target = driver.target.clone();
+    let has_written = |name: &String| target.suite.tool(name).is_some_and(|tool| !reads(tool));
+    if target.pool.starts_clean() && driver.used_tools().any(has_written) {
         driver.start_afresh()?;
     }
     let (mut stock, options) = (Stock::new(driver, markers, RECORDS)?, option_slots(tool));

@@ -1,5 +1,6 @@
 //! The test `server::exits`: the process ends when its client closes its input.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,10 +21,10 @@ const ADVICE: Advice = Advice::with(
 );
 
 pub(super) fn check(Requests { driver, .. }: &mut Requests<'_>) -> Verdict {
-    // Tools start watchers and timers. Each gets one call, so that it does not matter which tests have run.
-    driver.start_afresh()?;
+    // Tools start watchers and timers. Each has had a call, so that it does not matter which tests have run.
     let target = Arc::clone(&driver.target);
-    for tool in target.tools_to_try() {
+    let used: HashSet<_> = driver.used_tools().cloned().collect();
+    for tool in target.tools_to_try().filter(|tool| !used.contains(tool.name())) {
         // What goes wrong with this call is for the tool's own first case to report.
         let _ = driver.attempt(tool, Template::Planned(tool.smallest()), &Label::None);
     }

@@ -1,14 +1,13 @@
 //! The tests `server::tools_list`, `server::unknown_tool` and `server::malformed_call`.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use mcp_verdict_fuzzer::Tools;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::requests::Requests;
 use crate::reply::Channel;
-use crate::session::Probe;
+use crate::session::{Order, Probe};
 use crate::verdict::{Proof, Verdict, failure, skip};
 use crate::words::{SHOWN_TEXT, server_text};
 
@@ -17,10 +16,8 @@ const UNSTABLE_ORDER: &str = "unstable-tool-order";
 
 /// Clients take every page of the list, each tool has a name of its own, and the order stays.
 pub(super) fn check_list(requests: &mut Requests<'_>) -> Verdict {
-    let names =
-        |tools: &[Value]| tools.iter().map(|tool| tool["name"].to_string()).collect::<Vec<_>>();
     let listed = requests.list("tools")?;
-    let before = names(&listed);
+    let (order, has_several) = (Order::of(&listed), listed.len() > 1);
     let errors = Tools::of_server(listed)
         .map_or_else(|error| vec![error], |tools| tools.left_out().to_vec());
     if !errors.is_empty() {
@@ -34,11 +31,15 @@ pub(super) fn check_list(requests: &mut Requests<'_>) -> Verdict {
         ));
     }
     // An order that comes from a hash map changes only with a restart.
-    if before.len() > 1 && !requests.driver.target.settings.allowed.contains(&UNSTABLE_ORDER) {
-        requests.driver.disconnect();
-        requests.driver.start_afresh()?;
-        let after = names(&requests.list("tools")?);
-        if before != after && BTreeSet::from_iter(before) == BTreeSet::from_iter(after) {
+    if has_several && !requests.driver.target.settings.allowed.contains(&UNSTABLE_ORDER) {
+        let earlier = requests.driver.in_session(&|session, _| Ok(session.earlier_order()))?;
+        if earlier.is_none() {
+            requests.driver.disconnect();
+            requests.driver.start_afresh()?;
+        }
+        let other =
+            earlier.map_or_else(|| requests.list("tools").map(|all| Order::of(&all)), Ok)?;
+        if order.differs_from(other) {
             let headline = "`tools/list` has another order after a restart, which spoils clients' prompt caches; sort it";
             requests.warn(UNSTABLE_ORDER, headline);
         }
