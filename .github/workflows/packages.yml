@@ -14,6 +14,7 @@ jobs:
       matrix:
         include:
           - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-musl }
           - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-latest, target: x86_64-apple-darwin }
           - { os: macos-latest, target: aarch64-apple-darwin }
@@ -24,7 +25,7 @@ jobs:
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
-          manylinux: auto
+          manylinux: ${{ endsWith(matrix.target, 'musl') && 'musllinux_1_2' || 'auto' }}
           args: --release --manifest-path harness/cli/Cargo.toml --out dist
       - uses: actions/upload-artifact@v4
         with:

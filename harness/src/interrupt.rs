@@ -1,6 +1,7 @@
 //! Ctrl-C: the first ends the run with what it has found, and a second ends the process.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 use std::{process, thread};
 
 use tokio::runtime::Builder;
@@ -11,6 +12,9 @@ use tokio::signal::windows::ctrl_c;
 
 /// The exit code that shells give a process which Ctrl-C has ended.
 pub const INTERRUPTED: u8 = 130;
+
+/// A launcher such as npm passes on the signal that the terminal has sent to us too.
+const SAME_KEYPRESS: Duration = Duration::from_millis(300);
 
 static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
 
@@ -25,8 +29,10 @@ pub fn catch_interrupt() {
     let signals = ctrl_c();
     let Ok(mut signals) = signals else { return };
     thread::spawn(move || {
+        let mut first = None;
         while runtime.block_on(signals.recv()).is_some() {
-            if HAS_HAPPENED.swap(true, Ordering::Relaxed) {
+            HAS_HAPPENED.store(true, Ordering::Relaxed);
+            if first.get_or_insert_with(Instant::now).elapsed() > SAME_KEYPRESS {
                 process::exit(INTERRUPTED.into());
             }
         }

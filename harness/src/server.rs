@@ -2,7 +2,7 @@
 
 use std::any::{self, Any};
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::process::Command;
 use std::sync::Arc;
@@ -31,8 +31,9 @@ pub(crate) enum ServerKind {
 }
 
 /// Its future gives what there is to say about how the server ended.
-pub(crate) type Factory =
-    Arc<dyn Fn(DuplexStream) -> Pin<Box<dyn Future<Output = Option<String>>>> + Send + Sync>;
+pub(crate) type Factory = Arc<
+    dyn Fn(DuplexStream, PathBuf) -> Pin<Box<dyn Future<Output = Option<String>>>> + Send + Sync,
+>;
 
 #[cfg(feature = "http")]
 #[derive(Default)]
@@ -51,6 +52,8 @@ pub(crate) struct AccessToken {
     pub(crate) was_accepted: bool,
     /// The `WWW-Authenticate` that it was got for.
     pub(crate) challenge: String,
+    /// The authorization server that it is from.
+    pub(crate) issuer: String,
 }
 
 impl Server {
@@ -110,8 +113,24 @@ impl Server {
         F: Fn(DuplexStream) -> Serving + Send + Sync + 'static,
         Serving: Future + 'static,
     {
-        Self(ServerKind::InProcess(Arc::new(move |stream| {
-            let serving = factory(stream);
+        Self::in_process_with(move |stream, _| factory(stream))
+    }
+
+    /// Like [`in_process`](Self::in_process). `factory` also gets the connection's scratch folder, to keep its data in.
+    ///
+    /// ```
+    /// # async fn serve<T>(_: T, _: std::path::PathBuf) {}
+    /// let server = mcp_verdict::Server::in_process_with(|stream, scratch| async move {
+    ///     serve(tokio::io::split(stream), scratch.join("notes.db")).await
+    /// });
+    /// ```
+    pub fn in_process_with<F, Serving>(factory: F) -> Self
+    where
+        F: Fn(DuplexStream, PathBuf) -> Serving + Send + Sync + 'static,
+        Serving: Future + 'static,
+    {
+        Self(ServerKind::InProcess(Arc::new(move |stream, scratch| {
+            let serving = factory(stream, scratch);
             Box::pin(async move { describe_end(&serving.await) })
         })))
     }

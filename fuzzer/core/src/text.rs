@@ -62,8 +62,19 @@ pub fn is_unprintable(character: char) -> bool {
             | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// `text` on one line, with every character that could steer a terminal spelled out.
+/// `text` on one line, with every character that could steer a terminal spelled out. A backslash defuses what a
+/// CI runner would take for a command: `::name::` at the start of a line, and `##[` or `##vso[` anywhere.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    let mut shown = spelled_out(text);
+    if shown.contains("##") {
+        shown = shown.replace("##[", "##\\[").replace("##vso[", "##vso\\[").into();
+    }
+    let is_command = shown.trim_start().strip_prefix("::").is_some_and(|rest| rest.contains("::"));
+    if is_command { shown.replacen("::", "\\::", 1).into() } else { shown }
+}
+
+/// [`printable`] for a stored file, which no CI runner reads.
+pub fn spelled_out(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_unprintable) {
         return Cow::Borrowed(text);
     }

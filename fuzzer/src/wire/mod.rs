@@ -89,6 +89,12 @@ pub fn check_response(method: &str, response: &Value, version: &str) -> Vec<Flaw
         let shape =
             if is_unfinished { &messages::INPUT_REQUIRED } else { messages::result_of(method) };
         checker.check("/result", result, shape);
+        let has_requests = result["inputRequests"].as_object().is_some_and(|all| !all.is_empty());
+        if is_unfinished && !has_requests && result["requestState"].is_null() {
+            let problem =
+                Problem::MustBe("complete, or have `inputRequests` or `requestState`".into());
+            checker.flaws.push(Flaw::new("/result", problem, Sdks::speaking(version)));
+        }
     }
     checker.flaws
 }

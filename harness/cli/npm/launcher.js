@@ -17,16 +17,20 @@ function fail(message) {
 /** @returns {string} */
 function binary() {
   const name = `mcp-verdict-${process.platform}-${process.arch}`;
-  try {
-    return require.resolve(`${name}/mcp-verdict${process.platform === "win32" ? ".exe" : ""}`);
-  } catch {
-    return fail(`the package ${name} is not installed. Install mcp-verdict with its optional dependencies, or build it with cargo`);
+  // npm installs the one that fits this system's C library.
+  for (const candidate of [name, `${name}-musl`]) {
+    try {
+      return require.resolve(`${candidate}/mcp-verdict${process.platform === "win32" ? ".exe" : ""}`);
+    } catch {
+      continue;
+    }
   }
+  return fail(`the package ${name} is not installed. Install mcp-verdict with its optional dependencies, or build it with cargo`);
 }
 
 const child = spawn(binary(), process.argv.slice(2), { stdio: "inherit" });
-// A terminal sends Ctrl-C to the binary too, and a second one would cut its summary short.
-process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
+// A terminal sends Ctrl-C to the binary too, which counts two that come together as one.
+process.on("SIGINT", () => child.kill("SIGINT"));
 process.on("SIGTERM", () => child.kill("SIGTERM"));
 process.on("SIGHUP", () => child.kill("SIGHUP"));
 child.on("error", (error) => fail(`cannot run ${child.spawnfile}: ${error.message}`));

@@ -36,8 +36,8 @@ def pack(manifest: dict[str, Any], files: dict[str, bytes], program: str, out: P
         subprocess.run(["npm", "pack", "--silent", "--pack-destination", out], cwd=folder, check=True)
 
 
-def pack_platform(wheel: Path) -> dict[str, str]:
-    """Gives what all the packages have in common."""
+def pack_platform(wheel: Path) -> tuple[str, dict[str, str]]:
+    """Gives the package's name, and what all the packages have in common."""
     platform = next((key for key, ending in PLATFORMS.items() if re.search(f"{ending}$", wheel.stem)), None)
     if platform is None:
         sys.exit(f"error: {wheel.name} is for no platform that has an npm package")
@@ -47,14 +47,17 @@ def pack_platform(wheel: Path) -> dict[str, str]:
         binary, metadata = (archive.read(next(name for name in archive.namelist() if name.endswith(f"/{end}"))) for end in (program, "METADATA"))
     about = message_from_bytes(metadata)
     common = {"version": about["Version"], "description": about["Summary"], "license": "MIT"}
-    manifest = {"name": f"{NAME}-{system}-{cpu}", **common, "os": [system], "cpu": [cpu], "preferUnplugged": True}
-    pack(manifest, {program: binary}, program, wheel.parent)
-    return common
+    is_musl = "musllinux" in wheel.stem
+    name = f"{NAME}-{system}-{cpu}" + ("-musl" if is_musl else "")
+    libc = {"libc": ["musl" if is_musl else "glibc"]} if system == "linux" else {}
+    pack({"name": name, **common, "os": [system], "cpu": [cpu], **libc, "preferUnplugged": True}, {program: binary}, program, wheel.parent)
+    return name, common
 
 
 def main() -> None:
     out = Path(sys.argv[1]).resolve()
-    packed = [pack_platform(wheel) for wheel in sorted(out.glob("mcp_verdict-*.whl"))]
+    by_name = dict(pack_platform(wheel) for wheel in sorted(out.glob("mcp_verdict-*.whl")))
+    packed = list(by_name.values())
     if not packed or any(common != packed[0] for common in packed):
         sys.exit(f"error: {out} must have wheels, and all of one version")
     manifest = {
@@ -62,7 +65,8 @@ def main() -> None:
         **packed[0],
         "bin": {NAME: "launcher.js"},
         "engines": {"node": ">=18"},
-        "optionalDependencies": {f"{NAME}-{system}-{cpu}": packed[0]["version"] for system, cpu in PLATFORMS},
+        # `npm ci` refuses a lock file that lacks one of these, so only those that exist are listed.
+        "optionalDependencies": dict.fromkeys(by_name, packed[0]["version"]),
     }
     files = {"launcher.js": (HERE / "launcher.js").read_bytes(), "README.md": (HERE.parents[2] / "README.md").read_bytes()}
     pack(manifest, files, "launcher.js", out)

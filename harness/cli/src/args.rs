@@ -184,6 +184,9 @@ pub(crate) struct InitArgs {
     /// The server's name in that file, if it has several
     #[arg(long, value_name = "NAME", requires = "config")]
     pub(crate) server: Option<String>,
+    /// The value for a `${input:ID}` in that file
+    #[arg(long, value_name = "ID=VALUE", requires = "config")]
+    pub(crate) input: Vec<String>,
     /// Outside Rust: the Streamable HTTP endpoint of the server
     #[arg(long, conflicts_with_all = ["bin", "path", "git", "update", "arguments"])]
     pub(crate) url: Option<String>,

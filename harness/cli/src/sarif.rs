@@ -1,7 +1,7 @@
 //! The findings of `lint` as SARIF 2.1.0, which code scanning shows at their lines.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mcp_verdict_core::json::{pointer, pretty};
 use mcp_verdict_fuzzer::{Finding, LintReport};
@@ -14,6 +14,7 @@ const ESCAPED_IN_PATHS: &AsciiSet =
 /// `text` is that of the tool list at `path`.
 pub(crate) fn render(report: &LintReport, path: &Path, text: &str) -> String {
     let (lines, tools) = (lines_by_pointer(text), tool_pointers(text));
+    let path = from_root(path).unwrap_or(path.to_owned());
     let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     let uri = utf8_percent_encode(path.trim_start_matches("./"), ESCAPED_IN_PATHS).to_string();
     let result = |finding: &Finding| {
@@ -42,6 +43,13 @@ pub(crate) fn render(report: &LintReport, path: &Path, text: &str) -> String {
         json!({"name": "mcp-verdict", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     let results: Value = report.findings.iter().map(result).collect();
     pretty(&json!({"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]}))
+}
+
+/// Code scanning counts a path from the root of its repository.
+fn from_root(path: &Path) -> Option<PathBuf> {
+    let file = path.canonicalize().ok()?;
+    let root = file.ancestors().find(|folder| folder.join(".git").exists())?;
+    file.strip_prefix(root).ok().map(Path::to_owned)
 }
 
 /// The line of the place, or else of the nearest value around it that the file has.

@@ -103,8 +103,9 @@ impl Pool {
         self.world.reach != Reach::Url
     }
 
+    /// Where tests are only listed, as for nextest, the server is taken to be one.
     pub(crate) fn is_process(&self) -> bool {
-        matches!(*lock(&self.server), ServerKind::Stdio(..) | ServerKind::StdioWith(_))
+        self.world.reach == Reach::Command
     }
 
     /// Whether a relative path leads into the scratch folder, which is known once the server has been reached.

@@ -195,6 +195,11 @@ impl Exchange {
                 "the server asks the client for something that no test can give, such as a visit to a web page",
                 "Give the tool `arguments` with which it does not ask, or set `run = false` for it.",
             ),
+            Some(Unmet::Tasks) => doubt(
+                "capability-not-offered",
+                "the tool needs the tasks extension of 2026-07-28, which mcp-verdict does not speak",
+                "Let it answer at once for a client without that extension, or set `run = false` for it.",
+            ),
             Some(Unmet::Declined) => doubt(
                 "form-declined",
                 "the tool asked the user, and the tests declined",

@@ -72,6 +72,15 @@ pub(crate) fn quirk_warning(quirk: Quirk) -> Finding {
         Quirk::ProgressAfterReply => {
             off_spec("progress is reported for a call that has been answered")
         }
+        Quirk::AsksForUndeclared(capability) => off_spec(&format!(
+            "the server asks for `{capability}` of a client that has not declared it; look at its capabilities first"
+        )),
+        Quirk::StrayCancellation => off_spec(
+            "the server sends `notifications/cancelled`, which may only end a subscription",
+        ),
+        Quirk::ForbidsDiscovery => off_spec(
+            "`server/discover` gets HTTP 403, at which some clients give up; answer it with the error -32601",
+        ),
         Quirk::RequestInModernEra => off_spec(
             "the server sends a request, which clients of protocol 2026-07-28 never answer; \
              return `input_required`",

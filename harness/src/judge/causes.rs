@@ -8,7 +8,7 @@ use crate::words::{Advice, SET_FLAG};
 const KNOWN_GOOD: Advice = Advice::until_learned(
     "Valid calls fail too, so the error proves nothing. Run `{learn}`, or in a verdict.toml give the tool \
      known-good `arguments`, or class its errors with `business-errors` and `rejections`.",
-    "Valid calls fail too, so the error proves nothing, and `learn` found no call that works. In a verdict.toml, \
+    "The valid call that it is compared with fails too, so the error proves nothing. In a verdict.toml, \
      give the tool known-good `arguments`, or class its errors with `business-errors` and `rejections`.",
 );
 

@@ -268,12 +268,24 @@ impl Reply {
                 .into_iter()
                 .find(is_named)
                 .filter(|_| error["code"] != NEEDS_WEB_PAGE);
-            *unmet = unmet.or(Some(Unmet::NotOffered(wanted)));
+            let needs_tasks = words.contains("io.modelcontextprotocol/tasks");
+            *unmet =
+                unmet.or(Some(if needs_tasks { Unmet::Tasks } else { Unmet::NotOffered(wanted) }));
         }
+        let is_about_roots = self.error().is_some_and(|error| {
+            let text = error.text.to_lowercase();
+            text.contains("roots") || text.contains("capabilit") || text.contains("-32601")
+        });
         match (*unmet, &self) {
             (None, _) | (_, Self::Transient(_) | Self::Malformed | Self::Refusal(..)) => self,
             // Some servers ask every client for its roots as they start, and do without.
-            (Some(Unmet::NotOffered(Some(Capability::Roots))), Self::Success) => self,
+            (Some(Unmet::NotOffered(Some(Capability::Roots))), _)
+                if !is_about_roots
+                    && !is_coded
+                    && response["result"]["resultType"] != "input_required" =>
+            {
+                self
+            }
             (Some(Unmet::Declined), Self::Success | Self::Crash(_, Clarity::Clear)) => self,
             _ => Self::NotTheTool,
         }

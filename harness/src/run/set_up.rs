@@ -103,7 +103,9 @@ pub(super) fn warnings(state: &State, called: &[&str]) -> Vec<Finding> {
         let rules = secrets::excerpt(&compact(learned.filter(|_| own.is_none())?), 200);
         let advice = "Put the rule into the tool's schema. If it cannot go there, move the tool's `unadvertised` line \
                       from verdict.learned.toml to verdict.toml. If the server no longer has it, learn again.";
-        let headline = format!("calls work only with {rules}, which the schema does not say");
+        let headline = format!(
+            "`learn` got its call to work by keeping to {rules}, which the schema does not say"
+        );
         Some(warning("unadvertised-rule", headline, advice).about(*tool))
     };
     let unknown = state.unknown_references().into_iter().map(|(place, reference)| {

@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::{Bounds, Start};
 
-/// Where launchers keep programs and packages, below the real home. None holds a server's data.
-const INSTALLED: [(&str, &str); 13] = [
+/// Where launchers keep programs and packages, below the real home. None holds a server's data. Where a variable has
+/// several, the last one that exists counts.
+const INSTALLED: &[(&str, &str)] = &[
     ("RUSTUP_HOME", ".rustup"),
     ("CARGO_HOME", ".cargo"),
     ("PYTHONUSERBASE", ".local"),
@@ -23,9 +24,19 @@ const INSTALLED: [(&str, &str); 13] = [
     ("RBENV_ROOT", ".rbenv"),
     ("GOPATH", "go"),
     ("PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright"),
+    ("PLAYWRIGHT_BROWSERS_PATH", "Library/Caches/ms-playwright"),
+    ("PLAYWRIGHT_BROWSERS_PATH", "AppData/Local/ms-playwright"),
+    ("PYTHONUSERBASE", "AppData/Roaming/Python"),
+    ("UV_PYTHON_INSTALL_DIR", "AppData/Roaming/uv/python"),
+    ("UV_TOOL_DIR", "AppData/Roaming/uv/tools"),
 ];
 /// The caches from which `npx` and `uvx` run a package.
-const CACHES: [(&str, &str); 2] = [("npm_config_cache", ".npm"), ("UV_CACHE_DIR", ".cache/uv")];
+const CACHES: &[(&str, &str)] = &[
+    ("npm_config_cache", ".npm"),
+    ("npm_config_cache", "AppData/Local/npm-cache"),
+    ("UV_CACHE_DIR", ".cache/uv"),
+    ("UV_CACHE_DIR", "AppData/Local/uv/cache"),
+];
 /// With no network, a launcher would try for a minute before it uses what it has, or gives up.
 const OFFLINE: [(&str, &str); 3] =
     [("npm_config_offline", "true"), ("UV_OFFLINE", "1"), ("CARGO_NET_OFFLINE", "true")];
@@ -74,6 +85,12 @@ impl Launcher<'_> {
                     variables.push((*name, home.join(below).into()));
                 }
             }
+            // A framework build on macOS has a folder for each version. The one that was last added to counts.
+            let bases = fs::read_dir(home.join("Library/Python")).into_iter().flatten().flatten();
+            let base =
+                bases.max_by_key(|base| base.metadata().and_then(|about| about.modified()).ok());
+            let base = base.filter(|_| env::var_os("PYTHONUSERBASE").is_none());
+            variables.extend(base.map(|base| ("PYTHONUSERBASE", base.path().into())));
         }
         if is_uv_run && is_confined {
             variables.push(("UV_NO_SYNC", "1".into()));

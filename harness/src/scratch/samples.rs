@@ -16,12 +16,31 @@ pub(crate) fn file(format: SampleFormat) -> Vec<u8> {
     }
 }
 
+/// A library can use only the styles that a file defines, so it has the usual ones.
 fn docx() -> Vec<u8> {
-    let document = r#"<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><body><p><r><t>sample</t></r></p><sectPr/></body></document>"#;
+    const MAIN: &str = r#"xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main""#;
+    let style = |kind: &str, name: &str| {
+        let (id, is_default) = (name.replace(' ', ""), u8::from(name == "Normal"));
+        format!(
+            r#"<w:style w:type="{kind}" w:styleId="{id}" w:default="{is_default}"><w:name w:val="{name}"/></w:style>"#
+        )
+    };
+    let headings = (1..=9).map(|level| format!("heading {level}"));
+    let others = ["Normal", "Title", "List Bullet", "List Number", "Quote"].map(str::to_owned);
+    let styles: String = headings.chain(others).map(|name| style("paragraph", &name)).collect();
+    let body = "<w:body><w:p><w:r><w:t>sample</w:t></w:r></w:p><w:sectPr/></w:body>";
     zip(&[
-        content_types(&[("word/document.xml", "wordprocessingml.document.main")]),
+        content_types(&[
+            ("word/document.xml", "wordprocessingml.document.main"),
+            ("word/styles.xml", "wordprocessingml.styles"),
+        ]),
         ("_rels/.rels", relationship("officeDocument", "word/document.xml")),
-        ("word/document.xml", document.to_owned()),
+        ("word/document.xml", format!("<w:document {MAIN}>{body}</w:document>")),
+        ("word/_rels/document.xml.rels", relationship("styles", "styles.xml")),
+        (
+            "word/styles.xml",
+            format!("<w:styles {MAIN}>{styles}{}</w:styles>", style("table", "Table Grid")),
+        ),
     ])
 }
 

@@ -83,7 +83,12 @@ impl TempRoot {
         }
         let folder = new_path();
         let owner = fs::create_dir(&folder).and_then(|()| open(&folder, true));
-        Ok(Self { owner: Some(owner.map_err(FolderError::at(&folder))?), folder })
+        let owner = Some(owner.map_err(FolderError::at(&folder))?);
+        // `TEMP` may have a short name such as `RUNNER~1`, and servers answer with the long one.
+        let long = fs::canonicalize(&folder).map_err(FolderError::at(&folder))?;
+        let plain = long.to_str().and_then(|long| long.strip_prefix(r"\\?\"));
+        let plain = plain.map(PathBuf::from).filter(|plain| plain.is_absolute());
+        Ok(Self { owner, folder: plain.unwrap_or(folder) })
     }
 }
 

@@ -136,6 +136,13 @@ pub(crate) enum LoginError {
     },
     /// The server's metadata is for this other resource, whose token it is not to get.
     OtherResource(String),
+    /// The server, or the metadata that it leads to, names another authorization server than the one that is due.
+    OtherIssuer {
+        wanted: String,
+        named: String,
+    },
+    /// The user has not said that the credentials are for this authorization server.
+    UnnamedIssuer(String),
     /// The origin is not loopback, and remote hosts are not allowed.
     Remote(String),
     /// The origin is not loopback, and has no TLS.
@@ -169,6 +176,10 @@ pub(crate) enum Quirk {
     },
     ProgressAfterReply,
     RequestInModernEra,
+    /// It asks for this, though the client has not declared it.
+    AsksForUndeclared(&'static str),
+    StrayCancellation,
+    ForbidsDiscovery,
 }
 
 impl Quirk {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use mcp_verdict_core::settings::offer::Capability;
 use serde_json::{Value, json};
 
-use super::error::CallError;
+use super::error::{CallError, Quirk};
 use super::message::MODERN;
 use super::{
     FailedStart, MessageFlaw, Offer, Order, Session, SessionError, Stage, json_rpc_error,
@@ -165,6 +165,10 @@ impl Session {
         match answer {
             Err(CallError::Timeout { .. }) if is_probing => {
                 self.abandoned = Some(self.last_id);
+                Ok(Value::Null)
+            }
+            Err(CallError::Unauthorized(denial)) if is_probing && denial.status == 403 => {
+                self.note(Quirk::ForbidsDiscovery);
                 Ok(Value::Null)
             }
             Err(CallError::HttpStatus { .. } | CallError::WrongId(_)) if is_probing => {

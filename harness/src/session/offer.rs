@@ -28,6 +28,8 @@ pub(crate) struct Offer {
 pub(crate) enum Unmet {
     /// `None` for what no setting offers, such as a visit to a web page.
     NotOffered(Option<Capability>),
+    /// The extension of 2026-07-28.
+    Tasks,
     Declined,
 }
 

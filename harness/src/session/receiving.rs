@@ -6,10 +6,12 @@ use mcp_verdict_fuzzer::wire;
 use serde_json::{Value, json};
 
 use super::message::{EXTENSION, ToolCall};
-use super::{CallError, Quirk, Session, incoming};
+use super::{CallError, Quirk, Session, Unmet, incoming};
 
 pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
 pub(crate) const INVALID_PARAMS: i64 = -32602;
+const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
+const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
 /// The only version in which messages can come in an array.
 const WITH_BATCHES: &str = "2025-03-26";
 
@@ -103,6 +105,12 @@ impl Session {
                 }
                 _ => return Err(CallError::NotJsonRpc(line.to_vec())),
             }
+        } else if message["method"] == ACKNOWLEDGED
+            && let Some(id) = message["params"]["_meta"][SUBSCRIPTION].as_u64()
+        {
+            // A subscription gets its response only when it ends, so this stands in for one.
+            let response = json!({"jsonrpc": "2.0", "id": id, "result": message["params"]});
+            return self.take_response(response, line, flight);
         } else if message["id"].is_null() {
             self.take_notification(&message, flight);
         } else if self.is_modern() {
@@ -124,6 +132,9 @@ impl Session {
                 tool: None,
                 flaw: super::MessageFlaw::of_request(method, flaw),
             });
+        }
+        if method == "notifications/cancelled" && self.is_modern() && flight.call.is_some() {
+            self.note(Quirk::StrayCancellation);
         }
         self.has_heard_of_update |= method == "notifications/resources/updated";
         let Some(token) =
@@ -166,6 +177,9 @@ impl Session {
         }
         let answer = self.offer.answer(request, self.scratch.path());
         self.observed.unmet = self.observed.unmet.or(answer.unmet);
+        if let Some(Unmet::NotOffered(Some(capability))) = answer.unmet {
+            self.note(Quirk::AsksForUndeclared(capability.name()));
+        }
         let message = "mcp-verdict has not offered this capability";
         answer.result.ok_or_else(|| json!({"code": METHOD_NOT_FOUND, "message": message}))
     }

@@ -10,6 +10,7 @@ pub(crate) mod replies;
 use std::path::PathBuf;
 use std::{fs, io};
 
+use mcp_verdict_core::drift::drifted_tools;
 use mcp_verdict_core::{files, text};
 use mcp_verdict_fuzzer::Diff;
 use mcp_verdict_fuzzer::Tools;
@@ -28,9 +29,11 @@ pub(crate) const OUTDATED_PLAN: Cause = Cause::skip(
     "an older mcp-verdict wrote verdict.plan",
     "Run `{overwrite}`, and commit verdict.plan.",
 );
+const OVERWRITE: &str =
+    "If the change is meant, run `{overwrite}` and commit the files that it writes.";
 /// `overwrite` would leave the learned calls as they are, though they may no longer fit.
 const TAKE_CHANGE: Advice = Advice::until_learned(
-    "If the change is meant, run `{overwrite}` and commit the files that it writes.",
+    OVERWRITE,
     "If the change is meant, run `{learn}` and commit the files that it writes.",
 );
 const SHOWN_LINES: usize = 60;
@@ -55,15 +58,18 @@ impl Snapshots {
     }
 
     pub(crate) fn check_tools(&self, live: &Tools) -> Verdict {
-        let diff = Diff::new(&self.read_tools()?, live);
+        let saved = self.read_tools()?;
+        let diff = Diff::new(&saved, live);
         if diff.is_empty() {
             return Proof::of_matches(1);
         }
         let (path, diff) = (self.tools_path.display(), secrets::hide(&diff.to_string()));
+        let has_same_rules = saved.definitions.len() == live.definitions.len()
+            && drifted_tools(&saved, live).is_empty();
         Err(failure(
             SNAPSHOT.name,
             format!("the server's tools differ from {path}\n\n{diff}"),
-            TAKE_CHANGE,
+            if has_same_rules { Advice::plain(OVERWRITE) } else { TAKE_CHANGE },
         ))
     }
 

@@ -29,6 +29,15 @@ fn login_error(error: &LoginError) -> String {
         LoginError::OtherResource(resource) => {
             format!("the server's metadata is for another address, `{}`", shown(resource))
         }
+        LoginError::OtherIssuer { wanted, named } => format!(
+            "the secret is for the authorization server `{}`, and the issuer that is named is `{}`",
+            shown(wanted),
+            shown(named)
+        ),
+        LoginError::UnnamedIssuer(issuer) => format!(
+            "the server names the authorization server `{}`; if the secret is for that, set MCP_VERDICT_ISSUER to it",
+            shown(issuer)
+        ),
         LoginError::Remote(origin) => format!(
             "the server names `{}`, which is not loopback; to trust it with the secret, pass `--allow-remote` \
              or call `.allow_remote()`",

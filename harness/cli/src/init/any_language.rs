@@ -32,7 +32,7 @@ pub(super) fn init(args: &InitArgs) -> Result<String, Box<dyn Error>> {
     let of_flags =
         args.url.clone().map_or_else(|| Address::Command(args.arguments.clone()), Address::Url);
     let Described { address, environment, mut notes } = match &args.config {
-        Some(path) => config::read(path, args.server.as_deref())?,
+        Some(path) => config::read(path, args)?,
         None => Described { address: of_flags, environment: Vec::new(), notes: Vec::new() },
     };
     let is_secret = |(name, value): &&(String, String)| may_hold_secret(name, value);

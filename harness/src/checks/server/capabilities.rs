@@ -1,6 +1,6 @@
 //! The test `server::capabilities`: what the server declares, it serves.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::SERVE;
 use super::requests::Requests;
@@ -35,7 +35,28 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
     // What clients refuse in the list is for `server::tools_list` to report.
     let listed = requests.driver.ask(&Probe::new("tools/list", "", &json!({})), false)?;
     requests.sound += usize::from(listed.answer.is_ok());
+    if requests.is_modern() {
+        listen(requests, &declared)?;
+    }
     requests.proof()
+}
+
+/// Under 2026-07-28, a client hears of a changed list only through a subscription.
+fn listen(requests: &mut Requests<'_>, declared: &Value) -> Result<(), Finding> {
+    let lists = ["tools", "prompts", "resources"].into_iter();
+    let lists = lists.filter(|list| declared[list]["listChanged"] == true);
+    let wanted: Map<_, _> = lists.map(|list| (format!("{list}ListChanged"), true.into())).collect();
+    if wanted.is_empty() && declared["resources"]["subscribe"] != true {
+        return Ok(());
+    }
+    let params = json!({"notifications": wanted});
+    let answered = requests.driver.ask(&Probe::new("subscriptions/listen", "", &params), true)?;
+    requests.driver.disconnect();
+    if answered.channel() != Some(Channel::Result) {
+        let headline = "the server declares that it announces changes, and does not acknowledge `subscriptions/listen`";
+        requests.warn("off-spec-message", headline);
+    }
+    Ok(())
 }
 
 fn ping(requests: &mut Requests<'_>) -> Result<(), Finding> {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::requests::Requests;
-use crate::session::{Envelope, INVALID_PARAMS, Probe};
+use crate::session::{Envelope, INVALID_PARAMS, METHOD_NOT_FOUND, Probe};
 use crate::verdict::Verdict;
 
 const LIST: &str = "tools/list";
@@ -25,6 +25,8 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
         codes,
     )?;
     if requests.is_modern() {
+        let unknown = Probe::new("mcp-verdict/no-such-method", "", nothing);
+        requests.expect_refusal("a method that does not exist", &unknown, &[METHOD_NOT_FOUND])?;
         let codes = [INVALID_PARAMS, HEADER_MISMATCH];
         requests.expect_refusal(
             "a request without `_meta`",

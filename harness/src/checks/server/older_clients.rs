@@ -1,13 +1,17 @@
 //! The test `server::older_clients`: a client of each older version gets an answer, and so does one of an
-//! unknown version. A server of both eras has its handshake and its lists checked in the older one too.
+//! unknown version. A server of both eras has its handshake, its lists and a call to each tool checked in the older one too.
+
+use std::sync::Arc;
 
 use super::handshake;
 use super::requests::Requests;
+use crate::driver::{Driver, Template};
+use crate::exchange::{Label, refused_by_clients};
 use crate::reply::{Message, Reply};
 use crate::session::{CallError, Greeting, LEGACY, SessionError, Stage, versions_in};
+use crate::suite::Tool;
 use crate::verdict::{Cause, Finding, Proof, Verdict};
-use crate::words::no_reply;
-use crate::words::quote;
+use crate::words::{no_reply, quote, shown};
 
 /// No such version exists. It is from before 2026-07-28, since `initialize` is.
 const UNKNOWN_VERSION: &str = "2025-12-31";
@@ -28,7 +32,10 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
             {
                 return Proof::of_matches(1);
             }
-            Ok(true) if is_first_in_era => check_lists(requests)?,
+            Ok(true) if is_first_in_era => {
+                check_lists(requests)?;
+                check_results(requests)?;
+            }
             other => other.map(drop)?,
         }
         requests.sound += 1;
@@ -85,4 +92,21 @@ fn check_lists(requests: &mut Requests<'_>) -> Result<(), Finding> {
         requests.declared(what)?;
     }
     requests.templates().map(drop)
+}
+
+/// Most clients speak the older era, which allows less in a result.
+fn check_results(Requests { driver, .. }: &mut Requests<'_>) -> Result<(), Finding> {
+    let target = Arc::clone(&driver.target);
+    let refusal = |driver: &mut Driver, tool: &Tool| {
+        let answered = driver.attempt(tool, Template::Planned(tool.smallest()), &Label::None);
+        // What else goes wrong with the call is for the tool's own first case to report.
+        driver.noticed = None;
+        let answered = answered.ok()?;
+        Some(answered.shows(refused_by_clients(&answered.flaws())?).row("tool", shown(tool.name())))
+    };
+    let refused: Vec<_> =
+        target.tools_to_try().filter_map(|tool| Some((tool, refusal(driver, tool)?))).collect();
+    driver.disconnect();
+    let only_older = refused.into_iter().find(|(tool, _)| refusal(driver, tool).is_none());
+    only_older.map_or(Ok(()), |(_, finding)| Err(finding))
 }

@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 use std::future::poll_fn;
+use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, Once};
 use std::task::{Context, Poll};
@@ -22,12 +23,12 @@ thread_local! {
     static PANICS: RefCell<Option<mpsc::UnboundedSender<String>>> = const { RefCell::new(None) };
 }
 
-pub(super) fn open(factory: Factory) -> Result<Box<dyn Transport>, CallError> {
+pub(super) fn open(factory: Factory, scratch: PathBuf) -> Result<Box<dyn Transport>, CallError> {
     report_panics();
     let lines = Lines::open(|| {
         let (ours, theirs) = tokio::io::duplex(64 << 10);
         let (reader, writer) = tokio::io::split(ours);
-        Ok((reader, writer, Threads::start(factory, theirs)?))
+        Ok((reader, writer, Threads::start(factory, theirs, scratch)?))
     });
     Ok(Box::new(lines.map_err(|error| CallError::CannotStartThreads(error.to_string()))?))
 }
@@ -58,7 +59,7 @@ struct Threads {
 }
 
 impl Threads {
-    fn start(factory: Factory, stream: DuplexStream) -> io::Result<Self> {
+    fn start(factory: Factory, stream: DuplexStream, scratch: PathBuf) -> io::Result<Self> {
         let (panic_sender, panics) = mpsc::unbounded_channel();
         let (stop, mut stopped) = oneshot::channel();
         let adopt_thread = move || PANICS.set(Some(panic_sender.clone()));
@@ -73,7 +74,7 @@ impl Threads {
             adopt_thread();
             runtime.block_on(async {
                 // The factory may spawn its server and return, so only `stop` ends the runtime.
-                let mut serving = Some(factory(stream));
+                let mut serving = Some(factory(stream, scratch));
                 poll_fn(|context| {
                     if let Some(Poll::Ready(end)) =
                         serving.as_mut().map(|serving| serving.as_mut().poll(context))

@@ -35,7 +35,7 @@ pub(super) fn open(
             let spec = CommandSpec::of(&command);
             open_command(&mut command.into(), &spec, world, scratch, start)
         }
-        ServerKind::InProcess(factory) => in_process::open(factory.clone()),
+        ServerKind::InProcess(factory) => in_process::open(factory.clone(), scratch.path().into()),
         #[cfg(feature = "http")]
         ServerKind::Http(endpoint) => http::open(endpoint),
         ServerKind::Unknown => Err(CallError::GivenUp),

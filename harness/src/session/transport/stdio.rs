@@ -1,5 +1,6 @@
 //! A server in a child process.
 
+use std::path::Path;
 use std::pin::{Pin, pin};
 use std::process::Stdio;
 use std::task::{Context, Poll};
@@ -22,6 +23,10 @@ pub(super) fn open(
 ) -> Result<Box<dyn Transport>, CallError> {
     if let Some(folder) = command.as_std().get_current_dir().filter(|folder| !folder.is_dir()) {
         return Err(CallError::NoWorkingFolder(folder.display().to_string()));
+    }
+    // Beside a `.cmd`, npm writes a shell script with no extension, which Rust would pick.
+    if cfg!(windows) && Path::new(command.as_std().get_program()).components().count() > 1 {
+        use_launcher(command);
     }
     let lines = Lines::open(|| {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

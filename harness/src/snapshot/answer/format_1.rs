@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use mcp_verdict_core::json::{compact, sorted};
-use mcp_verdict_core::text::printable;
+use mcp_verdict_core::text::spelled_out;
 use serde_json::Value;
 
 use super::pattern::Text;
@@ -98,6 +98,6 @@ fn add_fields(path: &str, value: &Value, lines: &mut Vec<String>) {
 fn add_text(lead: &str, text: &str, lines: &mut Vec<String>) {
     let filled = text.lines().filter(|line| !line.trim().is_empty());
     lines.extend(
-        filled.map(|line| printable(&without_padding(&format!("{lead}{line}"))).into_owned()),
+        filled.map(|line| spelled_out(&without_padding(&format!("{lead}{line}"))).into_owned()),
     );
 }

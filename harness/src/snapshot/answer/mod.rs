@@ -15,7 +15,7 @@ mod tests;
 use std::collections::BTreeSet;
 
 use mcp_verdict_core::json::{compact, sorted};
-use mcp_verdict_core::text::printable;
+use mcp_verdict_core::text::spelled_out;
 use serde_json::{Deserializer, Value};
 
 pub(crate) use self::compare::{Change, changes, matches_in_any_order};
@@ -122,7 +122,7 @@ impl Answer {
     }
 
     fn leaf(form: Form, text: &str) -> Self {
-        Self { form, text: printable(&secrets::hide(text)).into_owned(), ..Self::default() }
+        Self { form, text: spelled_out(&secrets::hide(text)).into_owned(), ..Self::default() }
     }
 
     fn of_json(value: &Value) -> Self {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use mcp_verdict_core::test_name::tool_prefix;
-use mcp_verdict_core::text::printable;
+use mcp_verdict_core::text::spelled_out;
 use mcp_verdict_fuzzer::{Binding, Case, Kind, ToolPlan};
 use serde_json::Value;
 
@@ -23,12 +23,12 @@ pub(super) fn render(suite: &Suite) -> String {
         let prefix = tool_prefix(&tool.tool);
         text.push('\n');
         if let Some(problem) = &tool.problem {
-            let _ = writeln!(text, "{prefix}::schema fails: {}", printable(problem));
+            let _ = writeln!(text, "{prefix}::schema fails: {}", spelled_out(problem));
         }
         if let Some(bases) = Bases::of(tool, &prefix) {
             let _ = writeln!(text, "{prefix} valid call {}", change::whole(&bases.valid_call));
             for Binding { pointer, template, .. } in &tool.bound {
-                let [pointer, template] = [pointer, template].map(|text| printable(text));
+                let [pointer, template] = [pointer, template].map(|text| spelled_out(text));
                 let _ = writeln!(text, "{prefix} binds {pointer} to {template}");
             }
             for case in &tool.cases {
@@ -38,7 +38,7 @@ pub(super) fn render(suite: &Suite) -> String {
         }
         for rule in &tool.untested {
             let [schema_path, reason] =
-                [&rule.schema_path, &rule.reason].map(|text| printable(text));
+                [&rule.schema_path, &rule.reason].map(|text| spelled_out(text));
             let _ = writeln!(text, "{prefix} untested #{schema_path}: {reason}");
         }
     }

@@ -17,6 +17,7 @@ use crate::sync::lock;
 
 const CLIENT_ID: &str = "MCP_VERDICT_CLIENT_ID";
 const CLIENT_SECRET: &str = "MCP_VERDICT_CLIENT_SECRET";
+const ISSUER: &str = "MCP_VERDICT_ISSUER";
 const SCOPE: &str = "MCP_VERDICT_SCOPE";
 const TIMEOUT: Duration = Duration::from_secs(20);
 const LARGEST_BODY: u64 = 1 << 20;
@@ -52,7 +53,7 @@ impl OAuth {
         let mut held = lock(&self.token);
         let token = held.as_mut()?;
         if token.renew_at.take_if(|due| *due <= Instant::now()).is_some()
-            && let Ok(new) = self.log_in(&token.challenge)
+            && let Ok(new) = self.log_in(&token.challenge, Some(&token.issuer))
         {
             *token = new;
         }
@@ -70,21 +71,24 @@ impl OAuth {
             Some(token) if Some(&*token.value) != sent => {}
             // The next would fare no better.
             Some(token) if !token.was_accepted => return Ok(false),
-            _ => *held = Some(self.log_in(challenge)?),
+            old => *held = Some(self.log_in(challenge, old.as_ref().map(|old| &*old.issuer))?),
         }
         Ok(true)
     }
 
-    fn log_in(&self, challenge: &str) -> Result<AccessToken, LoginError> {
+    /// `earlier` is the authorization server that has been given the secret before.
+    fn log_in(&self, challenge: &str, earlier: Option<&str>) -> Result<AccessToken, LoginError> {
         let (id, secret) = (variable(CLIENT_ID)?, variable(CLIENT_SECRET)?);
         secrets::note(&secret);
         let protected = self.resource_metadata(challenge)?;
-        let issuer = match &protected {
-            Some(metadata) => metadata["authorization_servers"][0].as_str().map(str::to_owned),
+        let own = origin(&self.resource);
+        let listed = match &protected {
+            Some(metadata) => strings(&metadata["authorization_servers"]),
             // Under 2025-03-26, the server is its own authorization server.
-            None => Some(origin(&self.resource)),
+            None => vec![&*own],
         };
-        let server = match self.server_metadata(&issuer.ok_or(LoginError::NoAuthorizationServer)?) {
+        let issuer = &self.trusted(&listed, earlier)?.to_owned();
+        let server = match self.server_metadata(issuer) {
             Err(LoginError::NoTokenEndpoint { .. }) if protected.is_none() => {
                 Err(LoginError::NoAuthorizationServer)
             }
@@ -128,7 +132,30 @@ impl OAuth {
                 .and_then(|lifetime| Instant::now().checked_add(lifetime - lifetime / 10)),
             was_accepted: false,
             challenge: challenge.to_owned(),
+            issuer: issuer.to_owned(),
         })
+    }
+
+    /// Credentials belong to one authorization server. The server under test may choose it only from its own
+    /// origin or this machine, and only once.
+    fn trusted<'l>(
+        &self,
+        listed: &[&'l str],
+        earlier: Option<&str>,
+    ) -> Result<&'l str, LoginError> {
+        let first = *listed.first().ok_or(LoginError::NoAuthorizationServer)?;
+        let is_near = |issuer: &&str| {
+            issuer
+                .parse()
+                .is_ok_and(|uri| is_loopback(&uri) || origin(&uri) == origin(&self.resource))
+        };
+        let mut listed = listed.iter().copied();
+        match earlier.map(str::to_owned).or(variable(ISSUER).ok()) {
+            Some(wanted) => listed
+                .find(|issuer| is_same_issuer(issuer, &wanted))
+                .ok_or(LoginError::OtherIssuer { wanted, named: first.to_owned() }),
+            None => listed.find(is_near).ok_or(LoginError::UnnamedIssuer(first.to_owned())),
+        }
     }
 
     /// RFC 9728: at the address in the challenge, or else at the well-known ones.
@@ -158,7 +185,11 @@ impl OAuth {
             format!("{root}/.well-known/openid-configuration{path}"),
             format!("{root}{path}/.well-known/openid-configuration"),
         ];
-        self.first_document(places, "token_endpoint")?.ok_or_else(missing)
+        let metadata = self.first_document(places, "token_endpoint")?.ok_or_else(missing)?;
+        match metadata["issuer"].as_str().unwrap_or_default() {
+            named if is_same_issuer(named, issuer) => Ok(metadata),
+            named => Err(LoginError::OtherIssuer { wanted: issuer.into(), named: named.into() }),
+        }
     }
 
     fn first_document(
@@ -201,6 +232,11 @@ impl OAuth {
             .and_then(read)
             .map_err(|error| LoginError::Unreachable { origin, cause: error.to_string() })
     }
+}
+
+/// Libraries for URLs add a slash to one that has no path.
+fn is_same_issuer(one: &str, other: &str) -> bool {
+    one.trim_end_matches('/') == other.trim_end_matches('/')
 }
 
 fn encoded(text: &str) -> String {
