@@ -97,9 +97,15 @@ impl<'a> Attempts<'a> {
                 Err(Finding::from(FLAKY).in_place_of(&noticed))
             }
             // The judge of a case has weighed the crash of a control.
-            Status::Passed | Status::Ignored if self.check.case().is_none() => Err(noticed),
+            Status::Passed | Status::Ignored if self.check.case().is_none() => {
+                Err(noticed.repeated(Repeat::IfLeftovers))
+            }
             _ if !crashes_again => first,
-            _ => second,
+            // An invalid value that an earlier test has got stored can crash every later read.
+            _ => second.map_err(|finding| match finding.repeat {
+                Repeat::Never if finding.is(&[CRASHED]) => finding.repeated(Repeat::IfLeftovers),
+                _ => finding,
+            }),
         }
     }
 

@@ -86,10 +86,12 @@ fn stores_nothing_when_refused(
         );
         // What else goes wrong with such a call is for its own case to report.
         let noticed = driver.noticed.take();
-        let refused =
-            make(driver, &call).ok().filter(|made| made.reply.error().is_some()).map(Record);
+        let made = make(driver, &call).ok();
         driver.noticed = noticed;
-        let Some(refused) = refused else { continue };
+        // Once an invalid value is stored, any read may break.
+        let Some(refused) = made.filter(|made| made.reply.error().is_some()).map(Record) else {
+            break;
+        };
         for read in markers.reads() {
             if let Some(read) = refused.read(driver, read).ok().filter(|read| refused.is_in(read)) {
                 let finding = failure(

@@ -36,7 +36,8 @@ pub(in crate::learn) fn discover(
     changers: &Readers,
     markers: &mut Markers,
 ) -> Result<(), Finding> {
-    markers.records = differing_calls(driver, tool, markers);
+    let mut changes = changers.after(tool, &markers.call);
+    markers.records = differing_calls(driver, tool, markers, &changes);
     let (found, target) = (markers.clone(), Arc::clone(&driver.target));
     let mut stock = Stock::new(driver, &found, 0)?;
     let files = stock.base.scratch().last_changes();
@@ -68,7 +69,6 @@ pub(in crate::learn) fn discover(
         .filter(|place| place.is_free)
         .max_by_key(|place| place.slot.class == Some(Class::Text));
     let text = text.map_or(UNIQUE_WORD.to_owned(), |place| json::plain(&place.slot.planned));
-    let mut changes = changers.after(tool, &found.call);
     changes.retain(|change| is_direct(&target.state, change));
     changes.retain(|change| found.readers.iter().all(|reader| reader.call.tool != change.tool));
     for mut change in changes.into_iter().take(2 * MOST_TRIED) {
@@ -158,7 +158,12 @@ pub(in crate::learn) fn change_by(state: &State, tool: &Tool) -> Option<Call> {
 }
 
 /// The tool's marked call, with each change that makes records differ and that the tool takes.
-fn differing_calls(driver: &mut Driver, tool: &Tool, markers: &Markers) -> Vec<Call> {
+fn differing_calls(
+    driver: &mut Driver,
+    tool: &Tool,
+    markers: &Markers,
+    changes: &[Call],
+) -> Vec<Call> {
     let (state, mut calls) = (Arc::clone(&driver.state), vec![markers.call.clone(); KINDS]);
     let mut all = fullest_call(tool).unwrap_or_default().arguments;
     all.retain(|_, value| !state.has_reference(&value.to_string()));
@@ -171,10 +176,10 @@ fn differing_calls(driver: &mut Driver, tool: &Tool, markers: &Markers) -> Vec<C
         }
     }
     fields.truncate(MOST_FIELDS);
-    // The word by which a reader finds the record has to stay as it is.
-    let is_key = |word: &str| {
-        word.is_empty() && markers.readers.iter().any(|reader| takes_as_key(driver, &reader.call))
-    };
+    // The word by which another tool finds the record has to stay as it is.
+    let mut others = markers.readers.iter().map(|reader| &reader.call).chain(changes);
+    let has_key = others.any(|call| takes_as_key(driver, call));
+    let is_key = |word: &str| word.is_empty() && has_key;
     let mut texts = places(&state, tool, &markers.call.arguments);
     texts.retain(|place| {
         place.is_free && !is_key(&place.word) && !place.slot.pointer.ends_with("/0")
@@ -231,9 +236,12 @@ fn takes_as_key(driver: &Driver, read: &Call) -> bool {
         return is_direct(&driver.state, read);
     };
     let slots = Slot::all_in_call(&tool.definition, &read.arguments);
-    slots.iter().any(|slot| {
-        slot.class != Some(Class::Query) && json::plain(&slot.planned).contains("${unique")
-    })
+    let is_old_word = |text: String| {
+        text.contains("${unique") && !text.contains(NEW_WORD) && !text.contains(OLD_WORD)
+    };
+    slots
+        .iter()
+        .any(|slot| slot.class != Some(Class::Query) && is_old_word(json::plain(&slot.planned)))
 }
 
 /// A value for each kind of record, in an order that is not that of their making.
