@@ -6,7 +6,7 @@
 //! about something else. So `{id: "x", due: "x"}` gets a real id after "no task x", and then a date after
 //! "bad date".
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -138,6 +138,7 @@ impl Search {
             if self.only_argument.is_none() {
                 changes.extend(self.variant_changes(context, tried));
                 changes.extend(step_changes(context, tried));
+                changes.extend(longer_lists(context, tried));
             }
             for Change { cost, draft, reason } in changes {
                 proposals
@@ -195,7 +196,7 @@ impl Search {
     }
 
     fn variant_changes(&mut self, context: &Context<'_>, tried: &Tried) -> Vec<Change> {
-        let mut changes = Vec::new();
+        let (mut changes, mut seen) = (Vec::new(), HashSet::new());
         for (variant, position) in context.info.variants.iter().zip(0..) {
             let (name, value) = &variant.changes[0];
             let reason = match tried.draft.planned.get(name) {
@@ -206,9 +207,14 @@ impl Search {
             let draft = tried.draft.with_variant(variant);
             let mut slots = context.info.slots(&draft.planned);
             slots.retain(|slot| variant.changes.iter().any(|(name, _)| *name == slot.argument));
+            // The first variant of an argument is its plainest.
+            let is_first = seen.insert(name);
+            let cost = match cost_of_variant(tried, variant) {
+                named @ change_variant::ERROR_NAMES_MISSING_OPTIONAL if is_first => named,
+                other => other + position.min(change_variant::MOST_FOR_POSITION),
+            };
             changes.push(Change {
-                cost: cost_of_variant(tried, variant)
-                    + position.min(change_variant::MOST_FOR_POSITION),
+                cost,
                 draft: self.with_best_values(context, draft, &slots),
                 reason,
             });
@@ -225,6 +231,25 @@ fn step_changes(context: &Context<'_>, tried: &Tried) -> Vec<Change> {
         reason: Reason::AddStep(step.to_owned()),
     };
     steps.into_iter().map(change).collect()
+}
+
+/// A second item for a list of one that the error names, as in "needs at least 2 points".
+fn longer_lists(context: &Context<'_>, tried: &Tried) -> Vec<Change> {
+    let planned = Value::from(tried.draft.planned.clone());
+    let longer = |slot: Slot| {
+        let list = slot
+            .pointer
+            .strip_suffix("/0")
+            .filter(|_| names::mentions(&tried.diagnosis.signature, &slot.words))?;
+        let [item] = &planned.pointer(list)?.as_array()?[..] else { return None };
+        let mut draft = tried.draft.clone();
+        draft.planned = json::with(&draft.planned, list, &vec![item.clone(); 2].into());
+        let second = draft.chosen.get(&slot.pointer).cloned();
+        draft.chosen.extend(second.map(|second| (format!("{list}/1"), second)));
+        let (cost, reason) = (change_variant::LONGER_LIST, Reason::OtherVariant(slot.argument));
+        context.info.allows(&draft.planned).then_some(Change { cost, draft, reason })
+    };
+    context.info.slots(&tried.draft.planned).into_iter().filter_map(longer).collect()
 }
 
 /// Whether a call such as `link(from_id, to_id)` would get the same value at both ends.

@@ -234,7 +234,8 @@ pub(super) mod change_value {
 pub(super) mod change_variant {
     use super::Cost;
 
-    pub(crate) const ERROR_NAMES_MISSING_OPTIONAL: Cost = 0;
+    pub(crate) const ERROR_NAMES_MISSING_OPTIONAL: Cost = -5;
+    pub(crate) const LONGER_LIST: Cost = -4;
     pub(crate) const ERROR_NAMES_ARGUMENT: Cost = 18;
     /// Another member or branch of an argument that the draft does not have yet.
     pub(crate) const MEMBER_OF_ABSENT_ARGUMENT: Cost = 70;

@@ -115,12 +115,11 @@ pub(super) fn is_outside(path: &Path, scratch: &Scratch) -> bool {
     })
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::{env, fs};
 
     #[test]
-    #[cfg(unix)]
     fn data_is_found_however_it_is_spelled_and_code_is_not() {
         let folder = env::temp_dir().join(format!("mcpv-{}", crate::scratch::unique_word()));
         fs::create_dir(&folder).unwrap();
