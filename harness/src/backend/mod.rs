@@ -30,6 +30,8 @@ use crate::sync::lock;
 pub(crate) const MOST_REQUESTS: usize = 60;
 /// It may ask this often in a row for the same made-up answer.
 pub(crate) const MOST_POLLS: usize = 3;
+const FEWEST_IN_FAN_OUT: usize = 4;
+const QUIET: Duration = Duration::from_millis(50);
 
 /// After a fault, or an answer that is on trial, a server that retries or polls is not waited for any longer.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3);
@@ -117,9 +119,23 @@ impl Backend {
         (desk.script, desk.traffic) = (Some(script), Traffic::default());
     }
 
-    pub(crate) fn end(&self) -> Traffic {
-        let mut desk = lock(&self.desk);
+    /// A call that has failed at the first of many requests leaves the others under way. They are waited for, so
+    /// that they do not count for the next call.
+    pub(crate) fn end(&self, has_failed: bool) -> Traffic {
+        let (mut desk, mut seen) = (lock(&self.desk), FEWEST_IN_FAN_OUT - 1);
+        while has_failed && desk.traffic.requests.len() > seen {
+            seen = desk.traffic.requests.len();
+            drop(desk);
+            thread::sleep(QUIET);
+            desk = lock(&self.desk);
+        }
         desk.script = None;
+        // A client that has got through to a host trusts us, and has only given up a spare connection.
+        let Traffic { requests, without_tls } = &mut desk.traffic;
+        without_tls.retain(|host| {
+            let origin = format!("https://{}", host.trim_end_matches(":443"));
+            !requests.iter().any(|request| request.url.starts_with(&origin))
+        });
         mem::take(&mut desk.traffic)
     }
 }

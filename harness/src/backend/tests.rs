@@ -42,7 +42,8 @@ fn the_most_exact_route_answers() {
     assert!(get(&backend, "/plain").ends_with("\r\n\r\ntext"));
     assert_eq!(get(&backend, "/cut"), "");
     assert!(get(&backend, "/users/3/posts").contains("\"posts\":[{"));
-    let invented = backend.end().requests.into_iter().map(|request| request.is_answer_invented);
+    let invented =
+        backend.end(false).requests.into_iter().map(|request| request.is_answer_invented);
     assert_eq!(invented.collect::<Vec<_>>(), [false, false, false, false, true]);
 }
 
@@ -52,7 +53,7 @@ fn a_request_is_read_however_it_is_sent() {
     let form = "POST http://b.example/f HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 11\r\n\r\na=1+2&a=%26";
     let chunks = "PUT /c HTTP/1.1\r\nHost: a.example:80\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n[1\r\n1\r\n]\r\n0\r\nLate: 1\r\n\r\n";
     assert_eq!(send(&backend, [chunks, form].concat()).matches("HTTP/1.1 200").count(), 2);
-    let requests = backend.end().requests;
+    let requests = backend.end(false).requests;
     assert_eq!(requests[0].to_string(), "PUT http://a.example/c [1]");
     assert_eq!((requests[1].path(), requests[1].json()), ("/f", json!({"a": ["1 2", "&"]})));
 }
@@ -80,7 +81,7 @@ fn a_later_page_is_empty_and_a_call_s_requests_have_a_limit() {
         (0..2 * MOST_REQUESTS).map(|page| get(&backend, &format!("/teams?page={page}"))).collect();
     assert!(pages[0].contains("\"teams\":[{") && pages[1].contains("\"teams\":[]"));
     assert!(pages[MOST_REQUESTS].starts_with("HTTP/1.1 400"));
-    assert_eq!(backend.end().requests.len(), MOST_REQUESTS + 1);
+    assert_eq!(backend.end(false).requests.len(), MOST_REQUESTS + 1);
 
     backend.begin(Script::default());
     assert_eq!(

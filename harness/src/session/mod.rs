@@ -35,7 +35,7 @@ use self::receiving::InFlight;
 pub(crate) use self::receiving::{INVALID_PARAMS, METHOD_NOT_FOUND};
 pub(crate) use self::tools::Order;
 use self::transport::Transport;
-use crate::backend::{Backend, Traffic};
+use crate::backend::Traffic;
 use crate::scratch::Scratch;
 use crate::seal::{Refusal, Seal};
 
@@ -117,7 +117,11 @@ impl Session {
 
     /// What the stand-in backend has seen since a call with these arguments began.
     pub(crate) fn take_traffic(&self, arguments: &str, response: Option<&Value>) -> Traffic {
-        let mut traffic = self.scratch.backend().map(Backend::end).unwrap_or_default();
+        let has_failed = response.is_some_and(|response| {
+            response["error"].is_object() || response["result"]["isError"] == true
+        });
+        let backend = self.scratch.backend();
+        let mut traffic = backend.map(|backend| backend.end(has_failed)).unwrap_or_default();
         let response = response
             .filter(|_| !traffic.requests.is_empty())
             .map(Value::to_string)
