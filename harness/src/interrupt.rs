@@ -1,14 +1,11 @@
 //! Ctrl-C: the first ends the run with what it has found, and a second ends the process.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::ffi::c_int;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
-use std::{process, thread};
 
-use tokio::runtime::Builder;
-#[cfg(unix)]
-use tokio::signal::unix::{SignalKind, signal};
-#[cfg(windows)]
-use tokio::signal::windows::ctrl_c;
+use crate::os;
 
 /// The exit code that shells give a process which Ctrl-C has ended.
 pub const INTERRUPTED: u8 = 130;
@@ -16,30 +13,27 @@ pub const INTERRUPTED: u8 = 130;
 /// A launcher such as npm passes on the signal that the terminal has sent to us too.
 const SAME_KEYPRESS: Duration = Duration::from_millis(300);
 
-static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
+const NEVER: u64 = u64::MAX;
+
+static CAUGHT_SINCE: OnceLock<Instant> = OnceLock::new();
+/// When the first one came, in milliseconds after that.
+static FIRST: AtomicU64 = AtomicU64::new(NEVER);
 
 /// Where the signal cannot be caught, it ends the process as usual.
 pub fn catch_interrupt() {
-    let Ok(runtime) = Builder::new_current_thread().enable_io().build() else { return };
-    // The handler is in place before this returns, so before any server is started.
-    let _context = runtime.enter();
-    #[cfg(unix)]
-    let signals = signal(SignalKind::interrupt());
-    #[cfg(windows)]
-    let signals = ctrl_c();
-    let Ok(mut signals) = signals else { return };
-    thread::spawn(move || {
-        let mut first = None;
-        while runtime.block_on(signals.recv()).is_some() {
-            HAS_HAPPENED.store(true, Ordering::Relaxed);
-            if first.get_or_insert_with(Instant::now).elapsed() > SAME_KEYPRESS {
-                process::exit(INTERRUPTED.into());
-            }
-        }
-    });
+    CAUGHT_SINCE.get_or_init(Instant::now);
+    os::on_interrupt(note_interrupt);
+}
+
+extern "C" fn note_interrupt(_signal: c_int) {
+    let now = CAUGHT_SINCE.get().map_or(0, |start| start.elapsed().as_millis() as u64);
+    let first = FIRST.fetch_min(now, Ordering::Relaxed);
+    if Duration::from_millis(now.saturating_sub(first)) > SAME_KEYPRESS {
+        os::exit_at_once(INTERRUPTED);
+    }
 }
 
 /// Whether Ctrl-C has been caught.
 pub fn is_interrupted() -> bool {
-    HAS_HAPPENED.load(Ordering::Relaxed)
+    FIRST.load(Ordering::Relaxed) != NEVER
 }

@@ -42,6 +42,7 @@ mod judge;
 mod learn;
 mod libtest;
 mod meaning;
+mod os;
 mod outside;
 mod project_folder;
 mod reply;

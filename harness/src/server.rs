@@ -21,7 +21,7 @@ use crate::secrets;
 pub struct Server(pub(crate) ServerKind);
 
 pub(crate) enum ServerKind {
-    Stdio(Box<tokio::process::Command>, CommandSpec),
+    Stdio(Box<Command>, CommandSpec),
     StdioWith(Box<dyn Fn(&Path) -> Command + Send + Sync>),
     InProcess(Factory),
     #[cfg(feature = "http")]
@@ -70,7 +70,7 @@ impl Server {
     /// ```
     pub fn stdio(command: Command) -> Self {
         let spec = CommandSpec::of(&command);
-        Self(ServerKind::Stdio(Box::new(command.into()), spec))
+        Self(ServerKind::Stdio(Box::new(command), spec))
     }
 
     /// Like [`stdio`](Self::stdio), for a server that needs more preparation than the settings can give.

@@ -101,7 +101,7 @@ impl Tool {
         if !self.mirrored.is_empty()
             && let Some(text) = arguments
         {
-            let arguments: Value = serde_json::from_str(text).unwrap_or_default();
+            let arguments = json::parse(text).unwrap_or_default();
             for (header, pointer) in &self.mirrored {
                 mirrored.extend(
                     arguments.pointer(pointer).map(|value| (header.clone(), value.clone())),

@@ -23,9 +23,7 @@ pub fn word(name: &str) -> String {
 /// An enum member. A string that could be mistaken for another type is in quotes.
 pub fn member(value: &Value) -> String {
     match value {
-        Value::String(text) if serde_json::from_str::<Value>(text).is_err() => {
-            escape(text, "$./", LONGEST_WORD)
-        }
+        Value::String(text) if json::parse(text).is_err() => escape(text, "$./", LONGEST_WORD),
         Value::String(text) => format!("'{}'", escape(text, ".", LONGEST_WORD)),
         other => escape(&json::compact(other), ".", LONGEST_WORD),
     }

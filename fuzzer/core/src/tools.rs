@@ -26,7 +26,7 @@ impl Tools {
             return Err(Error::new("the file is empty"));
         }
         let explain = |error| text::merge_conflict(&text).unwrap_or_else(|| syntax_error(&error));
-        Self::from_value(serde_json::from_str(&text).map_err(explain)?)
+        Self::from_value(json::parse(&text).map_err(explain)?)
     }
 
     #[doc(hidden)]

@@ -104,5 +104,5 @@ fn overlay(call: &str, place: &str, known: &Map<String, Value>, subject: Subject
 }
 
 fn parse(call: &str) -> Value {
-    serde_json::from_str(call).unwrap_or_default()
+    json::parse(call).unwrap_or_default()
 }

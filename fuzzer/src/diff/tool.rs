@@ -1,5 +1,6 @@
 //! The changes to one tool: to its two schemas, and to its other fields.
 
+use mcp_verdict_core::json;
 use serde_json::{Map, Value};
 
 use super::change::{Change, Effect, Harm, Role};
@@ -116,8 +117,7 @@ fn accept_cases(loaded: &Loaded<'_>) -> Vec<Case> {
 /// Catches what comparing rule by rule cannot, such as a new branch that overlaps in a `oneOf`.
 fn refused_case(role: Role, versions: [&Loaded<'_>; 2]) -> Option<Change> {
     let is_refused = |value: &String| {
-        serde_json::from_str(value)
-            .is_ok_and(|value| versions[role.receiver()].allows(&value) == Truth::No)
+        json::parse(value).is_ok_and(|value| versions[role.receiver()].allows(&value) == Truth::No)
     };
     let mut valid = accept_cases(versions[role.sender()]).into_iter();
     let case = valid.find(|case| case.arguments.as_ref().is_some_and(is_refused))?;

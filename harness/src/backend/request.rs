@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mcp_verdict_core::json;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
@@ -63,7 +64,7 @@ impl Request {
         if self.is_form {
             fields(&self.body).into()
         } else {
-            serde_json::from_str(&self.body).unwrap_or_default()
+            json::parse(&self.body).unwrap_or_default()
         }
     }
 

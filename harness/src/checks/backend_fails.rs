@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mcp_verdict_core::recipes::{Call, Routes};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Check, Listing};
 use crate::backend::answers::{RESET, route_of};
@@ -126,8 +126,7 @@ fn fault_in(tool: &Tool, answered: &Answered, what: &str) -> Option<Finding> {
 
 /// A health check succeeds when it tells of an outage, and so does a batch that lists an error for each item.
 fn is_report(tool: &Tool, answered: &Answered, text: &str) -> bool {
-    let (reply, values) =
-        (serde_json::from_str::<Value>(text).unwrap_or_default(), answered.values());
+    let (reply, values) = (json::parse(text).unwrap_or_default(), answered.values());
     let is_failed_item = |leaf: &json::Leaf<'_>| {
         let item = leaf.pointer.strip_suffix("/error").filter(|item| item.ends_with("/0"));
         item.and_then(|item| reply.pointer(item)).is_some_and(|item| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mcp_verdict_core::json::compact;
+use mcp_verdict_core::json::{self, compact};
 
 use crate::driver::{Answered, Driver, STEP, Template};
 use crate::exchange::{Exchange, Label};
@@ -75,7 +75,7 @@ fn is_idle(driver: &mut Driver, tool: &Tool, planned: &str, answered: &Answered)
         return driver.state.learned.tools[tool.name()].is_idle;
     }
     let (arguments, noticed) =
-        (serde_json::from_str(planned).unwrap_or_default(), driver.noticed.take());
+        (json::parse_object(planned).unwrap_or_default(), driver.noticed.take());
     let mut send = |other: Arguments| {
         driver.attempt(tool, Template::Planned(Some(&compact(&other.into()))), &Label::Control).ok()
     };

@@ -234,7 +234,7 @@ fn or_panic<T>(result: Result<T, Finding>, renderer: &Renderer) -> T {
     }
 }
 
-/// A connection runs a tokio runtime of its own, which may neither block nor end on a thread of another.
+/// A connection in process has a tokio runtime of its own, which may neither block nor end on a thread of another.
 fn outside_any_runtime<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let (mut work, mut done) = (Some(work), None);
     on_new_thread(&mut || done = work.take().map(|work| work()));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mcp_verdict_core::json::compact;
+use mcp_verdict_core::json::{self, compact};
 use mcp_verdict_core::recipes::{Call, State};
 use mcp_verdict_core::text::printable;
 use mcp_verdict_fuzzer::{Binding, Case, Kind, Verdict as Expected};
@@ -31,7 +31,7 @@ impl<'t> BoundCall<'t> {
         if tool.plan.bound.is_empty() {
             return None;
         }
-        let planned = serde_json::from_str(arguments).ok()?;
+        let planned = json::parse(arguments).ok()?;
         let mut bindings: Vec<_> = tool.plan.bound.iter().collect();
         bindings.retain(|binding| {
             holds_stand_in(&planned, binding)
@@ -54,7 +54,7 @@ impl<'t> BoundCall<'t> {
             values.push((*binding, scope.value(state, &binding.template)?));
         }
         // A real value that broke a rule of its own would get a reject case refused for the wrong reason.
-        let valid = self.valid.and_then(|call| serde_json::from_str(call).ok());
+        let valid = self.valid.and_then(|call| json::parse(call).ok());
         let is_allowed = |values: &[_]| {
             self.tool.allows(&filled(valid.as_ref().unwrap_or(&self.planned), values))
         };
@@ -84,7 +84,7 @@ impl<'t> BoundCall<'t> {
 /// A case's call as the settings would write it, with references in the place of its stand-ins.
 pub(crate) fn written_call(tool: &Tool, case: &Case) -> Option<Call> {
     let planned = case.arguments.as_deref()?;
-    let mut call: Value = serde_json::from_str(planned).ok()?;
+    let mut call = json::parse(planned).ok()?;
     for binding in BoundCall::of(tool, planned, Some(case)).iter().flat_map(|bound| &bound.bindings)
     {
         *call.pointer_mut(&binding.pointer)? = binding.template.as_str().into();
@@ -119,7 +119,7 @@ pub(super) fn prepare(
     let filled = bound.map(|bound| bound.fill(&state, &mut scope)).transpose();
     let mut filled = filled.map_err(|problem| scope.failure(None, problem))?;
     if !tool.outside_values().is_empty()
-        && let Some(call) = filled.clone().or_else(|| serde_json::from_str(planned?).ok())
+        && let Some(call) = filled.clone().or_else(|| json::parse(planned?).ok())
     {
         filled = substitute::in_scope(tool, &state, &call, case, &mut scope)?.or(filled);
     }
@@ -135,7 +135,7 @@ fn stringified(
     let (valid, scope) =
         prepare(driver, tool, Template::Planned(Some(&tool.plan.controls[case.controls[0]])))?;
     let [planned, mut call] = [case.arguments.as_deref(), valid.as_deref()]
-        .map(|text| serde_json::from_str::<Value>(text.unwrap_or_default()).unwrap_or_default());
+        .map(|text| json::parse(text.unwrap_or_default()).unwrap_or_default());
     for (name, value) in call.as_object_mut().into_iter().flatten() {
         if planned[name].is_string() && (value.is_array() || value.is_object()) {
             *value = compact(value).into();
@@ -160,7 +160,9 @@ fn filled(planned: &Value, values: &[(&Binding, Value)]) -> Value {
 pub(crate) fn converted(value: &Value) -> Option<Value> {
     match value {
         Value::Number(number) => Some(number.to_string().into()),
-        Value::String(text) => text.parse().ok().map(Value::Number),
+        Value::String(text) => {
+            json::parse(text).ok().filter(|value| value.is_number() && text.trim() == text)
+        }
         _ => None,
     }
 }

@@ -1,7 +1,8 @@
 //! What a step gave, and the values that references read from it.
 
+use mcp_verdict_core::json;
 use mcp_verdict_core::recipes::Match;
-use serde_json::{Deserializer, Map, Value};
+use serde_json::{Map, Value};
 
 /// How many brackets in a text are tried as the start of its JSON.
 const MOST_STARTS: usize = 8;
@@ -57,7 +58,7 @@ impl Output {
 /// The first object or array in a text, which may have words or a code fence around it.
 fn json_in(text: &str) -> Option<Value> {
     text.match_indices(['{', '[']).take(MOST_STARTS).find_map(|(start, _)| {
-        let value: Value = Deserializer::from_str(&text[start..]).into_iter().next()?.ok()?;
+        let (value, _) = json::parse_start(&text[start..])?;
         // In prose, `[1]` and `[ ]` are marks.
         let is_mark = |items: &Vec<Value>| items.iter().all(Value::is_number);
         (start == 0 || !value.as_array().is_some_and(is_mark)).then_some(value)

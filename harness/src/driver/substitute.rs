@@ -69,8 +69,7 @@ pub(super) fn substitute(
         return Ok(None);
     }
     let base = case.and_then(|case| case.controls.first());
-    let valid: Option<Value> =
-        base.and_then(|index| serde_json::from_str(&tool.plan.controls[*index]).ok());
+    let valid: Option<Value> = base.and_then(|index| json::parse(&tool.plan.controls[*index]).ok());
     let is_users = |value: &Value| {
         let of_tool =
             state.own.tools.get(tool.name()).into_iter().flat_map(|recipe| &recipe.arguments);

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use mcp_verdict_core::json;
 use mcp_verdict_core::recipes::State;
 use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_core::text::printable;
@@ -146,7 +147,7 @@ impl Target {
             tool.and_then(|tool| self.held_back_as_saved(tool)) == Some(HeldBack::MayWrite)
         };
         let call = planned.filter(|_| !tool.outside_values().is_empty());
-        let call = call.and_then(|call| serde_json::from_str(call).ok());
+        let call = call.and_then(|call| json::parse(call).ok());
         self.state.steps_behind(&needs, texts.unwrap_or_default(), &[]).into_iter().any(may_write)
             || call.is_some_and(|call| {
                 substitute(tool, &self.state, &call, case, Path::new("/scratch")).is_err()

@@ -88,7 +88,7 @@ impl Exchange {
 
     /// What was sent, or null.
     pub(crate) fn arguments(&self) -> Value {
-        serde_json::from_str(self.sent.arguments.as_deref().unwrap_or_default()).unwrap_or_default()
+        json::parse(self.sent.arguments.as_deref().unwrap_or_default()).unwrap_or_default()
     }
 
     /// Each value in what was sent, as text.

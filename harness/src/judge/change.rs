@@ -21,8 +21,7 @@ pub(crate) struct Change {
 
 impl Change {
     pub(super) fn between(base: &str, changed: &str) -> Self {
-        let [base, changed] =
-            [base, changed].map(|call| serde_json::from_str(call).unwrap_or_default());
+        let [base, changed] = [base, changed].map(|call| json::parse(call).unwrap_or_default());
         let mut change = Self::default();
         change.collect(Some(&base), Some(&changed));
         change
@@ -126,7 +125,7 @@ impl Change {
 
     /// The texts of the call that the change has left alone, and that the error repeats.
     pub(super) fn other_texts_echoed_in(&self, arguments: &str, error: &Message) -> Vec<String> {
-        let call = serde_json::from_str(arguments).unwrap_or_default();
+        let call = json::parse(arguments).unwrap_or_default();
         let texts = strings_in(&call).into_iter().map(|(_, text)| text);
         let is_echoed = |text: &&str| {
             text.len() >= SHORTEST_ECHO

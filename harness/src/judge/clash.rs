@@ -1,6 +1,6 @@
 //! When `valid-full` fails: which optional properties fail together, though each works alone.
 
-use mcp_verdict_core::json::compact;
+use mcp_verdict_core::json::{self, compact};
 use mcp_verdict_core::text::printable;
 use serde_json::{Map, Value};
 
@@ -32,7 +32,7 @@ impl<'q> Judge<'_, 'q, '_> {
             return Ok(None);
         }
         let [minimal, full]: [Map<String, Value>; 2] = [self.base(), self.arguments()]
-            .map(|call| serde_json::from_str(call).unwrap_or_default());
+            .map(|call| json::parse_object(call).unwrap_or_default());
         let mut left: Vec<_> = full.keys().filter(|name| !minimal.contains_key(*name)).collect();
         left.sort();
         if !(2..=MOST_OPTIONAL).contains(&left.len()) {

@@ -1,6 +1,6 @@
 //! When one value is refused: whether all that it lacks is another property.
 
-use mcp_verdict_core::json::{compact, sorted};
+use mcp_verdict_core::json::{self, compact, sorted};
 use mcp_verdict_core::text::printable;
 use mcp_verdict_fuzzer::Kind;
 use serde_json::{Map, Value};
@@ -37,7 +37,7 @@ impl<'q> Judge<'_, 'q, '_> {
         }
         let [call, full]: [Map<String, Value>; 2] =
             [self.arguments(), full.arguments.as_deref().unwrap_or("{}")]
-                .map(|call| serde_json::from_str(call).unwrap_or_default());
+                .map(|call| json::parse_object(call).unwrap_or_default());
         // A flag that is off is as good as absent.
         let absent = sorted(&full)
             .into_iter()

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use mcp_verdict_core::json;
 use serde_json::Value;
 
 use crate::reply::Message;
@@ -26,7 +27,7 @@ pub(super) fn is_same(
     }
     let mut echoes = Echoes::default();
     for arguments in [case_arguments, control_arguments] {
-        echoes.collect(&serde_json::from_str(arguments).unwrap_or_default());
+        echoes.collect(&json::parse(arguments).unwrap_or_default());
     }
     // A server may list its complaints in any order.
     have_same_words(&echoes, &case.text, &control.text)

@@ -253,7 +253,7 @@ impl<'q, 'r> Judge<'_, 'q, 'r> {
 
     /// A valid call can have an optional property that suits only some members, as `options` does `type: list`.
     fn names_a_made_up_option(&self, error: &Message) -> bool {
-        let call = serde_json::from_str(self.arguments()).unwrap_or_default();
+        let call = json::parse(self.arguments()).unwrap_or_default();
         self.change().others_named_in(&call, error).iter().any(|leaf| {
             leaf.value.as_str().is_some_and(|text| !(self.question.is_member)(text))
                 && (self.question.is_valid)(&json::without_property(&call, leaf))

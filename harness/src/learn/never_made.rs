@@ -46,7 +46,7 @@ fn absent_value(tool: &Tool, call: &Value, slot: &Slot, word: &str) -> Option<Va
 
 /// The smallest call about something that was never made, for each slot at which it refers to a step.
 pub(crate) fn with_unknown_id(state: &State, tool: &Tool) -> Vec<(Call, Slot)> {
-    let planned = serde_json::from_str(tool.smallest().unwrap_or_default()).unwrap_or_default();
+    let planned = json::parse(tool.smallest().unwrap_or_default()).unwrap_or_default();
     let Some(smallest) = smallest_call(tool) else { return Vec::new() };
     let never_made = |slot: Slot| {
         let text = slot.planned.as_str().filter(|text| !steps_in(state, text).is_empty())?;

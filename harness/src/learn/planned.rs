@@ -46,8 +46,7 @@ pub(super) fn at_maximum(tool: &Tool) -> impl Iterator<Item = Call> {
 /// The plan has 1 for every number, and a text to look for that is there. These calls have one of those changed:
 /// an amount to store is also negative, a count to read also too high, and a text to replace also has spaces around it.
 pub(super) fn with_other_values(tool: &Tool) -> Vec<Call> {
-    let planned: Value =
-        serde_json::from_str(tool.smallest().unwrap_or_default()).unwrap_or_default();
+    let planned = json::parse(tool.smallest().unwrap_or_default()).unwrap_or_default();
     let Some(smallest) = smallest_call(tool) else { return Vec::new() };
     let mut calls = Vec::new();
     for call in [smallest.clone()].into_iter().chain(variants(tool)) {

@@ -80,7 +80,7 @@ fn with_stand_ins(tool: &Tool, call: &Value) -> Value {
             .bound
             .iter()
             .find(|binding| binding.pointer == leaf.pointer && *leaf.value == binding.template);
-        let stand_in = binding.and_then(|binding| serde_json::from_str(&binding.stand_in).ok());
+        let stand_in = binding.and_then(|binding| json::parse(&binding.stand_in).ok());
         json::set(&mut planned, &leaf.pointer, &stand_in.unwrap_or(SAMPLE_WORD.into()));
     }
     planned

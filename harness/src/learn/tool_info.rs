@@ -128,7 +128,7 @@ fn valid_calls(tool: &Tool) -> Vec<(Kind, Arguments)> {
         if case.expected == Verdict::Accept
             && matches!(case.kind, Kind::ValidMinimal | Kind::ValidOptional | Kind::ValidMember)
             && let Some(text) = &case.arguments
-            && let Ok(call) = serde_json::from_str(text)
+            && let Some(call) = json::parse_object(text)
         {
             calls.push((case.kind, call));
         }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
 use regex_automata::util::captures::Captures;
-use serde_json::{Deserializer, Value, json};
+use serde_json::{Value, json};
 
 use crate::backend::MISSED;
 use crate::backend::answers::{RECORD, holds_record, value_for};
@@ -167,8 +167,7 @@ fn zod_issues(error: &str) -> Vec<Wish> {
         wishes.push((place, value));
     }
     let issues = error.match_indices('[').take(8).find_map(|(start, _)| {
-        let issues: Vec<Value> =
-            Deserializer::from_str(&error[start..]).into_iter().next()?.ok()?;
+        let issues: Vec<Value> = json::parse_start(&error[start..])?.0.as_array()?.clone();
         issues.first().is_some_and(|issue| issue["path"].is_array()).then_some(issues)
     });
     let mut wishes = Vec::new();

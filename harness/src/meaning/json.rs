@@ -1,5 +1,6 @@
 //! Walking and editing JSON values.
 
+pub(crate) use mcp_verdict_core::json::{parse, parse_object, parse_start};
 use mcp_verdict_core::json::{pointer, sorted};
 use serde_json::{Map, Value};
 

@@ -1,5 +1,6 @@
 //! Errors in a result that lacks `isError`.
 
+use mcp_verdict_core::json;
 use serde_json::{Map, Value};
 
 use super::{KEPT_BYTES, wordings};
@@ -14,7 +15,7 @@ pub(super) fn is_error(result: &Value) -> bool {
         .as_str()
         .filter(|text| text.len() <= KEPT_BYTES)
         .map(str::trim);
-    let json_in = |text: &str| serde_json::from_str(text).is_ok_and(|body| is_error_body(&body));
+    let json_in = |text: &str| json::parse(text).is_ok_and(|body| is_error_body(&body));
     // Python's SDK gives each item of a list a block of its own.
     let mut other_blocks = result["content"]
         .as_array()

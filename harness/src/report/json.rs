@@ -1,6 +1,6 @@
 //! The report for programs.
 
-use mcp_verdict_core::json::pretty;
+use mcp_verdict_core::json::{self, pretty};
 use serde_json::{Value, json};
 
 use super::Report;
@@ -68,7 +68,7 @@ fn entry(result: &TestResult, report: &Report) -> Value {
         }
         let was_sent = result.status != Status::Ignored || result.known_failure.is_some();
         if was_sent && let Some(arguments) = result.arguments() {
-            entry["arguments"] = serde_json::from_str(arguments).unwrap_or_default();
+            entry["arguments"] = json::parse(arguments).unwrap_or_default();
             secrets::hide_in(&mut entry["arguments"]);
         }
     }

@@ -10,7 +10,7 @@ use crate::server::ServerKind;
 /// By how it is started.
 pub(super) fn of_server(kind: &ServerKind) -> Option<Language> {
     let command = match kind {
-        ServerKind::Stdio(command, _) => command.as_std(),
+        ServerKind::Stdio(command, _) => command,
         ServerKind::StdioWith(_) | ServerKind::Unknown => return None,
         ServerKind::InProcess(_) => return Some(Language::Rust),
         #[cfg(feature = "http")]

@@ -1,6 +1,6 @@
 //! The `business-errors` line that would allow an error.
 
-use mcp_verdict_core::json::compact;
+use mcp_verdict_core::json::{self, compact};
 use serde_json::Value;
 
 use crate::reply::wordings::WRAPPER;
@@ -18,7 +18,7 @@ pub(super) fn business_errors_line(
     possible_refusals: &[String],
 ) -> Option<String> {
     let mut echoes = Vec::new();
-    collect_strings(&serde_json::from_str(arguments).unwrap_or_default(), &mut echoes);
+    collect_strings(&json::parse(arguments).unwrap_or_default(), &mut echoes);
     let own_text = WRAPPER.remove_from(error);
     let words: Vec<_> = own_text.trim().lines().next()?.split(' ').collect();
     let varies =

@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use mcp_verdict_core::json::compact;
+use mcp_verdict_core::json::{self, compact};
 use mcp_verdict_core::test_name::tool_prefix;
 use mcp_verdict_fuzzer::{Binding, Case, Verdict as Expected};
-use serde_json::Value;
 
 use super::known_failures::KnownFailures;
 use super::{Project, Runner, TestResult, Update};
@@ -133,8 +132,7 @@ impl Measured {
 /// Whether the case has a fixed value in the place of a step's or a unique one. What it finds under that value,
 /// such as "not found" or "already exists", then depends on other tests, or on earlier runs.
 fn has_fixed_key(target: &Target, tool: &Tool, case: &Case) -> bool {
-    let call: Value =
-        serde_json::from_str(case.arguments.as_deref().unwrap_or_default()).unwrap_or_default();
+    let call = json::parse(case.arguments.as_deref().unwrap_or_default()).unwrap_or_default();
     let is_key = |binding: &&Binding| {
         target.pool.world.may_keep_data() || !steps_in(&target.state, &binding.template).is_empty()
     };

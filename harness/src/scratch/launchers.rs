@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde_json::Value;
+use mcp_verdict_core::json;
 
 use super::{Bounds, Start};
 
@@ -131,7 +131,7 @@ impl Launcher<'_> {
         };
         let is_own = |folder: &Path| {
             let manifest = fs::read(folder.join("package.json")).unwrap_or_default();
-            let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
+            let manifest = json::parse_bytes(&manifest).unwrap_or_default();
             manifest["bin"][package].is_string()
                 || manifest["name"] == package && !manifest["bin"].is_null()
         };

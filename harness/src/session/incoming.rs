@@ -1,5 +1,6 @@
 //! From the bytes of one message to JSON-RPC, with room for what servers get slightly wrong.
 
+use mcp_verdict_core::json;
 use serde_json::Value;
 
 use crate::session::error::CallError;
@@ -11,10 +12,10 @@ pub(super) struct Parsed {
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Parsed, CallError> {
-    let mut parsed = serde_json::from_slice(bytes);
+    let mut parsed = json::parse_bytes(bytes);
     let mended = parsed.is_err().then(|| without_lone_surrogates(bytes)).flatten();
     if let Some(mended) = &mended {
-        parsed = serde_json::from_slice(mended);
+        parsed = json::parse_bytes(mended);
     }
     match parsed {
         Ok(value) => Ok(Parsed { value, had_lone_surrogate: mended.is_some() }),

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use mcp_verdict_core::json;
 use serde_json::{Value, json};
 
 pub use self::error::SessionError;
@@ -354,7 +355,7 @@ fn retry_housekeeping<T>(
 
 /// The error in the body of an HTTP error, as the response to the request with this id.
 fn json_rpc_error(body: &[u8], id: u64) -> Option<Value> {
-    let mut response: Value = serde_json::from_slice(body).ok()?;
+    let mut response = json::parse_bytes(body).ok()?;
     response.as_object_mut()?.insert("id".to_owned(), id.into());
     (response["error"]["code"].is_i64() && response["jsonrpc"] == "2.0").then_some(response)
 }

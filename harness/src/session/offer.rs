@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use mcp_verdict_core::json;
 use mcp_verdict_core::recipes::State;
 use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_core::settings::offer::Capability;
@@ -104,9 +105,8 @@ impl Offer {
     /// then true, so that the tool goes on.
     fn fill(&self, form: &Value) -> Map<String, Value> {
         let plan = plan_kind(&json!({"inputSchema": form}), &State::default(), Kind::ValidMinimal);
-        let made_up = plan
-            .ok()
-            .and_then(|plan| serde_json::from_str(plan.cases.first()?.arguments.as_ref()?).ok());
+        let made_up =
+            plan.ok().and_then(|plan| json::parse_object(plan.cases.first()?.arguments.as_ref()?));
         let mut content: Map<String, Value> = made_up.unwrap_or_default();
         content
             .values_mut()

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
-use mcp_verdict_core::json::compact;
+use mcp_verdict_core::json::{self, compact};
 use mcp_verdict_core::recipes::Call;
 use mcp_verdict_core::test_name::tool_prefix;
 use mcp_verdict_core::{files, test_name, text};
@@ -131,7 +131,7 @@ impl Request {
     fn of_line(line: &str, owner: &Owner) -> Option<Self> {
         // A number after the arguments is only there for the reader.
         let call = |tool: &str, json| {
-            Some(Call::new(tool, Deserializer::from_str(json).into_iter().next()?.ok()?))
+            Some(Call::new(tool, json::parse_start(json)?.0.as_object()?.clone()))
         };
         let (word, rest) = line.split_once(' ')?;
         let named = || match split_name(rest)? {

@@ -1,5 +1,6 @@
 //! Whether a failure comes down to one of the habits that `tolerate` lets pass.
 
+use mcp_verdict_core::json;
 use mcp_verdict_core::settings::habits::Habit;
 use mcp_verdict_fuzzer::{Case, Kind};
 use serde_json::Value;
@@ -37,7 +38,7 @@ pub(super) fn behind(
 }
 
 fn is_valid_without_nulls(tool: &Tool, case: &Case) -> bool {
-    let parse = |call: &str| serde_json::from_str::<Value>(call).ok();
+    let parse = |call: &str| json::parse(call).ok();
     let base = case
         .controls
         .first()
@@ -71,7 +72,7 @@ fn counts_utf16_units(driver: &mut Driver, tool: &Tool, case: &Case) -> bool {
     let with_units = |units: usize| {
         arguments.replace(|letter: char| letter.len_utf16() > 1, &ONE_UNIT.repeat(units))
     };
-    let is_valid = |call: &str| serde_json::from_str(call).is_ok_and(|call| tool.allows(&call));
+    let is_valid = |call: &str| json::parse(call).is_ok_and(|call| tool.allows(&call));
     let narrow = with_units(1);
     is_valid(&narrow)
         && !is_valid(&with_units(2))

@@ -41,7 +41,7 @@ pub(super) fn excuse(
         .error()
         .filter(|error| finding.is(&[ONLY_THIS_FAILS]) && !FROM_BELOW.is_in(&error.text))?;
     let (call, change): (Arguments, _) =
-        (serde_json::from_str(case.arguments.as_deref()?).ok()?, Change::of(&tool.plan, case));
+        (json::parse_object(case.arguments.as_deref()?)?, Change::of(&tool.plan, case));
     let (mut tries, mut is_phrase) = (Vec::new(), false);
     for slot in Slot::all_in_call(&tool.definition, &call).iter().filter(|slot| !slot.is_enum) {
         let sent = own

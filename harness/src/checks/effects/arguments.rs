@@ -145,10 +145,7 @@ pub(super) fn ignored_format(_: &Target, tool: &Tool, smallest: &Call) -> Option
 
 /// A read-only tool answers repeatably, but differently with an argument's default spelled out.
 pub(super) fn defaults(tool: &Tool) -> Vec<Experiment> {
-    let smallest = tool
-        .smallest()
-        .filter(|_| tool.is_read_only())
-        .and_then(|call| serde_json::from_str(call).ok());
+    let smallest = tool.smallest().filter(|_| tool.is_read_only()).and_then(json::parse_object);
     let properties =
         tool.definition["inputSchema"]["properties"].as_object().zip(smallest.as_ref());
     let with_default = |(name, schema): (&String, &Value),

@@ -71,7 +71,7 @@ pub(super) fn candidates_in_error(
     draft: &Draft,
     error: &str,
 ) -> Vec<Candidate> {
-    let body: Value = serde_json::from_str(error).unwrap_or_default();
+    let body = json::parse(error).unwrap_or_default();
     let error = hints::message_in(&body).unwrap_or(error);
     let mut found = hints::in_error(context, slot, error);
     found.extend(objects::in_error(slot, draft, error));

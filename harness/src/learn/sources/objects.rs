@@ -1,6 +1,6 @@
 //! Members for a free-form object or a JSON text, from its description or an error.
 
-use serde_json::{Deserializer, Map, Value};
+use serde_json::{Map, Value};
 
 use super::hints::{quotations, values_in};
 use crate::learn::candidate::{Candidate, Origin};
@@ -82,8 +82,7 @@ fn example_in(text: &str) -> Option<Value> {
     };
     text.match_indices('{').find_map(|(start, _)| {
         // A docstring may have a real line break where its author wrote `\n`.
-        let example: Value =
-            Deserializer::from_str(&text[start..].replace('\n', " ")).into_iter().next()?.ok()?;
+        let example = json::parse_start(&text[start..].replace('\n', " "))?.0;
         (!example.as_object()?.is_empty()
             && json::leaves(&example).iter().all(|leaf| is_harmless(leaf.value)))
         .then_some(example)

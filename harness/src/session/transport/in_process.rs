@@ -5,32 +5,30 @@ use std::cell::RefCell;
 use std::future::poll_fn;
 use std::path::PathBuf;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, Once};
-use std::task::{Context, Poll};
+use std::sync::{Arc, Mutex, Once, mpsc};
+use std::task::Poll;
+use std::time::Instant;
 use std::{io, panic, thread};
 
-use tokio::io::DuplexStream;
-use tokio::runtime::Builder;
-use tokio::sync::{mpsc, oneshot};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::oneshot;
+use tokio::time::timeout_at;
 
-use super::lines::{Lines, Monitor};
+use super::lines::{Lines, Peer};
 use super::{CallError, Transport};
 use crate::server::Factory;
 use crate::sync::lock;
 
 thread_local! {
     /// Where a panic on this thread is reported, if the thread belongs to a server.
-    static PANICS: RefCell<Option<mpsc::UnboundedSender<String>>> = const { RefCell::new(None) };
+    static PANICS: RefCell<Option<mpsc::Sender<String>>> = const { RefCell::new(None) };
 }
 
 pub(super) fn open(factory: Factory, scratch: PathBuf) -> Result<Box<dyn Transport>, CallError> {
     report_panics();
-    let lines = Lines::open(|| {
-        let (ours, theirs) = tokio::io::duplex(64 << 10);
-        let (reader, writer) = tokio::io::split(ours);
-        Ok((reader, writer, Threads::start(factory, theirs, scratch)?))
-    });
-    Ok(Box::new(lines.map_err(|error| CallError::CannotStartThreads(error.to_string()))?))
+    let threads = Threads::start(factory, scratch);
+    threads.map(Lines::over).map_err(|error| CallError::CannotStartThreads(error.to_string()))
 }
 
 fn report_panics() {
@@ -50,7 +48,10 @@ fn report_panics() {
 }
 
 struct Threads {
-    panics: mpsc::UnboundedReceiver<String>,
+    stream: DuplexStream,
+    /// For our end of the stream, on the test's own thread.
+    waiting: Runtime,
+    panics: mpsc::Receiver<String>,
     panic: Option<String>,
     /// What the factory's future returned, which stands for standard error.
     returned: Arc<Mutex<String>>,
@@ -59,8 +60,10 @@ struct Threads {
 }
 
 impl Threads {
-    fn start(factory: Factory, stream: DuplexStream, scratch: PathBuf) -> io::Result<Self> {
-        let (panic_sender, panics) = mpsc::unbounded_channel();
+    fn start(factory: Factory, scratch: PathBuf) -> io::Result<Self> {
+        let (stream, theirs) = tokio::io::duplex(64 << 10);
+        let waiting = Builder::new_current_thread().enable_time().build()?;
+        let (panic_sender, panics) = mpsc::channel();
         let (stop, mut stopped) = oneshot::channel();
         let adopt_thread = move || PANICS.set(Some(panic_sender.clone()));
         let runtime = Builder::new_multi_thread()
@@ -74,7 +77,7 @@ impl Threads {
             adopt_thread();
             runtime.block_on(async {
                 // The factory may spawn its server and return, so only `stop` ends the runtime.
-                let mut serving = Some(factory(stream, scratch));
+                let mut serving = Some(factory(theirs, scratch));
                 poll_fn(|context| {
                     if let Some(Poll::Ready(end)) =
                         serving.as_mut().map(|serving| serving.as_mut().poll(context))
@@ -87,17 +90,37 @@ impl Threads {
             });
             runtime.shutdown_background();
         })?;
-        Ok(Self { panics, panic: None, returned, _stop: stop })
+        Ok(Self { stream, waiting, panics, panic: None, returned, _stop: stop })
     }
 }
 
-impl Monitor for Threads {
-    fn poll(&mut self, context: &mut Context<'_>) {
-        if self.panic.is_none()
-            && let Poll::Ready(panic) = self.panics.poll_recv(context)
-        {
-            self.panic = panic;
-        }
+fn within(
+    runtime: &Runtime,
+    until: Instant,
+    work: impl Future<Output = io::Result<usize>>,
+) -> io::Result<usize> {
+    let done = runtime.block_on(async { timeout_at(until.into(), work).await });
+    done.unwrap_or_else(|_| Err(io::ErrorKind::WouldBlock.into()))
+}
+
+impl Peer for Threads {
+    fn read(&mut self, buffer: &mut [u8], until: Instant) -> io::Result<usize> {
+        let read = within(&self.waiting, until, self.stream.read(buffer));
+        self.watch(Instant::now());
+        read
+    }
+
+    fn write(&mut self, bytes: &[u8], until: Instant) -> io::Result<usize> {
+        within(&self.waiting, until, self.stream.write(bytes))
+    }
+
+    fn watch(&mut self, until: Instant) {
+        thread::sleep(until.saturating_duration_since(Instant::now()));
+        self.panic = self.panic.take().or_else(|| self.panics.try_recv().ok());
+    }
+
+    fn close_input(&mut self) {
+        let _ = self.waiting.block_on(self.stream.shutdown());
     }
 
     fn panic(&self) -> Option<String> {

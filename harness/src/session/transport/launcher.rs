@@ -3,19 +3,18 @@
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-
-use tokio::process::Command;
+use std::process::Command;
 
 use crate::scratch::with_words;
 
 /// The same command with its launcher spelled out, if there is one.
-pub(super) fn with_launcher(command: &mut std::process::Command) -> Option<Command> {
+pub(super) fn with_launcher(command: &mut Command) -> Option<Command> {
     let own_path = command.get_envs().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
     let path = own_path.map_or_else(|| env::var_os("PATH"), |(_, path)| path.map(OsStr::to_owned));
     let found = find(Path::new(command.get_program()), &path.unwrap_or_default())?;
     let words: Vec<_> =
         [found.into()].into_iter().chain(command.get_args().map(OsStr::to_owned)).collect();
-    Some(with_words(command, &words).into())
+    Some(with_words(command, &words))
 }
 
 fn find(program: &Path, path: &OsStr) -> Option<PathBuf> {
@@ -47,10 +46,10 @@ mod tests {
         std::fs::remove_dir_all(&folder).unwrap();
 
         let found = found.unwrap();
-        assert_eq!(found.as_std().get_program(), folder.join("npx.cmd"));
+        assert_eq!(found.get_program(), folder.join("npx.cmd"));
         assert!(
-            found.as_std().get_args().eq(["-y"])
-                && found.as_std().get_envs().filter(|(_, value)| value.is_some()).count() == 1
+            found.get_args().eq(["-y"])
+                && found.get_envs().filter(|(_, value)| value.is_some()).count() == 1
                 && absent.is_none()
         );
     }

@@ -5,15 +5,16 @@ mod http;
 mod in_process;
 mod launcher;
 mod lines;
+mod pipes;
 mod process_tree;
 mod stderr;
 mod stdio;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use mcp_verdict_fuzzer::wire::Sdks;
-use tokio::process::Command;
 
 use super::error::CallError;
 use super::message::{HttpHead, HttpProbe, LARGEST_MESSAGE, Outgoing};
@@ -31,9 +32,9 @@ pub(super) fn open(
         ServerKind::Stdio(command, spec) => open_command(command, spec, world, scratch, start),
         ServerKind::StdioWith(prepare) => {
             let prepared = catch_unwind(AssertUnwindSafe(|| prepare(scratch.path())));
-            let command = prepared.map_err(|_| CallError::NotPrepared)?;
+            let mut command = prepared.map_err(|_| CallError::NotPrepared)?;
             let spec = CommandSpec::of(&command);
-            open_command(&mut command.into(), &spec, world, scratch, start)
+            open_command(&mut command, &spec, world, scratch, start)
         }
         ServerKind::InProcess(factory) => in_process::open(factory.clone(), scratch.path().into()),
         #[cfg(feature = "http")]
@@ -52,15 +53,15 @@ fn open_command(
     if spec.names_outside_data(scratch) {
         world.note_outside_data();
     }
-    spec.apply(command.as_std_mut(), scratch, start, world.bounds)
+    spec.apply(command, scratch, start, world.bounds)
         .map_err(|error| CallError::NoScratch(error.into()))?;
     let rules = world.rules(scratch).map_err(|entry| CallError::BadEntry(Box::new(entry)))?;
     let mut wrapped = rules.as_ref().map(seal::wrapper).unwrap_or_default();
     if wrapped.is_empty() {
         return stdio::open(command, rules.as_ref());
     }
-    wrapped.extend(words(command.as_std()).map(ToOwned::to_owned));
-    stdio::open(&mut with_words(command.as_std_mut(), &wrapped).into(), rules.as_ref())
+    wrapped.extend(words(command).map(ToOwned::to_owned));
+    stdio::open(&mut with_words(command, &wrapped), rules.as_ref())
 }
 
 /// How a message came, where some clients do not take it that way, and which.

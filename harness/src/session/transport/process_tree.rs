@@ -4,8 +4,7 @@
 //! runs no destructor here. So the cleanup hangs on a handle that the operating system closes for us.
 
 use std::io;
-
-use tokio::process::{Child, Command};
+use std::process::{Child, Command};
 
 /// Starts the server's own process.
 type Start<'s> = &'s mut dyn FnMut(&mut Command) -> io::Result<Child>;
@@ -19,7 +18,7 @@ const SUPERVISOR: &str = "trap '' HUP INT TERM
 /// and the end of the pipe KILL. If this process dies first, the server still gets a second between them.
 #[cfg(unix)]
 pub(super) struct ProcessTree {
-    supervisor: std::process::Child,
+    supervisor: Child,
     is_terminated: bool,
 }
 
@@ -29,7 +28,7 @@ impl ProcessTree {
         use std::os::unix::process::CommandExt;
         use std::process::Stdio;
 
-        let mut supervisor = std::process::Command::new("/bin/sh");
+        let mut supervisor = Command::new("/bin/sh");
         supervisor.args(["-c", SUPERVISOR]).process_group(0);
         let tree = Self {
             supervisor: supervisor
@@ -71,34 +70,20 @@ pub(super) struct ProcessTree {
 #[cfg(windows)]
 impl ProcessTree {
     pub(super) fn spawn(server: &mut Command, start: Start<'_>) -> io::Result<(Self, Child)> {
+        use std::os::windows::io::AsRawHandle;
+        use std::os::windows::process::CommandExt;
+
         let mut limits = win32job::ExtendedLimitInfo::new();
         let job = win32job::Job::create_with_limit_info(limits.limit_kill_on_job_close())
             .map_err(io::Error::other)?;
         const CREATE_SUSPENDED: u32 = 4;
         // A launcher that ran before it is in the job could start the real server outside it.
-        let child = start(server.kill_on_drop(true).creation_flags(CREATE_SUSPENDED))?;
-        let handle = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
-        job.assign_process(handle as isize).map_err(io::Error::other)?;
-        resume(&child)?;
+        let mut child = start(server.creation_flags(CREATE_SUSPENDED))?;
+        let joined = job.assign_process(child.as_raw_handle() as isize).map_err(io::Error::other);
+        joined.and_then(|()| crate::os::resume(&child)).inspect_err(|_| drop(child.kill()))?;
         Ok((Self { _job: job }, child))
     }
 
     /// Windows has no way to ask.
     pub(super) fn terminate(&mut self) {}
-}
-
-/// The standard library can start a process suspended, and has no stable way to let it go on.
-#[cfg(windows)]
-#[allow(unsafe_code)]
-fn resume(child: &Child) -> io::Result<()> {
-    #[link(name = "ntdll")]
-    unsafe extern "system" {
-        fn NtResumeProcess(process: std::os::windows::io::RawHandle) -> i32;
-    }
-    let handle = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
-    // SAFETY: `child` keeps the handle open, and the call touches none of our memory.
-    match unsafe { NtResumeProcess(handle) } {
-        0.. => Ok(()),
-        status => Err(io::Error::other(format!("cannot resume the process: status {status:#x}"))),
-    }
 }

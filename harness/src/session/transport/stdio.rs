@@ -1,19 +1,13 @@
 //! A server in a child process.
 
 use std::path::Path;
-use std::pin::{Pin, pin};
-use std::process::Stdio;
-use std::task::{Context, Poll};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use tokio::io::{AsyncRead, ReadBuf};
-use tokio::process::{Child, ChildStderr, Command};
-use tokio::runtime::Handle;
-
-use super::lines::{Lines, Monitor};
+use super::lines::{Lines, Peer};
+use super::pipes::Pipes;
 use super::process_tree::ProcessTree;
-use super::stderr::Stderr;
 use super::{CallError, Transport, launcher};
 use crate::seal::{Rules, Seal};
 
@@ -21,45 +15,15 @@ pub(super) fn open(
     command: &mut Command,
     rules: Option<&Rules>,
 ) -> Result<Box<dyn Transport>, CallError> {
-    if let Some(folder) = command.as_std().get_current_dir().filter(|folder| !folder.is_dir()) {
+    if let Some(folder) = command.get_current_dir().filter(|folder| !folder.is_dir()) {
         return Err(CallError::NoWorkingFolder(folder.display().to_string()));
     }
     // Beside a `.cmd`, npm writes a shell script with no extension, which Rust would pick.
-    if cfg!(windows) && Path::new(command.as_std().get_program()).components().count() > 1 {
+    if cfg!(windows) && Path::new(command.get_program()).components().count() > 1 {
         use_launcher(command);
     }
-    let lines = Lines::open(|| {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut seal = None;
-        let (tree, mut child) = ProcessTree::spawn(command, &mut |command| {
-            let Some(rules) = rules else { return command.spawn() };
-            let runtime = Handle::current();
-            let (child, bound) = Seal::around(rules, || {
-                let _entered = runtime.enter();
-                command.spawn()
-            })?;
-            seal = Some(bound);
-            Ok(child)
-        })?;
-        let (stdout, stdin) =
-            child.stdout.take().zip(child.stdin.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let stderr = child.stderr.take();
-        Ok((
-            stdout,
-            stdin,
-            Process {
-                tree: Some(tree),
-                child,
-                stderr,
-                chunk: vec![0; 64 << 10],
-                log: Stderr::default(),
-                end: None,
-                seal,
-            },
-        ))
-    });
-    match lines {
-        Ok(lines) => Ok(Box::new(lines)),
+    match Process::start(command, rules) {
+        Ok(process) => Ok(Lines::over(process)),
         Err(error)
             if cfg!(windows)
                 && error.kind() == io::ErrorKind::NotFound
@@ -68,52 +32,62 @@ pub(super) fn open(
             open(command, rules)
         }
         Err(error) => Err(CallError::CannotRun {
-            program: command.as_std().get_program().display().to_string(),
+            program: command.get_program().display().to_string(),
             cause: error.to_string(),
         }),
     }
 }
 
 fn use_launcher(command: &mut Command) -> bool {
-    launcher::with_launcher(command.as_std_mut()).map(|found| *command = found).is_some()
+    launcher::with_launcher(command).map(|found| *command = found).is_some()
 }
 
 struct Process {
     tree: Option<ProcessTree>,
     child: Child,
-    stderr: Option<ChildStderr>,
-    chunk: Vec<u8>,
-    log: Stderr,
+    pipes: Pipes,
     end: Option<String>,
     /// It has to answer for the server until that has ended.
     seal: Option<Seal>,
 }
 
-impl Monitor for Process {
-    fn poll(&mut self, context: &mut Context<'_>) {
-        // A few reads at a time, so that a flood on stderr cannot starve the replies.
-        for reads_left in (0..4).rev() {
-            let Some(stderr) = &mut self.stderr else { break };
-            let mut chunk = ReadBuf::new(&mut self.chunk);
-            match Pin::new(stderr).poll_read(context, &mut chunk) {
-                Poll::Pending => break,
-                Poll::Ready(_) if chunk.filled().is_empty() => self.stderr = None,
-                Poll::Ready(_) => self.log.push(chunk.filled()),
-            }
-            if reads_left == 0 {
-                context.waker().wake_by_ref();
-            }
-        }
-        if self.end.is_none()
-            && let Poll::Ready(status) = pin!(self.child.wait()).poll(context)
-        {
-            self.end =
-                Some(status.map_or_else(|error| error.to_string(), |status| status.to_string()));
-        }
+impl Process {
+    fn start(command: &mut Command, rules: Option<&Rules>) -> io::Result<Self> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut seal = None;
+        let (tree, mut child) = ProcessTree::spawn(command, &mut |command| {
+            let Some(rules) = rules else { return command.spawn() };
+            let (child, bound) = Seal::around(rules, || command.spawn())?;
+            seal = Some(bound);
+            Ok(child)
+        })?;
+        Ok(Self { tree: Some(tree), pipes: Pipes::of(&mut child)?, child, end: None, seal })
+    }
+}
+
+impl Peer for Process {
+    fn read(&mut self, buffer: &mut [u8], until: Instant) -> io::Result<usize> {
+        self.pipes.read(buffer, until)
+    }
+
+    fn write(&mut self, bytes: &[u8], until: Instant) -> io::Result<usize> {
+        self.pipes.write(bytes, until)
+    }
+
+    fn watch(&mut self, until: Instant) {
+        self.pipes.watch(until);
+        self.end = match self.child.try_wait() {
+            Ok(status) => status.map(|status| status.to_string()),
+            Err(error) => Some(error.to_string()),
+        };
+    }
+
+    fn close_input(&mut self) {
+        self.pipes.close_input();
     }
 
     fn panic(&self) -> Option<String> {
-        self.log.panic()
+        self.pipes.stderr.panic()
     }
 
     fn seal(&self) -> Option<&Seal> {
@@ -128,7 +102,7 @@ impl Monitor for Process {
 
     /// A launcher can end before the server does, and both hold standard error open.
     fn has_stopped(&self) -> bool {
-        self.end.is_some() && self.stderr.is_none()
+        self.end.is_some() && self.pipes.is_stderr_closed()
     }
 
     fn end(&self) -> Option<String> {
@@ -136,18 +110,18 @@ impl Monitor for Process {
     }
 
     fn stderr(&self) -> String {
-        self.log.text()
+        self.pipes.stderr.text()
     }
 
     fn forget_stderr(&mut self) {
-        self.log.clear();
+        self.pipes.stderr.clear();
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
         self.tree = None;
-        let _ = self.child.start_kill();
+        let _ = self.child.kill();
         // The next server may need a port or a lock that this one still holds.
         let deadline = Instant::now() + Duration::from_secs(1);
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use mcp_verdict_core::json::{compact, sorted};
+use mcp_verdict_core::json::{self, compact, sorted};
 use mcp_verdict_core::text::spelled_out;
 use serde_json::Value;
 
@@ -58,7 +58,7 @@ fn lines_of(response: &Value) -> (Vec<String>, Vec<String>) {
         [&result["content"], &result["contents"]].into_iter().filter_map(Value::as_array).flatten()
     {
         let field = |key| block[key].as_str().or(block["resource"][key].as_str());
-        match field("text").map(|text| (text, serde_json::from_str(text))) {
+        match field("text").map(|text| (text, json::parse(text))) {
             Some((_, Ok(body @ (Value::Object(_) | Value::Array(_))))) => {
                 add_fields("", &body, &mut lines)
             }

@@ -14,9 +14,9 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-use mcp_verdict_core::json::{compact, sorted};
+use mcp_verdict_core::json::{self, compact, sorted};
 use mcp_verdict_core::text::spelled_out;
-use serde_json::{Deserializer, Value};
+use serde_json::Value;
 
 pub(crate) use self::compare::{Change, changes, matches_in_any_order};
 pub(crate) use self::evidence::{Context, Names};
@@ -233,10 +233,9 @@ fn repeats(structured: &Value, text: &[Answer]) -> bool {
 
 /// An object or an array that starts here and ends a line, with the place of its end.
 fn json_at(text: &str, start: usize) -> Option<(Value, usize)> {
-    let mut stream =
-        Deserializer::from_str(Some(&text[start..]).filter(|json| json.starts_with(['{', '[']))?)
-            .into_iter();
-    let (value, end) = (stream.next()?.ok()?, start + stream.byte_offset());
+    let (value, length) =
+        json::parse_start(Some(&text[start..]).filter(|json| json.starts_with(['{', '[']))?)?;
+    let end = start + length;
     text[end..].lines().next().is_none_or(|line| line.trim().is_empty()).then_some((value, end))
 }
 

@@ -1,6 +1,7 @@
 //! A call's requests to the stand-in backend, as the first part of its answer.
 
-use serde_json::{Value, json};
+use mcp_verdict_core::json;
+use serde_json::json;
 
 use super::{Answer, Form};
 use crate::backend::{PLACEHOLDER, Request};
@@ -17,10 +18,8 @@ impl Answer {
         if exchange.has_invented_answer() && (!is_reply_wanted || answer.is_error()) {
             answer.items.truncate(answer.is_error().into());
         }
-        for given in exchange
-            .requests
-            .iter()
-            .filter_map(|request| serde_json::from_str::<Value>(&request.answer).ok())
+        for given in
+            exchange.requests.iter().filter_map(|request| json::parse(&request.answer).ok())
         {
             shorten_echoes(&mut answer, &Self::of_json(&given).items);
         }

@@ -1,6 +1,6 @@
 //! An answer as the lines of `verdict.replies`. Their indentation means nothing.
 
-use mcp_verdict_core::json::compact;
+use mcp_verdict_core::json::{self, compact};
 use serde_json::{Deserializer, Value, json};
 
 use super::{Answer, Form, Rest};
@@ -121,7 +121,7 @@ fn value_of(line: &str) -> Option<(Answer, bool)> {
     let list = BRACKETS
         .iter()
         .find(|(_, open, close)| value.strip_suffix(close).unwrap_or(value) == *open);
-    let (form, text) = match (list, serde_json::from_str(value)) {
+    let (form, text) = match (list, json::parse(value)) {
         (Some((form, ..)), _) => (*form, String::new()),
         (_, Ok(Value::String(text))) => (Form::String, text),
         _ if value == ANY_VALUE => (Form::Any, String::new()),

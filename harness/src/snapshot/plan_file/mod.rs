@@ -6,6 +6,7 @@ mod read;
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use mcp_verdict_core::json;
 use mcp_verdict_core::test_name::tool_prefix;
 use mcp_verdict_core::text::spelled_out;
 use mcp_verdict_fuzzer::{Binding, Case, Kind, ToolPlan};
@@ -107,7 +108,7 @@ impl<'t> Bases<'t> {
 }
 
 fn parse(call: &str) -> Value {
-    serde_json::from_str(call).unwrap_or_default()
+    json::parse(call).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::env;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use mcp_verdict_core::json;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use ureq::Body;
@@ -120,7 +121,7 @@ impl OAuth {
             form.iter().map(|(name, value)| format!("{name}={}", encoded(value))).collect();
         let (status, body) = self.fetch(request.body(pairs.join("&")))?;
 
-        let granted: Value = serde_json::from_str(&body).unwrap_or_default();
+        let granted = json::parse(&body).unwrap_or_default();
         let value = granted["access_token"].as_str().ok_or(LoginError::NoToken { status, body })?;
         secrets::note(value);
         let lifetime = granted["expires_in"]
@@ -199,7 +200,7 @@ impl OAuth {
     ) -> Result<Option<Value>, LoginError> {
         for place in places {
             let (_, body) = self.fetch(Request::get(place).body(()))?;
-            let document = serde_json::from_str::<Value>(&body).ok();
+            let document = json::parse(&body).ok();
             if let Some(document) = document.filter(|document| document.get(key).is_some()) {
                 return Ok(Some(document));
             }

@@ -3,6 +3,8 @@
 use std::io::{self, BufRead};
 use std::time::Duration;
 
+use mcp_verdict_core::json;
+
 use crate::session::message::LARGEST_MESSAGE;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -56,7 +58,7 @@ impl<R: BufRead> Events<R> {
         while event.data.len() <= LARGEST_MESSAGE {
             let Some(line) = self.line()? else {
                 // Servers that close the stream after their reply often leave out the blank line.
-                return Ok(serde_json::from_slice::<serde_json::Value>(&event.data)
+                return Ok(json::parse_bytes(&event.data)
                     .ok()
                     .map(|_| Event { is_unclosed: true, ..event }));
             };

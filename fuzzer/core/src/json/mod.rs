@@ -1,9 +1,12 @@
 //! JSON that reads and writes the same whichever serde_json features a user's build turns on.
 
+mod parse;
+
 use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
+pub use self::parse::{parse, parse_bytes, parse_object, parse_start};
 use crate::Error;
 use crate::number::Number;
 use crate::text::is_unprintable;
