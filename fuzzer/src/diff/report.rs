@@ -1,5 +1,6 @@
 //! The changes in words, for a terminal and for a pull request.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use mcp_verdict_core::markdown::code;
@@ -8,20 +9,46 @@ use super::Diff;
 use super::change::{Change, Effect, Harm, Role};
 use crate::text;
 
+/// A change, which several tools may have, as when they share a type.
+struct Entry<'d> {
+    tools: Vec<&'d str>,
+    change: &'d Change,
+    /// A label, and the reason for it in the first tool.
+    harm: Option<(&'static str, String)>,
+}
+
 impl Diff {
     /// The report as Markdown.
     pub fn to_markdown(&self) -> String {
-        let mut page = format!("### Changes to the tools\n\n{}\n", self.totals());
-        for (tool, changes) in &self.tools {
-            page += &format!("\n#### {}\n\n", code(tool));
-            for change in changes {
+        let entries = self.entries();
+        let mut page = format!("### Changes to the tools\n\n{}\n", totals(&entries));
+        for section in entries.chunk_by(|one, other| one.tools == other.tools) {
+            let tools: Vec<_> = section[0].tools.iter().map(|tool| code(tool)).collect();
+            page += &format!("\n#### {}\n\n", tools.join(", "));
+            for Entry { change, harm, .. } in section {
                 page += &format!("- {}: {}\n", effect(change), code(&change.what));
-                if let Some((label, reason)) = self.harm(tool, change) {
-                    page += &format!("  - **{label}**: {}\n", code(&reason));
+                if let Some((label, reason)) = harm {
+                    page += &format!("  - **{label}**: {}\n", code(reason));
                 }
             }
         }
         page
+    }
+
+    /// Each change once, with those of the same tools together.
+    fn entries(&self) -> Vec<Entry<'_>> {
+        let (mut entries, mut places) = (Vec::new(), BTreeMap::new());
+        for (tool, change) in self.changes() {
+            let harm = self.harm(tool, change);
+            let key = (change.effect, &change.what, harm.as_ref().map(|(label, _)| *label));
+            let place = *places.entry(key).or_insert_with(|| {
+                entries.push(Entry { tools: Vec::new(), change, harm });
+                entries.len() - 1
+            });
+            entries[place].tools.push(tool);
+        }
+        entries.sort_by(|one, other| one.tools.cmp(&other.tools));
+        entries
     }
 
     /// A label, and the reason for it.
@@ -44,31 +71,30 @@ impl Diff {
         };
         Some((if self.allows(tool, change) { "breaking, and allowed" } else { "breaking" }, reason))
     }
+}
 
-    fn totals(&self) -> String {
-        if self.is_empty() {
-            return "no changes".to_owned();
-        }
-        let labels: Vec<_> =
-            self.changes().filter_map(|(tool, change)| Some(self.harm(tool, change)?.0)).collect();
-        let mut verdict = String::new();
-        for (label, shown) in [
-            ("breaking", "breaking"),
-            ("breaking, and allowed", "allowed"),
-            ("possibly breaking", "possibly breaking"),
-        ] {
-            match labels.iter().filter(|own| **own == label).count() {
-                0 => {}
-                count => verdict += &format!(", {count} {shown}"),
-            }
-        }
-        if self.changes().all(|(_, change)| change.effect == Effect::Wording) {
-            verdict += ", to descriptions only";
-        } else if labels.is_empty() {
-            verdict += "; no call was found that stops being valid";
-        }
-        text::count(self.changes().count(), "change") + &verdict
+fn totals(entries: &[Entry<'_>]) -> String {
+    if entries.is_empty() {
+        return "no changes".to_owned();
     }
+    let labels: Vec<_> = entries.iter().filter_map(|entry| Some(entry.harm.as_ref()?.0)).collect();
+    let mut verdict = String::new();
+    for (label, shown) in [
+        ("breaking", "breaking"),
+        ("breaking, and allowed", "allowed"),
+        ("possibly breaking", "possibly breaking"),
+    ] {
+        match labels.iter().filter(|own| **own == label).count() {
+            0 => {}
+            count => verdict += &format!(", {count} {shown}"),
+        }
+    }
+    if entries.iter().all(|entry| entry.change.effect == Effect::Wording) {
+        verdict += ", to descriptions only";
+    } else if labels.is_empty() {
+        verdict += "; no call was found that stops being valid";
+    }
+    text::count(entries.len(), "change") + &verdict
 }
 
 fn effect(change: &Change) -> String {
@@ -77,15 +103,16 @@ fn effect(change: &Change) -> String {
 
 impl fmt::Display for Diff {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (tool, changes) in &self.tools {
-            writeln!(formatter, "{}", text::printable(tool))?;
-            for change in changes {
+        let entries = self.entries();
+        for section in entries.chunk_by(|one, other| one.tools == other.tools) {
+            writeln!(formatter, "{}", text::printable(&section[0].tools.join(", ")))?;
+            for Entry { change, harm, .. } in section {
                 writeln!(formatter, "  {}: {}", effect(change), text::printable(&change.what))?;
-                if let Some((label, reason)) = self.harm(tool, change) {
+                if let Some((label, reason)) = harm {
                     writeln!(formatter, "    {label}: {reason}")?;
                 }
             }
         }
-        writeln!(formatter, "{}{}", if self.is_empty() { "" } else { "\n" }, self.totals())
+        writeln!(formatter, "{}{}", if self.is_empty() { "" } else { "\n" }, totals(&entries))
     }
 }

@@ -367,3 +367,19 @@ fn long_operands_are_shown_where_they_differ() {
     let line = &changes(&old, &new)[0];
     assert!(line.contains("-cat\" to …") && line.ends_with("-dog\""), "{line}");
 }
+
+#[test]
+fn a_change_that_several_tools_share_is_shown_once() {
+    let tools = |levels: Value| {
+        let schema = object(json!({"level": {"enum": levels}}));
+        let list = ["a", "b", "c"].map(|name| json!({"name": name, "inputSchema": schema}));
+        Tools::parse(json!(list).to_string()).unwrap()
+    };
+    let mut diff = Diff::new(&tools(json!([1, 2, 3])), &tools(json!([1, 2])));
+    assert!(diff.to_string().starts_with("a, b, c\n  tightened: `level`: enum lost [3]\n"));
+    assert!(diff.to_string().ends_with("\n\n1 change, 1 breaking\n"));
+
+    diff.allow("b");
+    let page = diff.to_markdown();
+    assert!(page.contains("#### `a`, `c`\n") && page.contains("2 changes, 1 breaking, 1 allowed"));
+}

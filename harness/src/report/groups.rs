@@ -79,6 +79,7 @@ impl<'r> Group<'r> {
     fn tools(&self) -> Vec<&str> {
         let tools = self.0.iter().filter_map(|result| result.test.tool());
         let mut names: Vec<_> = tools.map(|tool| tool.name()).collect();
+        names.sort_unstable();
         names.dedup();
         names
     }

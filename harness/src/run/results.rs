@@ -194,6 +194,7 @@ impl Results {
             .filter(|result| counts(result))
             .filter_map(|result| result.test.tool());
         let mut names: Vec<_> = tools.map(|tool| tool.name()).collect();
+        names.sort_unstable();
         names.dedup();
         names
     }
