@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 use mcp_verdict_core::recipes::Markers;
 use mcp_verdict_core::test_name::tool_prefix;
-use mcp_verdict_fuzzer::Case;
+use mcp_verdict_fuzzer::{Case, Kind};
 
 pub(crate) use self::sequence::take_step;
 pub(crate) use self::snapshots::{PLAN, TOOLS_LIST};
@@ -68,6 +68,8 @@ pub struct Check {
     pub(crate) subject: Subject,
     /// Whether a pass says something about a tool. The other tests pass on a server whose tools all fail.
     pub(crate) counts_as_proof: bool,
+    /// The kind of case that its call is, for a test that is not in the plan.
+    like: Option<Kind>,
     attempt: Box<dyn Fn(&mut Driver) -> Verdict + Send + Sync>,
 }
 
@@ -117,7 +119,7 @@ impl Check {
     ) -> Self {
         let counts_as_proof =
             matches!(subject, Subject::Case(..) | Subject::Tool(_) | Subject::Steps(_));
-        Self { name: name.into(), subject, counts_as_proof, attempt: Box::new(attempt) }
+        Self { name: name.into(), subject, counts_as_proof, like: None, attempt: Box::new(attempt) }
     }
 
     /// The test `TOOL::ENDING`.
@@ -152,6 +154,10 @@ impl Check {
         } else {
             None
         }
+    }
+
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        self.case().map(|case| case.kind).or(self.like)
     }
 
     /// Whether this test's own call is the one after which the server breaks down.

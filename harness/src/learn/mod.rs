@@ -1,7 +1,44 @@
 //! What `learn` finds out: a working call to each tool, the reads that show what it stores, and its replies.
 //! The checks use the same code to repeat those.
 //!
-//! `docs/design/learn.md` explains the terms and the files. The search's main loop is in `learner.rs`.
+//! # Terms
+//!
+//! - A *slot* is a place in a call whose value can be chosen, such as `/task_id` or `/tags/0`.
+//! - A *candidate* is a value for a slot. It is *foreign* if it may name data which `learn` did not make.
+//! - A *draft* is a call under construction: the planner's arguments, candidates and prerequisites.
+//! - A *variant* is another valid shape of the call, with an optional argument or another member or branch.
+//! - A *prerequisite* is a step that is taken for its effect, such as `finish_task` before `archive_task`.
+//! - A *grade* says how a try went: it failed, did nothing, or worked.
+//!
+//! # The search
+//!
+//! 1. Tools take turns in seven rounds, so each can use what the others have found (`learner`).
+//! 2. A tool's first try is its smallest call, with the best candidate in each slot (`sources`).
+//! 3. A try that falls short is noted with the slots that its error points at (`diagnosis`). It ranks well if
+//!    the error is new and about something else (`history`).
+//! 4. The next try makes one change to an earlier one: another value, another variant or one more prerequisite.
+//!    The change with the lowest sum of cost and rank wins (`search`, `prerequisites`).
+//! 5. A success must differ from the answer to an id that was never made (`never_made`), and must come twice from
+//!    a fresh start. The call is then tried without each optional argument and prerequisite (`confirm`).
+//! 6. It becomes a step, whose arguments and result are candidates for other tools (`learned_step`, `step_values`).
+//! 7. After the rounds, a call whose effect no reader shows gets other values (`effect`), optional arguments get
+//!    values (`optional`), and the file is put together (`recipes`, `faults`, `unsolved`).
+//! 8. With those recipes, `discovery` finds the markers, and `records` the listings, changes and removals. `script`
+//!    chooses the calls to record, and `takes` records each several times.
+//!
+//! Scores only order the tries. `safety` keeps out the candidates that a tool may not get, and `privacy` those that
+//! would put a word of a private reply into the learned file.
+//!
+//! # Changing it
+//!
+//! `mcp-verdict learn --verbose` shows each try and its reason. Scores and costs are in `weights`, and words and
+//! guesses in `meaning::vocabulary`. A weight affects every server, so compare the learned files and the numbers of
+//! calls of some real ones before and after, each time with no old learned file.
+//!
+//! A new source of values is a file under `sources`, an `Origin` with its wording in `report::learn`, and a line in
+//! `sources::candidates`. A value that the server chose must pass `safety::may_take_from_server`.
+//!
+//! The tests in `tests` run the whole search on servers in memory. Those read no file, so files are tested end to end.
 
 mod answer_search;
 mod attempt;

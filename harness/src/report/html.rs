@@ -197,11 +197,11 @@ fn write_grid(page: &mut String, sections: &[Section<'_>]) -> fmt::Result {
         let no_kinds = BTreeSet::new();
         let columns = if tool.plan.problem.is_none() { &kinds } else { &no_kinds };
         for kind in columns {
-            let is_of_kind =
-                |result: &TestResult| result.test.case().is_some_and(|case| case.kind == *kind);
-            write_cell(page, section, is_of_kind)?;
+            write_cell(page, section, |result| result.test.kind() == Some(*kind))?;
         }
-        write_cell(page, section, |result| result.test.case().is_none())?;
+        let has_column =
+            |result: &TestResult| result.test.kind().is_some_and(|kind| columns.contains(&kind));
+        write_cell(page, section, |result| !has_column(result))?;
         match tool.plan.untested.len() {
             0 => writeln!(page, "<td></td></tr>")?,
             rules => writeln!(
