@@ -381,5 +381,7 @@ fn a_change_that_several_tools_share_is_shown_once() {
 
     diff.allow("b");
     let page = diff.to_markdown();
-    assert!(page.contains("#### `a`, `c`\n") && page.contains("2 changes, 1 breaking, 1 allowed"));
+    assert!(
+        page.contains("#### ` a `, ` c `\n") && page.contains("2 changes, 1 breaking, 1 allowed")
+    );
 }
