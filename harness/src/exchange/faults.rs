@@ -188,7 +188,7 @@ impl Exchange {
             Some(Unmet::NotOffered(Some(capability))) => doubt(
                 "capability-not-offered",
                 format!("the server needs the client's `{}`", capability.name()),
-                "Add it to `capabilities` in a verdict.toml.",
+                "Add it to `capabilities` in a verdict.toml. A server must not ask a client that has not declared it.",
             ),
             Some(Unmet::NotOffered(None)) => doubt(
                 "capability-not-offered",

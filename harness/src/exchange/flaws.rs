@@ -72,9 +72,9 @@ pub(crate) fn quirk_warning(quirk: Quirk) -> Finding {
         Quirk::ProgressAfterReply => {
             off_spec("progress is reported for a call that has been answered")
         }
-        Quirk::AsksForUndeclared(capability) => off_spec(&format!(
-            "the server asks for `{capability}` of a client that has not declared it; look at its capabilities first"
-        )),
+        Quirk::AsksForUndeclaredRoots => off_spec(
+            "the server asks for `roots` of a client that has not declared it; look at its capabilities first",
+        ),
         Quirk::StrayCancellation => off_spec(
             "the server sends `notifications/cancelled`, which may only end a subscription",
         ),

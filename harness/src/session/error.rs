@@ -176,8 +176,7 @@ pub(crate) enum Quirk {
     },
     ProgressAfterReply,
     RequestInModernEra,
-    /// It asks for this, though the client has not declared it.
-    AsksForUndeclared(&'static str),
+    AsksForUndeclaredRoots,
     StrayCancellation,
     ForbidsDiscovery,
 }

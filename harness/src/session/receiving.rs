@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use mcp_verdict_core::settings::offer::Capability;
 use mcp_verdict_fuzzer::wire;
 use serde_json::{Value, json};
 
@@ -177,8 +178,9 @@ impl Session {
         }
         let answer = self.offer.answer(request, self.scratch.path());
         self.observed.unmet = self.observed.unmet.or(answer.unmet);
-        if let Some(Unmet::NotOffered(Some(capability))) = answer.unmet {
-            self.note(Quirk::AsksForUndeclared(capability.name()));
+        // Asking for anything else makes the test inconclusive, and its advice then says the same.
+        if answer.unmet == Some(Unmet::NotOffered(Some(Capability::Roots))) {
+            self.note(Quirk::AsksForUndeclaredRoots);
         }
         let message = "mcp-verdict has not offered this capability";
         answer.result.ok_or_else(|| json!({"code": METHOD_NOT_FOUND, "message": message}))
