@@ -38,8 +38,12 @@ const CACHES: &[(&str, &str)] = &[
     ("UV_CACHE_DIR", "AppData/Local/uv/cache"),
 ];
 /// With no network, a launcher would try for a minute before it uses what it has, or gives up.
-const OFFLINE: [(&str, &str); 3] =
-    [("npm_config_offline", "true"), ("UV_OFFLINE", "1"), ("CARGO_NET_OFFLINE", "true")];
+const OFFLINE: [(&str, &str); 4] = [
+    ("npm_config_offline", "true"),
+    ("npm_config_update_notifier", "false"),
+    ("UV_OFFLINE", "1"),
+    ("CARGO_NET_OFFLINE", "true"),
+];
 
 /// Whether this is what npm, uv or cargo says when it lacks a package, and may not download it.
 pub(crate) fn is_offline_launcher(stderr: &str) -> bool {

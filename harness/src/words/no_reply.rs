@@ -15,10 +15,11 @@ const NOISE: Advice = Advice::with(
         (Python, "That is `print(…, file=sys.stderr)`."),
     ],
 );
-const FINDS_NO_FILES: &str = "Check that the command works by it Here the server's home and working folder are an empty scratch \
+const FINDS_NO_FILES: &str = "Check that the command works by itself. Here the server's home and working folder are an empty scratch \
      folder. If it needs files there, put them into a folder, and name that as `copy` under [scratch] in verdict.toml.";
 
 const AFTER_REQUESTS: &str = "The server starts sealed, and a stand-in has answered its requests. To go on:\n\
+     - set a variable that it asks for under `server-env` in verdict.toml;\n\
      - give the answer that it needs under [backend] in verdict.toml, as in `\"GET /users/me\" = { id = 1 }`;\n\
      - if the command downloads first, as `npx -y` and `uvx` do, name the installed program.";
 

@@ -133,7 +133,9 @@ fn start_with_made_up_values(
     while !wanted.is_empty() && made_up.len() < MOST_MADE_UP {
         made_up.append(&mut wanted);
         match try_server(address, &[environment, &made_up].concat(), settings.clone()) {
-            Err(failed) if !failed.is_for_seal => wanted = failed.wanted,
+            Err(failed) if !failed.is_for_seal || !failed.wanted.is_empty() => {
+                wanted = failed.wanted
+            }
             started => return (started, made_up),
         }
     }
