@@ -138,9 +138,9 @@ fn collect(path: &str, saved: &Answer, new: Part<'_>, found: &mut Vec<Change>) {
             None => found.push(Change { saved: Some(shown(&path, item)), new: None }),
         }
     }
-    for (index, item) in
-        left.new.into_iter().take(if saved.rest == Rest::Nothing { MOST_PER_LIST } else { 0 })
-    {
+    // More items are no change to a list that may go on, unless they are an error's.
+    let are_news = saved.rest == Rest::Nothing || new.raw.is_error() && !saved.is_error();
+    for (index, item) in left.new.into_iter().take(if are_news { MOST_PER_LIST } else { 0 }) {
         found.push(Change {
             saved: None,
             new: shown_new(&saved.path_of_item(path, item.raw, index), item),

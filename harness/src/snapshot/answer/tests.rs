@@ -97,3 +97,13 @@ fn a_fraction_is_masked_only_beside_a_number_that_varies() {
     assert!(fits(&varying, status(8, 0.25, 4)) && !fits(&varying, status(8, 1.5, 3)));
     assert!(!fits(&saved(&[status(7, 1.5, 4), status(7, 1.5, 4)]), status(7, 0.25, 4)));
 }
+
+#[test]
+fn an_error_s_text_is_shown_in_the_place_of_a_list_that_may_go_on() {
+    let saved = saved(&["ada\nbob\ncy".into(), "ada\nbob\ncy\ndee".into()]);
+    assert!(fits(&saved, "ada\nbob\ncy\neve\nflo".into()));
+    let result = json!({"isError": true, "content": [{"type": "text", "text": "no exporter"}]});
+    let answer = Answer::of_response(&json!({"result": result}));
+    let found = changes(&saved, &Sample { answer, ..sample(&"".into()) });
+    assert!(found.iter().any(|change| change.new.as_deref() == Some("no exporter")), "{found:?}");
+}
