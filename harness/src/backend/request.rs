@@ -115,11 +115,12 @@ impl Request {
         self.status.is_some_and(|status| status < 400)
     }
 
-    /// A word such as `undefined` that stands in the URL as a whole value, and that is not among the `arguments`.
-    pub(crate) fn missing_value(&self, arguments: &str) -> Option<&'static str> {
+    /// The words such as `undefined` that stand in the URL as whole values, and are not among the `arguments`.
+    pub(crate) fn missing_values(&self, arguments: &str) -> Vec<&'static str> {
         let url = self.decoded_url().replace('+', " ");
-        let has = |word: &&str| url.split(['/', '?', '&', '=', ',']).any(|value| value == *word);
-        NO_VALUES.into_iter().find(|word| has(word) && !arguments.contains(word))
+        let values = url.split(['/', '?', '&', '=', ',']);
+        let words = values.filter_map(|value| NO_VALUES.into_iter().find(|word| *word == value));
+        words.filter(|word| !arguments.contains(word)).collect()
     }
 
     /// Whether it has one of a call's values. A short one could be there by chance, unless it is a part of the path.

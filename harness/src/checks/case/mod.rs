@@ -129,9 +129,7 @@ impl Calls<'_> {
                     if self.own.as_ref().is_some_and(|own| passed_on::may_be_late(own)) {
                         reply = self.send_case()?;
                     }
-                    if let Some(verdict) =
-                        self.own.as_ref().and_then(|own| passed_on::verdict(tool, case, own))
-                    {
+                    if let Some(verdict) = self.judge_requests()? {
                         return Ok(verdict);
                     }
                     Some(reply)
@@ -145,6 +143,18 @@ impl Calls<'_> {
                 reply => replies.push(reply),
             }
         }
+    }
+
+    /// The verdict for a case that has led to a request.
+    fn judge_requests(&mut self) -> Result<Option<Verdict>, Finding> {
+        let (tool, case) = (self.tool, self.case);
+        let is_suspect = case.expected == Expected::Reject
+            && self.own.as_ref().is_some_and(|own| !passed_on::missing_values(own).is_empty());
+        if let Some(index) = case.controls.first().filter(|_| is_suspect) {
+            self.send_control(&tool.plan.controls[*index])?;
+        }
+        let control = self.control.as_deref().filter(|_| is_suspect);
+        Ok(self.own.as_ref().and_then(|own| passed_on::verdict(tool, case, own, control)))
     }
 
     fn recall(&mut self, arguments: &str) -> Option<Reply> {

@@ -25,8 +25,19 @@ pub(super) fn may_be_late(own: &Exchange) -> bool {
         && !own.requests.iter().any(|request| request.has_any(&own.values()))
 }
 
-/// `None` if the case is for the judge, as any other is.
-pub(super) fn verdict(tool: &Tool, case: &Case, own: &Exchange) -> Option<Verdict> {
+/// The words such as `undefined` in the URLs of a call's requests.
+pub(super) fn missing_values(exchange: &Exchange) -> Vec<&'static str> {
+    let arguments = exchange.sent.arguments.as_deref().unwrap_or_default();
+    exchange.requests.iter().flat_map(|request| request.missing_values(arguments)).collect()
+}
+
+/// `None` if the case is for the judge, as any other is. `control` is the valid call that it was made from.
+pub(super) fn verdict(
+    tool: &Tool,
+    case: &Case,
+    own: &Exchange,
+    control: Option<&Exchange>,
+) -> Option<Verdict> {
     if own.requests.is_empty() || !own.has_invented_answer() && case.expected == Expected::Accept {
         return None;
     }
@@ -35,8 +46,9 @@ pub(super) fn verdict(tool: &Tool, case: &Case, own: &Exchange) -> Option<Verdic
     } else if case.expected == Expected::Accept {
         return Proof::of_answer(&own.reply).map(Ok);
     }
-    let arguments = own.sent.arguments.as_deref().unwrap_or_default();
-    if let Some(word) = own.requests.iter().find_map(|request| request.missing_value(arguments)) {
+    // Those that the valid call sends too are no fault of this case.
+    let usual = control.map_or(0, |control| missing_values(control).len());
+    if let Some(word) = missing_values(own).get(usual) {
         let headline = format!("an invalid call was passed on, with `{word}` in its URL");
         return Some(Err(failure("undefined-in-url", headline, CHECK_FIRST).grouped_by("")));
     }
@@ -59,7 +71,8 @@ pub(super) fn warnings(tool: &Tool, case: &Case, own: &Exchange) -> Vec<Finding>
     // A later request may hold a value that our answer lacked. A null is the call's own.
     let arguments = own.sent.arguments.as_deref().unwrap_or_default();
     let missing = first
-        .missing_value(arguments)
+        .missing_values(arguments)
+        .pop()
         .filter(|_| case.kind == Kind::ValidMinimal || !arguments.contains("null"));
     let missing = missing.map(|word| {
         warning(
