@@ -55,6 +55,17 @@ pub fn merge_conflict(text: &str) -> Option<Error> {
     )))
 }
 
+/// The text with the first side of each merge conflict, as `git merge -X ours` would have left it.
+pub fn our_side(text: &str) -> String {
+    let mut is_theirs = false;
+    let is_ours = |line: &&str| {
+        let is_end = line.starts_with(">>>>>>>");
+        is_theirs = !is_end && (is_theirs || line.starts_with("|||||||") || *line == "=======");
+        !is_theirs && !is_end && !line.starts_with("<<<<<<<")
+    };
+    text.lines().filter(is_ours).flat_map(|line| [line, "\n"]).collect()
+}
+
 /// Whether a character can move the cursor, break a line or reorder the text around it.
 pub fn is_unprintable(character: char) -> bool {
     character.is_control()

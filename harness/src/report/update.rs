@@ -16,6 +16,9 @@ impl Renderer {
     pub fn update(&self, update: &Update, command: &str) -> String {
         let (mut shown, mut diff, mut alike, mut lines) =
             (HashSet::new(), Vec::new(), Vec::new(), Vec::new());
+        lines.extend(update.unread.iter().map(|error| {
+            format!("{error}\n  It is written anew, and no change was looked for. Review its diff.")
+        }));
         for (owner, replayed) in &update.changes {
             match replayed.diff(&mut shown) {
                 changes if changes.is_empty() => alike.push(owner.prefix()),

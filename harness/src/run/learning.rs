@@ -90,6 +90,7 @@ impl Project {
     ) -> Result<LearnSummary, LearnError> {
         let path = files::learned_path(&self.tools_path);
         check_writable(&path)?;
+        self.check_replaceable()?;
         let is_saved = saved.is_some();
         let old_text = self.settings.run.state.learned.to_toml();
         let tools = match (self.start(), saved) {
@@ -106,7 +107,7 @@ impl Project {
             target.suite.tools.iter().map(|tool| (&**tool, false)),
         ));
 
-        let old = self.old_replies().baseline;
+        let old = self.old_replies().0.baseline;
         let mut learned = self.search(&target, &old, show)?;
         hide_secrets(&mut learned.recipes);
         let goes_on = |learned: &Learned| !learned.met_outage && !is_interrupted();

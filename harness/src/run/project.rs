@@ -130,6 +130,7 @@ impl Project {
 
     /// Writes the server's own list to `tools.json`, and its cases to `verdict.plan`.
     pub fn save_plan(&mut self) -> Result<(), LoadError> {
+        self.check_replaceable()?;
         let tools = self.capture().map_err(|failed| {
             LoadError(failure(
                 SNAPSHOT.name,

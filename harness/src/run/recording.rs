@@ -7,20 +7,24 @@ use mcp_verdict_core::settings::RunSettings;
 use mcp_verdict_fuzzer::{Error, Kind, Settings, Tools, plan_files};
 
 use super::baseline::{self, Measured, measure};
+use super::set_up::UPDATE_US;
 use super::{LoadError, Project, ToolsToCall};
 use crate::driver::{Driver, Target};
 use crate::interrupt::is_interrupted;
 use crate::learn::{Event, RECORDED_REFUSALS, Recording, Replayed, record_all};
 use crate::snapshot::baseline::{Baseline, Ending};
 use crate::snapshot::replies::{Owner, Replies};
-use crate::snapshot::{check_writable, write_atomically};
+use crate::snapshot::{SNAPSHOT, check_writable, write_atomically};
 use crate::suite::{Suite, Tool};
+use crate::verdict::failure;
 
 /// What `learn` or `overwrite` has changed in `verdict.replies`.
 #[derive(Default)]
 pub struct Update {
     /// How many tools have their replies in it.
     pub(crate) recorded: usize,
+    /// Why the old file could not be read, so that nothing was compared with it.
+    pub(crate) unread: Option<Error>,
     /// The answers that have changed.
     pub(crate) changes: Vec<(Owner, Replayed)>,
     /// The tools and tests that have got worse and keep their old entries, each with why.
@@ -51,6 +55,7 @@ impl Project {
         announce: &dyn Fn(ToolsToCall),
         show: &mut dyn FnMut(Event<'_>),
     ) -> Result<Update, LoadError> {
+        self.check_replaceable()?;
         let is_saved = saved.is_some();
         let tools = saved.map_or_else(|| self.capture(), Ok)?;
         let target = self.target_for_valid_calls(&tools, is_saved)?;
@@ -76,9 +81,22 @@ impl Project {
         Ok(Target::new(&self.pool, suite, is_saved.then(|| tools.clone()), settings.run))
     }
 
-    /// The file as it is. One that cannot be read is written anew.
-    pub(super) fn old_replies(&self) -> Replies {
-        Replies::read(&self.tools_path).ok().flatten().unwrap_or_default()
+    /// Stops `learn` and `overwrite` before they change any file, unless `verdict.replies` may be replaced.
+    pub(super) fn check_replaceable(&self) -> Result<(), LoadError> {
+        match Replies::read(&self.tools_path) {
+            Err(error) if Replies::is_newer(&self.tools_path) => {
+                Err(LoadError(failure(SNAPSHOT.name, error.to_string(), UPDATE_US)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The file as it is, or else an empty one and why it cannot be read.
+    pub(super) fn old_replies(&self) -> (Replies, Option<Error>) {
+        match Replies::read_our_side(&self.tools_path) {
+            Ok(replies) => (replies.unwrap_or_default(), None),
+            Err(error) => (Replies::default(), Some(error)),
+        }
     }
 
     /// Ctrl-C leaves the file as it is.
@@ -88,8 +106,8 @@ impl Project {
         is_saved: bool,
         show: &mut dyn FnMut(Event<'_>),
     ) -> Result<Update, LoadError> {
-        let (path, old, mut update) =
-            (files::replies_path(&self.tools_path), self.old_replies(), Update::default());
+        let (path, (old, unread)) = (files::replies_path(&self.tools_path), self.old_replies());
+        let mut update = Update::default();
         check_writable(&path)?;
         let mut new = Replies { scripts: old.scripts.clone(), ..Replies::default() };
         if !self.pool.world.has_private_data() {
@@ -133,6 +151,7 @@ impl Project {
             unsound.is_none()
         });
         new.baseline = baseline::next(self, &old.baseline, &suite, measured, &mut update);
+        update.unread = unread;
         (update.recorded, update.gone) = (new.scripts.len(), old.baseline.lost_tools(&suite));
         if Replies::read(&self.tools_path).ok().flatten().as_ref() != Some(&new) {
             write_atomically(&path, new.render())?;

@@ -20,6 +20,7 @@ use crate::verdict::{Cause, Finding, failure, warning};
 use crate::words::some_of;
 
 const REPLIES: &str = "snapshot::replies";
+pub(super) const UPDATE_US: &str = "Update mcp-verdict. The file is left as it is.";
 
 pub(crate) const NO_REPLIES: Cause = Cause::skip(
     "no-replies",
@@ -31,6 +32,9 @@ pub(crate) const NO_REPLIES: Cause = Cause::skip(
 pub(super) fn read_replies(tools_path: &Path, target: &Target) -> Result<Replies, Check> {
     let finding = match Replies::read(tools_path) {
         Ok(Some(replies)) => return Ok(replies),
+        Err(error) if Replies::is_newer(tools_path) => {
+            failure(SNAPSHOT.name, error.to_string(), UPDATE_US)
+        }
         Err(error) => {
             failure(SNAPSHOT.name, error.to_string(), "`{overwrite}` writes the file anew.")
         }

@@ -18,6 +18,7 @@ use super::answer::AnswerReader;
 use super::baseline::Baseline;
 
 const FORMAT: &str = "# mcp-verdict replies, format ";
+const NEWEST: u32 = 2;
 const EXPLANATION: &str = "# Written by `learn` and `overwrite`. Review it, and commit it. A mask such as <date> stands for any date.";
 const BASELINE: &str = "[the baseline]";
 const REPEATED: &str = "as before";
@@ -163,7 +164,7 @@ fn answer_before<'r>(earlier: &'r [Recorded], request: &Request) -> Option<&'r A
 
 impl Replies {
     pub(crate) fn render(&self) -> String {
-        let mut out = format!("{FORMAT}2\n{EXPLANATION}\n");
+        let mut out = format!("{FORMAT}{NEWEST}\n{EXPLANATION}\n");
         for (owner, script) in &self.scripts {
             let _ = match owner {
                 Owner::Tool(tool) => writeln!(out, "\n[{}]", name(tool)),
@@ -201,24 +202,32 @@ impl Replies {
 
     /// The file beside a tool list, if there is one. Errors name the file.
     pub(crate) fn read(tools_path: &Path) -> Result<Option<Self>, Error> {
-        let path = files::replies_path(tools_path);
-        let parsed =
-            files::read_if_present(&path)?.map(|bytes| Self::parse(&text::decode(&bytes)?));
-        parsed.transpose().map_err(|error| error.in_file(&path.display().to_string()))
+        read_with(tools_path, Self::parse)
+    }
+
+    /// The same for a file that is to be replaced. A merge conflict is no reason to forget what was proven.
+    pub(crate) fn read_our_side(tools_path: &Path) -> Result<Option<Self>, Error> {
+        read_with(tools_path, |text| Self::parse(&text::our_side(text)))
+    }
+
+    /// Whether the file has a later format than ours, so that to replace it would lose what we cannot read.
+    pub(crate) fn is_newer(tools_path: &Path) -> bool {
+        let is_newer = |text: &str| Ok(format_of(text).is_some_and(|format| format > NEWEST));
+        read_with(tools_path, is_newer) == Ok(Some(true))
     }
 
     pub(super) fn parse(text: &str) -> Result<Self, Error> {
         if let Some(conflict) = text::merge_conflict(text) {
             return Err(conflict);
         }
-        let mut lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty());
-        let format = lines.next().and_then(|(first, _)| first.strip_prefix(FORMAT));
-        let Some(format @ ("1" | "2")) = format else {
-            return Err(Error::new(format!(
-                "it does not start with `{FORMAT}2`, so a newer mcp-verdict may have written it"
-            )));
+        let is_format_1 = match format_of(text) {
+            Some(format @ 1..=NEWEST) => format == 1,
+            Some(1..) => return Err(Error::new("a newer mcp-verdict wrote it")),
+            _ if text.trim().is_empty() => return Err(Error::new("it is empty")),
+            _ => return Err(Error::new(format!("it does not start with `{FORMAT}{NEWEST}`"))),
         };
-        let mut reader = FileReader { is_format_1: format == "1", ..FileReader::default() };
+        let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty());
+        let mut reader = FileReader { is_format_1, ..FileReader::default() };
         let end = ("[the end]", text.lines().count());
         for (line, number) in lines.filter(|(line, _)| !line.starts_with('#')).chain([end]) {
             let mistake = || {
@@ -230,6 +239,19 @@ impl Replies {
         }
         Ok(reader.replies)
     }
+}
+
+fn read_with<T>(
+    tools_path: &Path,
+    parse: impl FnOnce(&str) -> Result<T, Error>,
+) -> Result<Option<T>, Error> {
+    let path = files::replies_path(tools_path);
+    let parsed = files::read_if_present(&path)?.map(|bytes| parse(&text::decode(&bytes)?));
+    parsed.transpose().map_err(|error| error.in_file(&path.display().to_string()))
+}
+
+fn format_of(text: &str) -> Option<u32> {
+    text.trim_start().lines().next()?.strip_prefix(FORMAT)?.trim().parse().ok()
 }
 
 #[derive(Default)]
@@ -348,6 +370,11 @@ t::wrong_type::a accepted crashed
         ] {
             let found = Replies::parse(&format!("{FORMAT}2\n{body}")).unwrap_err().to_string();
             assert!(found.contains(error), "{found}");
+        }
+        for (text, error) in
+            [(" \n", "it is empty"), ("[t]", "does not start"), (&format!("{FORMAT}3"), "a newer")]
+        {
+            assert!(Replies::parse(text).unwrap_err().to_string().contains(error), "{text}");
         }
     }
 }
