@@ -72,7 +72,7 @@ impl Readers {
     }
 
     /// The same for the tools that change or remove something.
-    pub(super) fn of_changes(target: &Arc<Target>) -> Self {
+    pub(crate) fn of_changes(target: &Arc<Target>) -> Self {
         Self::among(target, &|tool| change_by(&target.state, tool))
     }
 

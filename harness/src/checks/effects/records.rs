@@ -50,7 +50,7 @@ pub(super) fn unknown_id(target: &Target, tool: &Tool, smallest: &Call) -> Optio
             accepted.is_some(),
             "unknown-id-accepted",
             format!(
-                "a {} that was never made gets the same success as a real one",
+                "as {}, an id that was never made gets the same success as a real one",
                 accepted.clone().unwrap_or_default()
             ),
             "Answer with an error, or say that nothing matched. Otherwise a model believes that it worked.",
@@ -155,10 +155,11 @@ pub(super) fn never_shown(target: &Target, tool: &Tool, _: &Call) -> Option<Expe
             && !names::has_any(&place.slot.words, UNSHOWN_ARGUMENTS)
             && markers.readers.iter().all(|reader| !reader.shows.contains(&place.slot.pointer))
     })?;
-    Some(Box::new(move |driver, _| {
+    Some(Box::new(move |driver, tool| {
         let written = succeeded(make(driver, &call))?;
         let read = succeeded(written.read(driver, &reader))?;
-        let is_lost = read.count(written.scope.word(&place.word).ok_or(NOTHING_TO_TEST)?) == 0;
+        let is_lost = read.count(written.scope.word(&place.word).ok_or(NOTHING_TO_TEST)?) == 0
+            && !is_shown_by_a_change(driver, tool, &call, &place);
         let (reader, place) = (reader.name(), named(&place.slot.pointer));
         let headline =
             format!("`{reader}` shows the other texts of a record, and no reader shows {place}");
@@ -167,4 +168,14 @@ pub(super) fn never_shown(target: &Target, tool: &Tool, _: &Call) -> Option<Expe
             headline,
         )
     }))
+}
+
+/// A tool that we take for a change, such as `open_details`, may answer with the whole record.
+fn is_shown_by_a_change(driver: &mut Driver, tool: &Tool, write: &Call, place: &Place) -> bool {
+    let changes = Readers::of_changes(&Arc::clone(&driver.target)).after(tool, write);
+    changes.iter().take(MOST_READERS).any(|change| {
+        let Ok(written) = make(driver, write) else { return false };
+        let answer = written.read(driver, change).ok();
+        answer.zip(written.scope.word(&place.word)).is_some_and(|(got, word)| got.count(word) > 0)
+    })
 }

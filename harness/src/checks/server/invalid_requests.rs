@@ -20,7 +20,7 @@ pub(super) fn check(requests: &mut Requests<'_>) -> Verdict {
     let codes: &[_] = if has_pages { &[INVALID_PARAMS] } else { &[] };
     let cursor = json!({"cursor": "mcp-verdict-no-such-page"});
     requests.expect_refusal(
-        "a cursor that it never gave",
+        "`tools/list` with a made-up cursor",
         &Probe::new(LIST, "", &cursor),
         codes,
     )?;
