@@ -12,12 +12,14 @@ pub(crate) struct Output {
     pub(crate) text: String,
     /// In the order in which they are read: `structuredContent`, the JSON in the text, the groups of `match`.
     pub(crate) documents: Vec<Value>,
+    /// The bytes of the file that the step made.
+    contents: Option<Vec<u8>>,
 }
 
 impl Output {
     /// For a file or a folder, whose value is its path.
-    pub(crate) fn of_path(path: String) -> Self {
-        Self { text: path, documents: Vec::new() }
+    pub(crate) fn of_path(path: String, contents: Option<Vec<u8>>) -> Self {
+        Self { text: path, documents: Vec::new(), contents }
     }
 
     pub(crate) fn of_result(result: &Value, pattern: Option<&Match>) -> Self {
@@ -28,7 +30,7 @@ impl Output {
         let mut documents: Vec<_> = structured.cloned().into_iter().collect();
         documents.extend(texts.into_iter().filter_map(json_in));
         documents.extend(pattern.and_then(|pattern| groups(pattern, &text)));
-        Self { text, documents }
+        Self { text, documents, contents: None }
     }
 
     /// The first JSON of the result, or else its text.
@@ -44,6 +46,9 @@ impl Output {
                 Some(document) if is_all_json => document.clone(),
                 _ => self.text.trim().into(),
             });
+        }
+        if let (Some(contents), "base64") = (&self.contents, path) {
+            return Some(data_encoding::BASE64.encode(contents).into());
         }
         let read = |document| {
             path.split('.').try_fold(document, |value: &Value, step| match value {

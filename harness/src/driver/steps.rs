@@ -146,35 +146,35 @@ impl Scope {
                 self.add_step(name, output, Entry::Exchange(exchange));
                 return Ok(answered);
             }
-            Action::File { path, text } => self
-                .text(&state, text)
-                .and_then(|text| self.make(&state, path, Some(text.as_bytes()))),
+            Action::File { path, text } => {
+                self.text(&state, text).and_then(|text| self.make(&state, path, Some(text.into())))
+            }
             Action::Sample { path, format } => {
-                self.make(&state, path, Some(&samples::file(*format)))
+                self.make(&state, path, Some(samples::file(*format)))
             }
             Action::Folder { path } => self.make(&state, path, None),
         };
-        let path = made.map_err(|problem| self.failure(Some(name), problem))?;
-        let entry = Entry::Made { step: name.to_owned(), path: path.clone() };
+        let output = made.map_err(|problem| self.failure(Some(name), problem))?;
+        let entry = Entry::Made { step: name.to_owned(), path: output.text.clone() };
         driver.transcript.push(entry.clone());
-        self.add_step(name, Output::of_path(path), entry);
+        self.add_step(name, output, entry);
         Ok(None)
     }
 
-    /// Makes a file with these contents, or else a folder, and gives its path.
+    /// Makes a file with these contents, or else a folder.
     fn make(
         &mut self,
         state: &State,
         path: &str,
-        contents: Option<&[u8]>,
-    ) -> Result<String, Finding> {
+        contents: Option<Vec<u8>>,
+    ) -> Result<Output, Finding> {
         let path = self.text(state, path)?;
-        let made = match contents {
+        let made = match &contents {
             Some(contents) => self.scratch().make_file(Path::new(&path), contents),
             None => self.scratch().make_folder(Path::new(&path)),
         };
         let advice = "Give the step a new path inside the scratch folder, such as `${unique}.txt`.";
-        made.map(|()| path).map_err(|error| match error {
+        made.map(|()| Output::of_path(path, contents)).map_err(|error| match error {
             FolderError::Io(..) => doubt(STEP.name, error.to_string(), advice),
             _ => failure(STEP.name, error.to_string(), advice),
         })

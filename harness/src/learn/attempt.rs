@@ -73,6 +73,10 @@ impl Attempt {
         if let Reply::Missing(failed) = self.reply()? { Some(failed) } else { None }
     }
 
+    pub(super) fn has_timed_out(&self) -> bool {
+        self.missing_reply().is_some_and(|failed| failed.error.is_timeout())
+    }
+
     /// What the tool has answered, or else its step.
     pub(super) fn message(&self) -> Option<&Message> {
         self.made.as_ref().map_or_else(

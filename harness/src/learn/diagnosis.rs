@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::attempt::Attempt;
-use super::names;
 use super::slot::Slot;
+use super::sources::{message_in, quoted_part};
+use super::{json, names};
 use crate::reply::wordings::WRAPPER;
 use crate::scratch::has_unique_word;
 use crate::verdict::Grade;
@@ -31,8 +32,10 @@ impl Diagnosis {
     pub(super) fn of(attempt: &Attempt, slots: &[Slot]) -> Self {
         let error = WRAPPER.remove_from(&attempt.text);
         let echoes = echoes(&error, &attempt.sent, slots);
+        let with_part = with_quoted_part(&message_in(&error), &attempt.sent, slots);
         let signature = signature(error, &echoes, &attempt.unique_words);
         let blamed = match attempt.grade {
+            Grade::Failed if !with_part.is_empty() => with_part,
             Grade::Failed => blamed_slots(slots, &echoes, &signature),
             Grade::DidNothing | Grade::Worked => Vec::new(),
         };
@@ -59,6 +62,19 @@ fn echoes<'s>(error: &str, sent: &Value, slots: &'s [Slot]) -> Vec<Echo<'s>> {
     }
     echoes.sort_by_key(|echo| Reverse(echo.text.len()));
     echoes
+}
+
+/// The slots of whose value the error quotes a part, unless that is another whole value or a slot's name.
+fn with_quoted_part<'s>(error: &str, sent: &Value, slots: &'s [Slot]) -> Vec<&'s Slot> {
+    let is_known = |part: &str| {
+        json::has_leaf(sent, &part.into())
+            || slots.iter().any(|slot| slot.words == names::words(part))
+    };
+    let has_part = |slot: &&Slot| {
+        let value = sent.pointer(&slot.pointer).and_then(Value::as_str).unwrap_or_default();
+        quoted_part(value, error).is_some_and(|[_, part, _]| !is_known(part))
+    };
+    slots.iter().filter(has_part).collect()
 }
 
 fn signature(mut error: String, echoes: &[Echo<'_>], unique_words: &[String]) -> Vec<String> {

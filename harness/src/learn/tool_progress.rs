@@ -109,8 +109,7 @@ impl<'t> ToolProgress<'t> {
     }
 
     pub(super) fn timeouts(&self) -> usize {
-        let failures = self.history.tries.iter().filter_map(|tried| tried.attempt.missing_reply());
-        failures.filter(|failed| failed.error.is_timeout()).count()
+        self.history.tries.iter().filter(|tried| tried.attempt.has_timed_out()).count()
     }
 
     pub(super) fn wants_more_tries(&self) -> bool {

@@ -24,7 +24,9 @@ impl Unsolved {
         if tool.info.tool.has_worked_with(tool.grade()) {
             return None;
         }
-        let best = tool.history.best();
+        // A call that hangs has got past the checks that the other tries were refused by.
+        let hung = tool.history.tries.iter().find(|tried| tried.attempt.has_timed_out());
+        let best = hung.filter(|_| tool.working.is_none()).or_else(|| tool.history.best());
         let mut draft = match (&tool.working, best) {
             (Some(working), _) => working.draft.clone(),
             (None, Some(best)) => best.draft.clone(),

@@ -65,6 +65,11 @@ pub(super) mod hint {
     pub(crate) const IN_ERROR: Score = 100;
     /// Each value in an error scores this much less than the one before it.
     pub(crate) const LATER_IN_ERROR: Score = 5;
+    /// Above a whole value from the error, which would lose the form of the one that it refused a part of.
+    pub(crate) const OTHER_PART: Score = 110;
+    /// The slot's own example, once an error has refused what we thought better.
+    pub(crate) const EXAMPLE_AFTER_ERROR: Score = 90;
+    pub(crate) const NEW_PATH: Score = 110;
     /// A path with the extension that an error asks for.
     pub(crate) const EXTENSION_IN_ERROR: Score = 100;
 }
@@ -136,6 +141,8 @@ pub(super) mod path {
     pub(crate) const FILE_WITH_CONTENT: Score = 2;
     /// Any other file than the one that most tools have worked on.
     pub(crate) const NOT_THE_USUAL: Score = -90;
+    /// Not added: the whole score of one of our files in base64. It is above the guess from the slot's name.
+    pub(crate) const AS_BASE64: Score = 90;
     pub(crate) const EMPTY_FOLDER: Score = -20;
     pub(crate) const SCRATCH_AS_WORKSPACE: Score = 5;
     pub(crate) const SCRATCH_NAME_AS_WORKSPACE: Score = -5;

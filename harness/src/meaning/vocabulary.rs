@@ -210,8 +210,10 @@ pub(crate) const USUAL_VALUES: Guesses = &[
     ("code script snippet", "", &["1 + 1", "x = 1"]),
     ("command cmd", "", &["echo sample"]),
     ("json", "json", &["{\"name\": \"sample\"}", "[]"]),
-    ("base64 b64", "base64", &["c2FtcGxl"]),
+    (BASE64, "base64", &["c2FtcGxl"]),
 ];
+
+pub(crate) const BASE64: WordList = "base64 b64";
 
 /// As a query, this finds nearly any text.
 pub(crate) const COMMON_LETTER: &str = "e";

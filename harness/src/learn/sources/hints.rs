@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use crate::learn::candidate::{Candidate, Origin};
 use crate::learn::context::Context;
 use crate::learn::slot::Slot;
 use crate::learn::weights::{Score, hint};
-use crate::learn::{names, safety, vocabulary};
+use crate::learn::{json, names, safety, vocabulary};
 use crate::reply::wordings::{
     ALL_CHOICES, BARE_CHOICES, BEFORE_CHOICES, OFFERED_NUMBER, QUOTED, SOME_CHOICES,
 };
@@ -39,6 +37,14 @@ pub(super) fn in_schema(context: &Context<'_>, slot: &Slot) -> Vec<Candidate> {
     found
 }
 
+/// The slot's first example, unless that names something which seldom exists.
+pub(super) fn example_after_error(context: &Context<'_>, slot: &Slot) -> Option<Candidate> {
+    let example = in_schema(context, slot).into_iter().next();
+    let example =
+        example.filter(|example| example.value.is_string() && !safety::may_name_data(slot))?;
+    Some(Candidate { score: hint::EXAMPLE_AFTER_ERROR, ..example })
+}
+
 fn numbers_in(text: &str) -> impl Iterator<Item = i64> {
     let number = |phrase: &str| {
         phrase
@@ -58,9 +64,11 @@ fn score_of_example(slot: &Slot) -> Score {
     }
 }
 
-/// The text of an error that is JSON. The quotation marks of the JSON itself do not mark values.
-pub(super) fn message_in(body: &Value) -> Option<&str> {
-    vocabulary::ERROR_TEXT_POINTERS.iter().find_map(|pointer| body.pointer(pointer)?.as_str())
+/// The text of an error, which may be JSON. The quotation marks of the JSON itself do not mark values.
+pub(crate) fn message_in(error: &str) -> String {
+    let body = json::parse(error).unwrap_or_default();
+    let mut pointers = vocabulary::ERROR_TEXT_POINTERS.iter();
+    pointers.find_map(|pointer| body.pointer(pointer)?.as_str()).unwrap_or(error).to_owned()
 }
 
 pub(super) fn in_error(context: &Context<'_>, slot: &Slot, error: &str) -> Vec<Candidate> {

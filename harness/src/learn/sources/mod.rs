@@ -4,6 +4,7 @@ mod guesses;
 mod hints;
 mod made_up;
 mod objects;
+mod parts;
 mod paths;
 mod sql;
 mod steps;
@@ -12,8 +13,9 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
-pub(crate) use self::hints::values_in;
+pub(crate) use self::hints::{message_in, values_in};
 pub(super) use self::objects::ANY_TEXT;
+pub(super) use self::parts::quoted_part;
 pub(super) use self::paths::of_another_kind;
 pub(super) use self::steps::second_instance;
 use super::candidate::Candidate;
@@ -39,6 +41,7 @@ pub(super) fn candidates(context: &Context<'_>, slot: &Slot, draft: &Draft) -> V
     if slot.planned.is_string() {
         found.push(made_up::unique_word(slot, purpose, context.scratch.may_keep_data));
         found.extend(paths::candidates(context, slot));
+        found.extend(paths::as_base64(slot, purpose));
     }
     found.extend(hints::in_schema(context, slot));
     found.extend(objects::in_description(slot));
@@ -71,16 +74,18 @@ pub(super) fn candidates_in_error(
     draft: &Draft,
     error: &str,
 ) -> Vec<Candidate> {
-    let body = json::parse(error).unwrap_or_default();
-    let error = hints::message_in(&body).unwrap_or(error);
+    let error = &message_in(error);
     let mut found = hints::in_error(context, slot, error);
     found.extend(objects::in_error(slot, draft, error));
+    found.extend(parts::in_error(slot, draft, error));
     found.retain(|candidate| {
         let mut choices = candidate.choices.iter().map(|choice| Value::from(&**choice));
         context.privacy.allows_value(&candidate.value)
             && choices.all(|choice| context.privacy.allows_value(&choice))
     });
+    found.extend(hints::example_after_error(context, slot));
     found.extend(paths::with_extension_in_error(slot, draft, error));
+    found.extend(paths::new_after_error(slot, draft, error));
     found.retain(|candidate| {
         is_usable(context, slot, candidate)
             && fits_schema(context, slot, draft, &sample_of(&candidate.value))

@@ -1,5 +1,7 @@
 //! Paths for files and folders: new ones, and ones that a file step has made.
 
+use mcp_verdict_core::recipes::SampleFormat;
+
 use crate::learn::candidate::{Candidate, Origin};
 use crate::learn::context::Context;
 use crate::learn::draft::Draft;
@@ -9,6 +11,7 @@ use crate::learn::slot::Slot;
 use crate::learn::vocabulary::{self, BINARY_FILES, TEXT_FILES};
 use crate::learn::weights::{self, Score, path};
 use crate::learn::{ScratchInfo, file_steps, role};
+use crate::reply::wordings::ABOUT_DATA;
 
 const MOST_COPIED: usize = 2;
 
@@ -175,6 +178,17 @@ fn wanted_extension(slot: &Slot, purpose: &Purpose) -> Option<&'static str> {
         .map(|(extension, _)| extension)
 }
 
+/// For a slot that takes base64: the bytes of our own file of the kind that it speaks of.
+pub(super) fn as_base64(slot: &Slot, purpose: &Purpose) -> Option<Candidate> {
+    let says_so = [&slot.words, &slot.description_words]
+        .into_iter()
+        .any(|words| names::has_any(words, vocabulary::BASE64));
+    let extension = wanted_extension(slot, purpose)
+        .filter(|extension| says_so && SampleFormat::named(extension).is_some())?;
+    let value = made_by(&format!("{}.base64", file_steps::for_extension(extension)));
+    Some(Candidate::new(value, path::AS_BASE64, Origin::GuessFromName))
+}
+
 /// For the path of a document that another tool has made: our own file of that kind, which has content.
 pub(super) fn with_content(slot: &Slot, purpose: &Purpose, made: &Candidate) -> Option<Candidate> {
     let (path, wanted) = (made.value.as_str()?, Entry::wanted_by(slot, purpose));
@@ -187,9 +201,8 @@ pub(super) fn with_content(slot: &Slot, purpose: &Purpose, made: &Candidate) -> 
 
 /// For the path of one of our files: that of a text file if it is a document, and of a picture if it is not.
 pub(crate) fn of_another_kind(path: &str) -> Option<String> {
-    let step =
-        path.strip_suffix('}')?.rsplit_once("${").filter(|(_, step)| file_steps::contains(step))?.1;
-    let is_document = names::is_among(file_steps::extension_of(step)?, vocabulary::DOCUMENTS);
+    let extension = file_steps::extension_of(file_step_in(path)?)?;
+    let is_document = names::is_among(extension, vocabulary::DOCUMENTS);
     Some(in_style_of(
         path,
         made_by(&file_steps::for_extension(if is_document {
@@ -233,6 +246,18 @@ pub(super) fn with_extension_in_error(
     let should_exist = file_steps::contains(&step) && !tried.contains(UNIQUE_WORD);
     let path = in_style_of(tried, if should_exist { made_by(&step) } else { new_file(&extension) });
     Some(Candidate::new(path, weights::hint::EXTENSION_IN_ERROR, Origin::ErrorMessage))
+}
+
+/// After an error about what is there, such as "already exists": for one of our files, a new path of its kind.
+pub(super) fn new_after_error(slot: &Slot, draft: &Draft, error: &str) -> Option<Candidate> {
+    let tried = draft.chosen.get(&slot.pointer)?.value.as_str()?;
+    let extension = file_steps::extension_of(file_step_in(tried)?)?;
+    let path = in_style_of(tried, new_file(extension));
+    ABOUT_DATA.is_in(error).then(|| Candidate::new(path, weights::hint::NEW_PATH, Origin::Path))
+}
+
+fn file_step_in(path: &str) -> Option<&str> {
+    Some(path.strip_suffix('}')?.rsplit_once("${")?.1).filter(|step| file_steps::contains(step))
 }
 
 fn is_extension(word: &str) -> bool {

@@ -113,6 +113,48 @@ fn the_two_ends_of_a_link_get_different_ids() {
 }
 
 #[test]
+fn the_part_of_an_example_that_an_error_quotes_gives_way_to_a_name_of_ours() {
+    let setup =
+        Setup::new(&["get_rows shelf source", "create_shelf shelf"], |data, tool, arguments| {
+            let shelf = text(arguments, "shelf").to_owned();
+            if tool == "create_shelf" {
+                data.push(shelf);
+                return Ok("done".to_owned());
+            }
+            done_if(data.contains(&shelf), &format!("no shelf {shelf}"))?;
+            let (named, _) = text(arguments, "source").split_once(':').ok_or("bad source")?;
+            done_if(data.iter().any(|known| known == named), &format!("'{named}' is unknown"))
+        });
+    let source = json!({"type": "string", "description": "Such as 'kitchen:1-9'"});
+    let recipe = setup.with_schema("source", source).learn().recipe("get_rows").join("");
+    assert!(recipe.contains(r#"source = "${unique.create_shelf}:1-9""#), "{recipe}");
+}
+
+#[test]
+fn a_tool_that_refuses_a_file_that_is_there_gets_a_new_path() {
+    let setup = Setup::new(&["import_pdf path overwrite?"], |_, _, arguments| {
+        let is_free = !std::path::Path::new(text(arguments, "path")).exists();
+        done_if(
+            is_free || arguments["overwrite"] == true,
+            "the path already exists; pass overwrite",
+        )
+    });
+    let recipe =
+        setup.with_schema("overwrite", json!({"type": "boolean"})).learn().recipe("import_pdf");
+    assert_eq!(recipe, [r#"arguments = { path = "${scratch}/${unique}.pdf" }"#]);
+}
+
+#[test]
+fn an_upload_gets_a_file_of_its_kind() {
+    let outcome = Setup::new(&["scan_picture data_base64"], |_, _, arguments| {
+        done_if(text(arguments, "data_base64").starts_with("iVBORw0KGgo"), "cannot open it")
+    })
+    .learn();
+    let expected = r#"arguments = { data_base64 = "${png_file.base64}" }"#;
+    assert_eq!(outcome.recipe("scan_picture"), [expected]);
+}
+
+#[test]
 fn a_value_is_taken_from_a_list_in_an_error() {
     let outcome = Setup::new(&["get_area shape"], shapes).learn();
     let rule = r#"unadvertised = { properties = { shape = { enum = ["oval", "dot"] } } }"#;
