@@ -48,6 +48,14 @@ fn the_most_exact_route_answers() {
 }
 
 #[test]
+fn a_route_has_no_word_that_is_new_in_each_run() {
+    let (backend, word) = (backend_with(&[]), crate::scratch::unique_word());
+    get(&backend, &format!("/pages/{word}"));
+    let url = format!("https://api.example/pages/{word}");
+    assert_eq!(super::answers::route_of(&backend.end(false).requests[0], &[url]), "GET /pages/*");
+}
+
+#[test]
 fn a_request_is_read_however_it_is_sent() {
     let backend = backend_with(&[]);
     let form = "POST http://b.example/f HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 11\r\n\r\na=1+2&a=%26";

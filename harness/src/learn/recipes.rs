@@ -73,7 +73,7 @@ fn recipe_of(tool: &ToolProgress<'_>, state: &State) -> Option<Recipe> {
 }
 
 /// For a tool with no working call: the values that its best try's error does not blame, if they come from a
-/// step or have got past an error that other values met.
+/// step or have got past an error that other values met. If a request came of them, it is all of them.
 fn partial_recipe(tool: &ToolProgress<'_>, state: &State) -> Recipe {
     let (info, mut recipe) = (&tool.info, Recipe { is_partial: true, ..Recipe::default() });
     let Some(best) = tool.history.best().filter(|best| {
@@ -88,7 +88,8 @@ fn partial_recipe(tool: &ToolProgress<'_>, state: &State) -> Recipe {
         let got_further = tool.history.tries.iter().any(|other| {
             other.diagnosis.blames(pointer) && !other.draft.has_value(pointer, &chosen.value)
         });
-        !best.diagnosis.blames(pointer) && (is_from_step || got_further)
+        best.attempt.has_reached_backend()
+            || !best.diagnosis.blames(pointer) && (is_from_step || got_further)
     });
     recipe.arguments = draft.arguments(info);
     recipe.arguments.retain(|name, value| {

@@ -69,7 +69,7 @@ pub(super) mod hint {
     pub(crate) const OTHER_PART: Score = 110;
     /// The slot's own example, once an error has refused what we thought better.
     pub(crate) const EXAMPLE_AFTER_ERROR: Score = 90;
-    pub(crate) const NEW_PATH: Score = 110;
+    pub(crate) const PATH_AFTER_ERROR: Score = 110;
     /// A path with the extension that an error asks for.
     pub(crate) const EXTENSION_IN_ERROR: Score = 100;
 }

@@ -11,6 +11,7 @@ use crate::judge::Change;
 use crate::judge::causes::{INTERNAL_ERROR, ONLY_THIS_FAILS, REFUSED_VALID, VALID_CALL_FAILS};
 use crate::learn::values_in;
 use crate::meaning::json::{self, Arguments};
+use crate::meaning::names;
 use crate::meaning::slot::Slot;
 use crate::reply::wordings::{ABOUT_LENGTH, FROM_BELOW, UNREADABLE};
 use crate::scratch::unique_word;
@@ -56,8 +57,9 @@ pub(super) fn excuse(
             tries.push((slot.pointer.clone(), shuffled(&sent)));
             let has_examples =
                 !slot.examples.is_empty() || !values_in(&slot.description).is_empty();
-            is_phrase |= is_echoed
-                && (has_examples || UNREADABLE.is_in(&error.text))
+            let unreadable = UNREADABLE.find(&error.text);
+            is_phrase |= (is_echoed && (has_examples || unreadable.is_some())
+                || unreadable.is_some_and(|words| names_the_form_of(slot, words)))
                 && !ABOUT_LENGTH.is_in(&error.text);
         } else if is_echoed {
             // With this member, another text of ours needs another value, as a unit does with a category.
@@ -75,6 +77,12 @@ pub(super) fn excuse(
     };
     (is_phrase || tries.into_iter().take(2 * MOST_LISTED).any(&mut works_with))
         .then(|| Proof::of_error(error))
+}
+
+/// Whether words such as "invalid base64" end in one that the slot's name or description has.
+fn names_the_form_of(slot: &Slot, words: &str) -> bool {
+    let form = names::words(words).pop().unwrap_or_default();
+    slot.words.contains(&form) || slot.description_words.contains(&form)
 }
 
 /// A text of the same length, with other letters of each sort.

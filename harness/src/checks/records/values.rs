@@ -215,11 +215,9 @@ fn came_back(sent: &Value, field: &Slot, Shown { read, .. }: &Shown) -> Option<R
             Some(if text.contains(date) { Ok(()) } else { Err(near.to_owned()) })
         }
         number => {
-            let leaves = output
-                .documents
-                .iter()
-                .flat_map(json::leaves)
-                .filter(|leaf| names::words(leaf.name) == field.words);
+            let leaves = output.documents.iter().flat_map(json::leaves);
+            let name = field.pointer.rsplit('/').next().unwrap_or_default();
+            let leaves = leaves.filter(|leaf| is_same_name(leaf.name, name));
             let shown: Vec<_> = leaves.filter_map(|leaf| leaf.value.as_f64()).collect();
             shown.first().map(|first| {
                 if shown.contains(&number.as_f64().unwrap_or_default()) {
@@ -230,6 +228,11 @@ fn came_back(sent: &Value, field: &Slot, Shown { read, .. }: &Shown) -> Option<R
             })
         }
     }
+}
+
+/// `maxRows` is `max_rows`, but `rows` is a count where `row` is a place.
+fn is_same_name(one: &str, other: &str) -> bool {
+    names::words(one) == names::words(other) && one.ends_with('s') == other.ends_with('s')
 }
 
 /// A number may be rounded or converted on purpose.
@@ -244,5 +247,14 @@ fn value_changed(field: &Slot, sent: &Value, changed: &str, calls: [&Answered; 2
     match sent {
         Value::Number(_) => warning("number-changed", headline, advice),
         _ => proven_by(failure("value-changed", headline, advice).grouped_by(""), calls),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_count_is_not_compared_with_a_place() {
+        assert!(super::is_same_name("maxRows", "max_rows"));
+        assert!(!super::is_same_name("row", "rows"));
     }
 }

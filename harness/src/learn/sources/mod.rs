@@ -86,6 +86,7 @@ pub(super) fn candidates_in_error(
     found.extend(hints::example_after_error(context, slot));
     found.extend(paths::with_extension_in_error(slot, draft, error));
     found.extend(paths::new_after_error(slot, draft, error));
+    found.extend(paths::file_after_error(slot, &context.info.purpose, error));
     found.retain(|candidate| {
         is_usable(context, slot, candidate)
             && fits_schema(context, slot, draft, &sample_of(&candidate.value))

@@ -253,7 +253,20 @@ pub(super) fn new_after_error(slot: &Slot, draft: &Draft, error: &str) -> Option
     let tried = draft.chosen.get(&slot.pointer)?.value.as_str()?;
     let extension = file_steps::extension_of(file_step_in(tried)?)?;
     let path = in_style_of(tried, new_file(extension));
-    ABOUT_DATA.is_in(error).then(|| Candidate::new(path, weights::hint::NEW_PATH, Origin::Path))
+    ABOUT_DATA
+        .is_in(error)
+        .then(|| Candidate::new(path, weights::hint::PATH_AFTER_ERROR, Origin::Path))
+}
+
+/// After an error such as "file not found", for a slot whose name did not say that it takes a path: one of our files.
+pub(super) fn file_after_error(slot: &Slot, purpose: &Purpose, error: &str) -> Option<Candidate> {
+    let lacks_file =
+        ABOUT_DATA.is_in(error) && names::has_any(&names::words(error), vocabulary::FILE_WORDS);
+    let extension = wanted_extension(slot, purpose).filter(|kind| file_steps::can_make(kind));
+    let step = file_steps::for_extension(extension.unwrap_or(vocabulary::DEFAULT_EXTENSION));
+    let path = format!("{SCRATCH_FOLDER}/{}", made_by(&step));
+    (lacks_file && slot.planned.is_string() && base_score(slot, purpose).is_none())
+        .then(|| Candidate::new(path, weights::hint::PATH_AFTER_ERROR, Origin::Path))
 }
 
 fn file_step_in(path: &str) -> Option<&str> {

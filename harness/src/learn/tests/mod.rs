@@ -145,6 +145,20 @@ fn a_tool_that_refuses_a_file_that_is_there_gets_a_new_path() {
 }
 
 #[test]
+fn an_argument_that_turns_out_to_be_a_path_gets_a_file() {
+    let outcome = Setup::new(&["paint wall_picture"], |_, _, arguments| {
+        let path = text(arguments, "wall_picture");
+        let bytes = std::fs::read(path).map_err(|_| format!("file not found: {path}"))?;
+        done_if(bytes.starts_with(b"\x89PNG"), "cannot open it")
+    })
+    .learn();
+    assert_eq!(
+        outcome.recipe("paint"),
+        [r#"arguments = { wall_picture = "${scratch}/${png_file}" }"#]
+    );
+}
+
+#[test]
 fn an_upload_gets_a_file_of_its_kind() {
     let outcome = Setup::new(&["scan_picture data_base64"], |_, _, arguments| {
         done_if(text(arguments, "data_base64").starts_with("iVBORw0KGgo"), "cannot open it")
