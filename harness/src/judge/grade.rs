@@ -9,6 +9,7 @@ use crate::meaning::json::{self, Leaf};
 use crate::meaning::names::{self, Verb};
 use crate::meaning::vocabulary;
 use crate::reply::Reply;
+use crate::reply::crashes::UNPARSED_JSON;
 use crate::reply::wordings::{NOT_DONE, NOTHING_DONE};
 use crate::suite::Tool;
 use crate::verdict::Grade;
@@ -53,6 +54,7 @@ fn of_text(text: &str) -> Grade {
     match text.trim().lines().next() {
         None => Grade::DidNothing,
         Some(line) if names::is_among(line, vocabulary::EMPTY_RESULTS) => Grade::DidNothing,
+        Some(line) if UNPARSED_JSON.is_in(line) => Grade::DidNothing,
         Some(line) if line.len() > LONGEST_STATUS_LINE => Grade::Worked,
         Some(line) if NOTHING_DONE.is_in(line) => Grade::DidNothing,
         Some(line) if NOT_DONE.is_in(line) => Grade::Failed,
@@ -111,6 +113,7 @@ mod tests {
             ("Removed 0 rows", Grade::DidNothing),
             ("Removed 10 rows", Grade::Worked),
             ("Note `ada` does not exist", Grade::Failed),
+            ("Das ging schief: Expecting value: line 1 column 1 (char 0)", Grade::DidNothing),
             ("[FILE] ada.txt", Grade::Worked),
         ];
         for (text, grade) in table {

@@ -72,6 +72,12 @@ pub(crate) static NAME_ERROR: Wording = wording![r"name '\w+' is not defined"];
 pub(crate) static CRASH_OR_BINDING: Wording =
     wording![r"^An error occurred invoking '[^']+'\.?\s*$"];
 
+/// The JSON parsers of V8, Python, serde and Go, whatever language the server wraps their words in.
+pub(crate) static UNPARSED_JSON: Wording = wording![
+    r"Unexpected token [^\n]+ (?:is not valid JSON|in JSON at position)|Expecting value: line \d+ column",
+    r"expected (?:value|ident) at line \d+ column|looking for beginning of value",
+];
+
 /// A database cannot read a statement. That is a fault where the call has only given it text to store.
 pub(crate) static BROKEN_STATEMENT: Wording = wording![
     // SQLite

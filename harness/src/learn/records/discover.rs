@@ -106,6 +106,9 @@ pub(in crate::learn) fn discover(
                 is_gone &=
                     shown.is_none_or(|shown| !shown.records.contains(&(stock.records.len() - 1)));
             }
+            if !is_gone && removes_a_part(&target.state, changer, &change) {
+                continue;
+            }
             // A record that has got another name or text is not known by its old words either.
             let removes =
                 changer.purpose().verb == Verb::Remove || is_gone && !super::brings_text(&change);
@@ -113,6 +116,16 @@ pub(in crate::learn) fn discover(
         }
     }
     Ok(())
+}
+
+/// Whether a removal says where in the record, as by a row or a range, and so may leave the rest.
+fn removes_a_part(state: &State, tool: &Tool, call: &Call) -> bool {
+    let is_place = |slot: &Slot| match &slot.planned {
+        Value::String(text) => !state.has_reference(text) && slot.class.is_none(),
+        other => other.is_number(),
+    };
+    let slots = Slot::all_in_call(&tool.definition, &call.arguments);
+    tool.purpose().verb == Verb::Remove && slots.iter().any(|slot| !slot.is_enum && is_place(slot))
 }
 
 /// The smallest call of a tool that changes something, with `${unique.new}` for the text that it brings.
