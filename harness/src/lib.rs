@@ -57,6 +57,7 @@ mod session;
 mod snapshot;
 mod suite;
 mod sync;
+mod unique;
 mod verdict;
 mod words;
 

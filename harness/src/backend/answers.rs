@@ -72,7 +72,7 @@ pub(crate) fn route_of(request: &Request, values: &[String]) -> String {
         let part = percent_encoding::percent_decode_str(part).decode_utf8_lossy();
         part.bytes().all(|byte| byte.is_ascii_digit())
             || part.contains(crate::secrets::MASK)
-            || crate::scratch::has_unique_word(&part)
+            || crate::unique::has_unique_word(&part)
             || values.iter().any(|value| part == **value || value.len() > 4 && part.contains(value))
     };
     let parts: Vec<_> = request

@@ -49,7 +49,7 @@ fn the_most_exact_route_answers() {
 
 #[test]
 fn a_route_has_no_word_that_is_new_in_each_run() {
-    let (backend, word) = (backend_with(&[]), crate::scratch::unique_word());
+    let (backend, word) = (backend_with(&[]), crate::unique::unique_word());
     get(&backend, &format!("/pages/{word}"));
     let url = format!("https://api.example/pages/{word}");
     assert_eq!(super::answers::route_of(&backend.end(false).requests[0], &[url]), "GET /pages/*");

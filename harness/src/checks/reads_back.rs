@@ -15,9 +15,9 @@ use crate::judge::fidelity::{Fidelity, Framed};
 use crate::learn::{FULL_LISTING, NOT_SHOWN, Place, is_direct, make, text_places};
 use crate::reply::Language::{JavaScript, Python};
 use crate::reply::crashes::BROKEN_STATEMENT;
-use crate::scratch::unique_word;
 use crate::snapshot::answer::{Answer, gist};
 use crate::suite::Tool;
+use crate::unique::unique_word;
 use crate::verdict::{Finding, Proof, Repeat, Verdict, failure, warning};
 use crate::words::Advice;
 

@@ -13,9 +13,10 @@ use super::bind::adapted;
 use super::{Driver, Output, STEP, WITHHELD, converted, substitute};
 use crate::exchange::{Entry, transcript_text};
 use crate::outside::Withheld;
-use crate::scratch::{Scratch, unique_word};
+use crate::scratch::Scratch;
 use crate::session::ToolCall;
 use crate::suite::Tool;
+use crate::unique::unique_word;
 use crate::verdict::{Finding, Level, Repeat};
 use crate::words::{SHOWN_TEXT, server_text, shown};
 

@@ -11,9 +11,9 @@ use serde_json::Value;
 use super::Scope;
 use crate::meaning::json;
 use crate::outside::{Withheld, is_outside};
-use crate::scratch::unique_word;
 use crate::secrets;
 use crate::suite::Tool;
+use crate::unique::unique_word;
 use crate::verdict::{Cause, Finding};
 
 /// A shorter part of a path or a URL could be in another text by chance.

@@ -9,7 +9,7 @@ use super::slot::Slot;
 use super::sources::{message_in, quoted_part};
 use super::{json, names};
 use crate::reply::wordings::WRAPPER;
-use crate::scratch::has_unique_word;
+use crate::unique::has_unique_word;
 use crate::verdict::Grade;
 
 /// A shorter value could be in an error by chance.

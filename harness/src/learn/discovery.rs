@@ -17,9 +17,9 @@ use crate::interrupt::is_interrupted;
 use crate::meaning::json::Arguments;
 use crate::meaning::slot::Slot;
 use crate::reply::wordings::TEMPLATE;
-use crate::scratch::has_unique_word;
 use crate::session::{Greeting, Probe};
 use crate::suite::Tool;
+use crate::unique::has_unique_word;
 
 const MOST_TRIED_TEXTS: usize = 10;
 const MOST_TRIED_TOOLS: usize = 10;

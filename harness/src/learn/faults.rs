@@ -9,8 +9,8 @@ use super::event::Reason;
 use super::learner::Learner;
 use super::{Stop, json, names, sources};
 use crate::exchange::Exchange;
-use crate::scratch::has_unique_word;
 use crate::suite::Tool;
+use crate::unique::has_unique_word;
 use crate::verdict::Finding;
 
 const MOST_KEPT: usize = 3;

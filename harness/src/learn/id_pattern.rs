@@ -11,7 +11,7 @@ use regex_automata::meta::Regex;
 use super::names::{self, Class};
 use super::vocabulary;
 use crate::reply::wordings::{MEASURE, TOKEN, UUID};
-use crate::scratch::has_unique_word;
+use crate::unique::has_unique_word;
 
 const MOST_GROUPS: usize = 3;
 const MOST_TOKENS: usize = 12;

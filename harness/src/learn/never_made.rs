@@ -15,9 +15,9 @@ use crate::meaning::names::{self, Class, Purpose, Verb};
 use crate::meaning::slot::Slot;
 use crate::meaning::{role, vocabulary};
 use crate::reply::Message;
-use crate::scratch::unique_word;
 use crate::snapshot::answer::{Answer, gist};
 use crate::suite::Tool;
+use crate::unique::unique_word;
 use crate::verdict::Grade;
 
 /// Names nothing, since no step has this word.

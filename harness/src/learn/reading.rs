@@ -7,7 +7,7 @@ use mcp_verdict_core::recipes::{Action, Call, State};
 use super::steps_in;
 use crate::driver::{Answered, Driver, Output, Scope};
 use crate::exchange::Entry;
-use crate::scratch::unique_words_in;
+use crate::unique::unique_words_in;
 use crate::verdict::Finding;
 use crate::words::shown;
 

@@ -10,9 +10,9 @@ use mcp_verdict_core::text::count;
 use super::make;
 use super::records::{Record, is_own_word, order_in};
 use crate::driver::{Answered, Driver, STEP, Scope};
-use crate::scratch::{last_sorted_words, sort_next_words};
 use crate::snapshot::answer::{Change, Context, Names, Sample, changes, matches_in_any_order};
 use crate::snapshot::replies::{Recorded, Request};
+use crate::unique::{last_sorted_words, sort_next_words};
 use crate::verdict::Finding;
 
 /// A difference in order has to show this many times. Two items in a random order then fail one run in 256.

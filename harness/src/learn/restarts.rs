@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::attempt::Attempt;
 use super::names;
-use crate::scratch::has_unique_word;
+use crate::unique::has_unique_word;
 use crate::verdict::Grade;
 
 /// The words of an error, less those that vary.

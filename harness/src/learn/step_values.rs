@@ -11,7 +11,7 @@ use super::privacy::Privacy;
 use super::references::{SAMPLE_WORD, sample_of, unique_word_of};
 use super::tool_info::ToolInfo;
 use crate::driver::Output;
-use crate::scratch::has_unique_word;
+use crate::unique::has_unique_word;
 
 const MOST_PER_RESULT: usize = 60;
 const MOST_DEPTH: usize = 6;

@@ -6,7 +6,7 @@ use crate::exchange::faults::NO_REPLY;
 use crate::judge::causes::{CONTROL_FAILS, SAME_ERROR, UNCLEAR_CRASH};
 use crate::reply::wordings::{URL, WRAPPER};
 use crate::run::TestResult;
-use crate::scratch::has_unique_word;
+use crate::unique::has_unique_word;
 use crate::verdict::{Finding, Level};
 use crate::words::quote;
 

@@ -5,8 +5,8 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Mutex;
 use std::{fs, io};
 
-use super::unique_word;
 use crate::sync::lock;
+use crate::unique::unique_word;
 
 /// The variables that say where coverage goes, and whether each names a folder and not a file.
 pub(super) const VARIABLES: [(&str, bool); 4] = [

@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use mcp_verdict_core::text::digest;
 
-use super::has_unique_word;
+use crate::unique::has_unique_word;
 
 fn note_path(place: &Path) -> PathBuf {
     env::temp_dir().join(format!("mcpv-{:016x}.made", digest(place.as_os_str().as_encoded_bytes())))

@@ -10,7 +10,6 @@ mod named_paths;
 pub(crate) mod samples;
 mod seed;
 mod temp_root;
-mod unique;
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
@@ -28,10 +27,6 @@ use self::coverage::Coverage;
 pub(crate) use self::error::FolderError;
 pub(crate) use self::launchers::is_offline_launcher;
 use self::temp_root::TempRoot;
-pub(crate) use self::unique::{
-    has_unique_word, last_sorted_words, sort_next_words, unique_word, unique_word_places,
-    unique_words_in,
-};
 use crate::backend::{self, Backend};
 use crate::sync::lock;
 

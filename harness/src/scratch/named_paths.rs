@@ -121,7 +121,7 @@ mod tests {
 
     #[test]
     fn data_is_found_however_it_is_spelled_and_code_is_not() {
-        let folder = env::temp_dir().join(format!("mcpv-{}", crate::scratch::unique_word()));
+        let folder = env::temp_dir().join(format!("mcpv-{}", crate::unique::unique_word()));
         fs::create_dir(&folder).unwrap();
         for (name, text) in
             [("a b.csv", "x"), ("a.db", "x"), ("server.py", ""), ("server", "#!/bin/sh")]

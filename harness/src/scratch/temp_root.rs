@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{FolderError, unique_word};
+use super::FolderError;
+use crate::unique::unique_word;
 
 /// A kill by the test runner runs no destructor here, so a shell waits for our end of a pipe to close. With
 /// no line before that, the server is given the time that its own supervisor takes to end it.

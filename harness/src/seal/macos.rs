@@ -11,7 +11,7 @@ use std::{env, fs, io};
 
 use super::rules::Services;
 use super::{Obstacle, Rules};
-use crate::scratch::unique_word;
+use crate::unique::unique_word;
 
 /// Not from `PATH`, where a project could have another.
 const PROGRAM: &str = "/usr/bin/sandbox-exec";

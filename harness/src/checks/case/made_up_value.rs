@@ -14,8 +14,8 @@ use crate::meaning::json::{self, Arguments};
 use crate::meaning::names;
 use crate::meaning::slot::Slot;
 use crate::reply::wordings::{ABOUT_LENGTH, FROM_BELOW, UNREADABLE};
-use crate::scratch::unique_word;
 use crate::suite::Tool;
+use crate::unique::unique_word;
 use crate::verdict::{Finding, Proof, Repeat};
 
 /// How many of the values that an error lists are tried.

@@ -17,8 +17,8 @@ use crate::meaning::json;
 use crate::meaning::names::{self, Class};
 use crate::meaning::slot::Slot;
 use crate::meaning::vocabulary::{self, UNSHOWN_ARGUMENTS};
-use crate::scratch::unique_word;
 use crate::suite::Tool;
+use crate::unique::unique_word;
 use crate::verdict::{Grade, NOTHING_TO_TEST};
 
 const MOST_IDS: usize = 2;

@@ -9,8 +9,8 @@ use crate::driver::{Answered, Driver, Target};
 use crate::learn::records::{Record, Shown, Stock};
 use crate::learn::{is_search, places};
 use crate::reply::Message;
-use crate::scratch::unique_word;
 use crate::suite::Tool;
+use crate::unique::unique_word;
 use crate::verdict::{Finding, NOTHING_TO_TEST, Proof, Verdict, failure};
 
 /// The starts of two names. The first pair is the control.

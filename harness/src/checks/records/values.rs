@@ -14,8 +14,8 @@ use crate::meaning::names::{self, Class};
 use crate::meaning::slot::Slot;
 use crate::meaning::{json, vocabulary};
 use crate::reply::crashes::{BROKEN_QUERY, BROKEN_STATEMENT};
-use crate::scratch::unique_word;
 use crate::suite::Tool;
+use crate::unique::unique_word;
 use crate::verdict::{Finding, Proof, failure, warning};
 use crate::words::{CRASH, shown};
 

@@ -19,8 +19,8 @@ use crate::driver::{Answered, Driver, Output, STEP, Scope};
 use crate::meaning::json;
 use crate::meaning::names::Class;
 use crate::reply::Message;
-use crate::scratch::{unique_word, unique_words_in};
 use crate::suite::Tool;
+use crate::unique::{unique_word, unique_words_in};
 use crate::verdict::{Cause, Finding, NOTHING_TO_TEST, Repeat};
 
 /// The `NAME` of the `${unique.NAME}` that all records share, for a search to find them by.

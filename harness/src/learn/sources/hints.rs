@@ -10,7 +10,7 @@ use crate::learn::{json, names, safety, vocabulary};
 use crate::reply::wordings::{
     ALL_CHOICES, BARE_CHOICES, BEFORE_CHOICES, OFFERED_NUMBER, QUOTED, SOME_CHOICES,
 };
-use crate::scratch::has_unique_word;
+use crate::unique::has_unique_word;
 
 const MOST_HINTS: usize = 4;
 const LONGEST_HINT: usize = 60;

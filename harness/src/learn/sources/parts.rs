@@ -5,7 +5,7 @@ use crate::learn::candidate::{Candidate, Origin};
 use crate::learn::draft::Draft;
 use crate::learn::slot::Slot;
 use crate::learn::weights::hint;
-use crate::scratch::has_unique_word;
+use crate::unique::has_unique_word;
 
 /// A shorter part could be in a value by chance.
 const SHORTEST_PART: usize = 2;

@@ -30,7 +30,7 @@ use landlock::{
 use self::watcher::Watcher;
 use super::rules::Services;
 use super::{Obstacle, Refusal, Rules};
-use crate::scratch::unique_word;
+use crate::unique::unique_word;
 
 /// Earlier versions let a server truncate any file, or do not let it rename across folders.
 const LANDLOCK: ABI = ABI::V3;

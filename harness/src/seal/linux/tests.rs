@@ -13,8 +13,8 @@ use std::{env, fs, thread};
 use mcp_verdict_core::settings::scratch::{ScratchSettings, Service};
 
 use super::Seal;
-use crate::scratch::unique_word;
 use crate::seal::{Refusal, Rules};
+use crate::unique::unique_word;
 
 /// A write to a file of this name kills the thread that answers the kernel.
 pub(crate) const FATAL_FILE: &str = "kills-the-watcher";

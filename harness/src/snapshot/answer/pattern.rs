@@ -7,8 +7,8 @@ use mcp_verdict_core::text::digest;
 use super::Context;
 use super::evidence::{DATE, DURATION, NUMBER, UUID, machine_names, machine_paths};
 use crate::reply::wordings::Wording;
-use crate::scratch::{has_unique_word, unique_word_places};
 use crate::secrets;
+use crate::unique::{has_unique_word, unique_word_places};
 
 pub(crate) const ANY_TEXT: &str = "<text>";
 const ID: &str = "<id>";
